@@ -1,0 +1,124 @@
+lifetime_check_library(lifetime_check_model
+  SOURCES
+    model/channel.cpp
+    model/dtype.cpp
+    model/journal.cpp
+    model/lifecycle.cpp
+    model/protocol.cpp
+    model/rule.cpp
+    model/run.cpp
+    model/step_parser.cpp
+    model/tags.cpp
+    model/tensor.cpp
+    model/text.cpp
+  USES lifetime_check::json)
+
+lifetime_check_library(lifetime_check_judge
+  SOURCES
+    judge/case_verdict.cpp
+    judge/findings.cpp
+    judge/growth.cpp
+    judge/ownership.cpp
+    judge/pairs.cpp
+    judge/timeline.cpp
+    judge/trigger.cpp
+  USES lifetime_check_model)
+
+lifetime_check_library(lifetime_check_meters
+  SOURCES
+    meters/failing_allocation.cpp
+    meters/fault_handler.cpp
+    meters/free_diversion.cpp
+    meters/free_watch.cpp
+    meters/guard_pages.cpp
+    meters/leak_site.cpp
+    meters/ledger.cpp
+    meters/process_size.cpp
+    meters/recorder.cpp
+    meters/safe_memory.cpp
+    meters/stack_trace.cpp
+    meters/tool_link.cpp
+  USES lifetime_check_model lifetime_check::valgrind Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(lifetime_check_heap SHARED meters/heap_counter.cpp)
+target_compile_options(lifetime_check_heap PRIVATE -fno-exceptions -fno-builtin -fno-plt)
+target_link_libraries(lifetime_check_heap PRIVATE ${CMAKE_DL_LIBS})
+lifetime_check_ship(lifetime_check_heap ${LIFETIME_CHECK_PARTS} "")
+
+add_library(lifetime_check_engine SHARED
+    engine/arrow_structs.cpp
+    engine/batch_run.cpp
+    engine/dlpack_structs.cpp
+    engine/export_watch.cpp
+    engine/guarded_run.cpp
+    engine/interpreter.cpp
+    engine/layout.cpp
+    engine/loop_run.cpp
+    engine/meter_panel.cpp
+    engine/server.cpp
+    engine/settling.cpp
+    hosts/engine_interface.cpp
+    hosts/native/dlpack_struct_path.cpp
+    hosts/native/from_blob_path.cpp
+    hosts/native/native_host.cpp
+    hosts/python/arrow_path.cpp
+    hosts/python/buffer_path.cpp
+    hosts/python/capsule_path.cpp
+    hosts/python/capsules.cpp
+    hosts/python/dlpack_object_path.cpp
+    hosts/python/exchange_path.cpp
+    hosts/python/object.cpp
+    hosts/python/python_host.cpp
+    hosts/python/reference_watch.cpp
+    hosts/python/source_object.cpp)
+target_link_libraries(lifetime_check_engine PRIVATE
+  lifetime_check_meters lifetime_check_judge ${CMAKE_DL_LIBS})
+target_link_options(lifetime_check_engine PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hosts/engine.map")
+if(NOT LIFETIME_CHECK_SANITIZE)
+  target_link_options(lifetime_check_engine PRIVATE LINKER:--no-undefined)
+endif()
+lifetime_check_precompile(lifetime_check_engine)
+lifetime_check_ship(lifetime_check_engine ${LIFETIME_CHECK_PARTS} "")
+
+add_executable(lifetime-check-worker hosts/native/worker_main.cpp)
+target_link_libraries(lifetime-check-worker PRIVATE lifetime_check_engine)
+if(LIFETIME_CHECK_SANITIZE)
+  # It gets the sanitizer's runtime as a user's interpreter does: by preloading.
+  target_link_libraries(lifetime-check-worker PRIVATE -fno-sanitize=all)
+  set_source_files_properties(hosts/native/worker_main.cpp PROPERTIES
+    COMPILE_OPTIONS -fno-sanitize=all SKIP_UNITY_BUILD_INCLUSION ON)
+  target_link_options(lifetime-check-worker PRIVATE LINKER:--allow-shlib-undefined)
+endif()
+lifetime_check_ship(lifetime-check-worker ${LIFETIME_CHECK_PARTS} "$ORIGIN")
+
+lifetime_check_ship_files(lifetime_check_python_host
+  "${CMAKE_CURRENT_SOURCE_DIR}/hosts/python/package" ${LIFETIME_CHECK_PARTS}/python *.py py.typed)
+lifetime_check_ship_files(lifetime_check_headers "${CMAKE_CURRENT_SOURCE_DIR}/include" include *.h *.hpp)
+
+lifetime_check_library(lifetime_check_runner
+  SOURCES
+    runner/batches.cpp
+    runner/blame.cpp
+    runner/confirmation.cpp
+    runner/explorer.cpp
+    runner/generator.cpp
+    runner/hang_filter.cpp
+    runner/plan.cpp
+    runner/pool.cpp
+    runner/process.cpp
+    runner/runner.cpp
+    runner/shrinker.cpp
+    runner/simplification.cpp
+    runner/stopwatch.cpp
+    runner/summary.cpp
+    runner/symbols.cpp
+    runner/tool_log.cpp
+    runner/worker.cpp
+  USES lifetime_check_judge lifetime_check_meters)
+
+# For adapters of libraries that have no DLPack header. It is the one that this build found.
+get_target_property(dlpack_folder lifetime_check::dlpack INTERFACE_INCLUDE_DIRECTORIES)
+lifetime_check_ship_files(lifetime_check_dlpack_header "${dlpack_folder}/dlpack"
+  include/lifetime_check/fallback dlpack.h)
+add_subdirectory(hosts/managed)

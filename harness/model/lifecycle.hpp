@@ -1,0 +1,99 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "harness/model/names.hpp"
+
+namespace lifetime {
+
+enum class Verb : std::uint8_t {
+  import_blob,
+  make,
+  view,
+  export_tensor,
+  read,
+  drop,
+  mutate,
+  operate,
+  collect,
+  repeat,
+  end,
+  exit,
+  reimport,
+};
+const Strings& names_of(Verb);
+
+/// The word after a step that says how it is done.
+enum class Manner : std::uint8_t {
+  plain,
+  copy,
+  twice,
+  old_producer,
+  unconsumed,
+  other_device,
+  bad_stream,
+  old_version,
+  future_version,
+  with_exception,
+  on_thread,
+  in_cycle,
+  on_threads,
+};
+const Strings& names_of(Manner);
+
+enum class Role : std::uint8_t { consumer, producer };
+const Strings& names_of(Role);
+
+/// How long a case is looped after its guarded run.
+enum class LoopLength : std::uint8_t { none, screen, full, soak, confirming };
+const Strings& names_of(LoopLength);
+
+inline constexpr int no_holder = -1;
+
+struct Step {
+  Verb verb = Verb::collect;
+  Manner manner = Manner::plain;
+  /// Indices into the lifecycle's holders.
+  int result = no_holder;
+  int subject = no_holder;
+  /// For `mutate` and `operate`: which of the adapter's calls. Empty stands for each in turn.
+  std::string call;
+  /// Which of the target's allocations in this step fails, from 1; 0 for none.
+  int failing_allocation = 0;
+};
+
+struct Holder {
+  std::string name;
+  bool is_export = false;
+  /// It comes from a lent blob, and not from the target's own memory.
+  bool is_lent = false;
+  /// How many re-imports lie between it and its first tensor.
+  int reimports = 0;
+};
+
+struct Lifecycle {
+  std::string name;
+  std::string about;
+  std::vector<Step> steps;
+  std::vector<Holder> holders;
+  /// The group of tensors that it is crossed with.
+  std::string tensors = "core";
+  /// The loop that tensors of the group "spread" get; the others are screened.
+  LoopLength loop = LoopLength::screen;
+  /// The catalogue revision that added it; 0 for a user's own.
+  int since = 0;
+  /// Only pairs of targets run it.
+  bool for_pairs = false;
+};
+
+Role role_of(const Lifecycle& lifecycle);
+bool has_verb(const Lifecycle& lifecycle, Verb verb);
+bool has_manner(const Lifecycle& lifecycle, Manner manner);
+bool fails_an_allocation(const Lifecycle& lifecycle);
+
+std::string step_text(const Lifecycle& lifecycle, const Step& step);
+Strings step_texts(const Lifecycle& lifecycle);
+
+}  // namespace lifetime

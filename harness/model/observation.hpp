@@ -1,0 +1,166 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "harness/model/lifecycle.hpp"
+
+namespace lifetime {
+
+/// Facts that the engine records. None is a verdict: the judge decides what they mean.
+enum class EventKind : std::uint8_t {
+  case_begun,
+  step_begun,
+  /// The step's function returned an error; `text` has it.
+  step_refused,
+  /// The step was not run, because its holder was never made or `text` says why.
+  step_skipped,
+  /// `value` holds `loan` flags.
+  lent,
+  /// `value` holds `release_by` flags.
+  released,
+  /// A released blob was touched; `text` names the part.
+  touched,
+  /// A failed C call came back; `value` is 1 if it had released the blob.
+  returned_to_caller,
+  /// The blob belongs to an object with the buffer protocol, and is released when that dies.
+  buffer_offered,
+  buffer_acquired,
+  buffer_released,
+  capsule_renamed,
+  capsule_not_renamed,
+  capsule_taken_twice,
+  /// A clause of the path's protocol was not kept; `text` says which, `value` is a Severity.
+  clause_broken,
+  /// The data of holder `value` lies in `blob`, or in memory of the target's own for no_blob.
+  located,
+  /// A read went through exporter `value`, whose function `text` names.
+  looked,
+  /// An export of holder `value` declares its data writable.
+  seen_writable,
+  values_matched,
+  values_differed,
+  /// Export `value` is no longer what it was; `text` says how.
+  export_changed,
+  /// The target's own memory was freed, and tensor `value` still points into it.
+  holder_dangles,
+  /// A failed C call may or may not have taken an export, so nothing more is owed.
+  abandoned,
+  allocation_failed,
+  exception_lost,
+  /// Holder `value` is still referenced after the host has settled.
+  owner_alive,
+  /// Something could not be checked; `text` says why.
+  unchecked,
+  /// `value` is a LoopLength.
+  loop_begun,
+  /// `text` holds the bytes of a Sample.
+  sampled,
+  /// `value` is the number of iterations, warm-up included.
+  loop_ended,
+  /// `value` blobs of the case's loops are still out after the host has settled.
+  loop_blobs_kept,
+  released_again_in_loop,
+  /// A timed loop took `value` nanoseconds.
+  timed,
+  /// The target's imports and exports allocated `value` times in `counted_turns` turns.
+  allocations_counted,
+  /// `stack` allocated the most memory that the loop left behind.
+  leak_site,
+  /// Signal `value` arrived at `stack`.
+  signalled,
+  /// A sanitizer or Valgrind saw Rule `value` broken, as `text` says; `stack` may hold several.
+  tool_report,
+  /// The tool has looked for the blocks that the loop lost.
+  leaks_checked,
+  /// `text` is "METER: why".
+  meter_off,
+  /// The harness, or a verb of the adapter that may not fail, failed; `text` has the error.
+  worker_failed,
+  /// The blobs only came back after waiting, or after a thorough collection.
+  settled_late,
+  /// Nothing more is awaited for the case.
+  case_settled,
+};
+
+namespace loan {
+/// The tensor has a NULL deleter.
+inline constexpr int needs_no_release = 1;
+inline constexpr int requested_copy = 2;
+inline constexpr int read_only = 4;
+/// No memory: the object through which the target asks for blobs.
+inline constexpr int source_object = 8;
+/// The struct is gone when the import returns.
+inline constexpr int transient = 16;
+/// A managed array, which counts as released when the collector frees or moves it.
+inline constexpr int managed_array = 32;
+}  // namespace loan
+
+namespace release_by {
+inline constexpr int target = 0;
+/// The destructor of a capsule that nobody took.
+inline constexpr int capsule = 1;
+/// The harness, taking back a blob that was borrowed, or that a failed call left with it.
+inline constexpr int caller = 2;
+inline constexpr int wrong_argument = 4;
+}  // namespace release_by
+
+inline constexpr int no_blob = -1;
+inline constexpr int no_step = -1;
+/// For a tool's report: any step of a loop.
+inline constexpr int in_loop_step = -2;
+
+/// In an event's stack, these begin a line that is a title, or a frame that has its name already.
+inline constexpr char stack_title_mark = '#';
+inline constexpr char named_frame_mark = '=';
+
+struct Event {
+  EventKind kind = EventKind::case_begun;
+  /// The step that was running, or no_step if another case's was.
+  int step = no_step;
+  /// Blobs are numbered within their case.
+  int blob = no_blob;
+  std::int64_t value = 0;
+  bool on_other_thread = false;
+  std::string text;
+  /// One "module+offset" per line, innermost first; recorded in confirming runs only.
+  std::string stack;
+};
+
+/// The meters at the end of one window of a loop.
+struct Sample {
+  std::int64_t iterations = 0;
+  std::int64_t blobs_out = 0;
+  std::int64_t heap_blocks = 0;
+  std::int64_t heap_bytes = 0;
+  std::int64_t resident_bytes = 0;
+  std::int64_t virtual_bytes = 0;
+  /// The adapter's counter after, and just before, the collection that ends the window.
+  std::int64_t counter = 0;
+  std::int64_t uncollected_counter = 0;
+};
+
+inline constexpr std::int64_t counted_turns = 100;
+inline constexpr std::size_t windows_per_loop = 10;
+
+struct Loop {
+  LoopLength length = LoopLength::none;
+  /// The first ends the warm-up.
+  std::vector<Sample> samples;
+};
+
+enum class Ending : std::uint8_t { finished, crashed, hung, out_of_memory };
+
+/// All that is known of one run of one case.
+struct Observation {
+  std::vector<Event> events;
+  Ending ending = Ending::finished;
+  /// Where and how the worker ended, unless it finished.
+  int last_step = no_step;
+  bool ended_in_loop = false;
+  std::string how_it_ended;
+  std::string last_output;
+};
+
+}  // namespace lifetime

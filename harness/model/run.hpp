@@ -1,0 +1,283 @@
+#pragma once
+
+#include <compare>
+#include <optional>
+
+#include "harness/model/observation.hpp"
+#include "harness/model/rule.hpp"
+#include "harness/model/tool.hpp"
+
+namespace lifetime {
+
+struct Stack {
+  /// What happened there: "release 2", "touch", "allocation".
+  std::string title;
+  Strings frames;
+};
+
+/// What running a failing case again, alone in a fresh process, showed.
+enum class Confirmation : std::uint8_t {
+  not_tried,
+  repeated,
+  /// It repeated, but a long loop keeps no more than a short one.
+  bounded,
+  not_repeated,
+};
+const Strings& names_of(Confirmation);
+
+/// One rule broken in one case.
+struct Violation {
+  Rule rule = Rule::crash;
+  Severity severity = Severity::error;
+  /// A warning only because of the tensor, so it joins the same fault's error if there is one.
+  bool odd_input = false;
+  std::string function;
+  /// The step in which it happened, or no_step where only the end shows it.
+  int step = no_step;
+  bool in_loop = false;
+  std::string detail;
+  Confirmation confirmation = Confirmation::not_tried;
+  std::vector<Stack> stacks;
+  std::string output;
+};
+
+/// The ledger after one step.
+struct Moment {
+  std::string step;
+  Strings notes;
+  Strings holders;
+  int lent = 0;
+  int releases = 0;
+};
+
+enum class Status : std::uint8_t { passed, failed, refused, skipped };
+const Strings& names_of(Status);
+
+/// What a case showed beside its verdict.
+enum class Fact : std::uint8_t {
+  /// The target took or made a tensor.
+  accepted,
+  /// The target refused one of the steps.
+  refused,
+  /// A release was expected, and counted.
+  counted,
+  aliased,
+  copied,
+  /// Values were compared.
+  read,
+  /// A blob came back only after waiting.
+  late,
+  /// A failed C call released the blob, or left it with the caller.
+  released_on_failure,
+  kept_on_failure,
+  /// It was not run, because cases like it had hung.
+  like_a_hang,
+  /// The target ended the process when an allocation was made to fail.
+  aborted,
+};
+const Strings& names_of(Fact);
+
+struct CaseResult {
+  std::string target;
+  /// PATH[.ENTRY]
+  std::string path;
+  std::string lifecycle;
+  std::string tensor;
+  Role role = Role::consumer;
+  Status status = Status::passed;
+  /// Why it was refused or skipped.
+  std::string reason;
+  /// The target's functions, in the order of their first use.
+  Strings functions;
+  std::vector<Fact> facts;
+  /// What could not be checked, and why.
+  Strings unchecked;
+  std::int64_t exchanges = 0;
+  std::vector<Violation> violations;
+  /// The longest loop, if it was more than a screen.
+  std::optional<Loop> loop;
+  std::vector<Moment> timeline;
+  /// In a shard: its place among all of the target's cases.
+  std::int64_t position = 0;
+
+  std::string id() const { return text("{}/{}/{}/{}", target, path, lifecycle, tensor); }
+};
+
+/// What a fault costs, from one case's loop.
+struct Cost {
+  std::string case_id;
+  std::int64_t iterations = 0;
+  double blocks_per_exchange = 0;
+  double bytes_per_exchange = 0;
+  double counter_per_exchange = 0;
+  std::int64_t resident_growth = 0;
+  std::int64_t virtual_growth = 0;
+};
+
+struct FindingKey {
+  std::string target;
+  Rule rule = Rule::crash;
+  Severity severity = Severity::error;
+  Role role = Role::consumer;
+  std::string function;
+
+  auto operator<=>(const FindingKey&) const = default;
+};
+
+/// One rule broken by one function, however many cases show it.
+struct Finding {
+  FindingKey key;
+  std::string trigger;
+  /// The ids of the failing cases, smallest first.
+  Strings cases;
+  /// How many comparable cases passed.
+  std::int64_t passing = 0;
+  /// The case that the fields below describe: the smallest one that repeated.
+  std::string example;
+  std::string detail;
+  std::vector<Moment> timeline;
+  std::vector<Stack> stacks;
+  std::string output;
+  std::vector<Cost> costs;
+  Confirmation confirmation = Confirmation::not_tried;
+  /// The baseline accepts it.
+  bool known = false;
+  /// What people wrote about it there.
+  std::string reason;
+  std::string link;
+};
+
+struct MeterState {
+  std::string name;
+  bool on = true;
+  std::string reason;
+};
+
+struct PathSummary {
+  std::string id;
+  std::string label;
+  bool imports = false;
+  bool exports = false;
+};
+
+/// A lifecycle as it was planned for a target, whatever the filter.
+struct PlannedLifecycle {
+  std::string name;
+  /// As in the catalogue, but 0 where a call of the adapter's is part of the name.
+  int since = 0;
+  bool possible = true;
+};
+
+struct TargetSummary {
+  std::string name;
+  std::string version;
+  std::string host;
+  std::string host_version;
+  /// What `replay` needs, after a case id, to reach this target.
+  Strings replay_arguments;
+  std::vector<PathSummary> paths;
+  std::vector<MeterState> meters;
+  /// Lifecycles that could not run on it at all, and why.
+  Strings lacks;
+  /// Why it could not be checked; empty if it could.
+  std::string error;
+  std::vector<PlannedLifecycle> lifecycles;
+  /// The user's tensors stood in place of the catalogue's.
+  bool replaced_tensors = false;
+  /// A hash of the selected cases of all shards.
+  std::string plan;
+  std::optional<Tool> under;
+};
+
+/// A tensor or a lifecycle, as far as reports and triggers need it.
+struct Scenario {
+  std::string name;
+  std::string description;
+  Strings tags;
+  /// Smaller is simpler.
+  std::int64_t weight = 0;
+  int since = 0;
+  /// Where `explore` has saved it.
+  std::string file;
+};
+
+enum class ComplaintKind : std::uint8_t { spread, grown, lost_coverage, stale };
+const Strings& names_of(ComplaintKind);
+
+/// A difference from the baseline, other than a new finding.
+struct Complaint {
+  ComplaintKind kind = ComplaintKind::stale;
+  Severity severity = Severity::error;
+  std::string target;
+  /// What it is about, in words that stay the same from run to run.
+  std::string subject;
+  std::string detail;
+  /// The first few of the cases that show it.
+  Strings cases;
+};
+
+struct Shard {
+  /// From 1.
+  int index = 1;
+  int count = 1;
+};
+
+struct Tally {
+  std::int64_t cases = 0;
+  std::int64_t passed = 0;
+  std::int64_t failed = 0;
+  std::int64_t refused = 0;
+  std::int64_t skipped = 0;
+  std::int64_t copied = 0;
+  std::int64_t exchanges = 0;
+
+  void add(const CaseResult& result);
+};
+
+/// What `explore` ran beside the cases that it kept.
+struct Exploration {
+  std::int64_t seed = 0;
+  Tally tally;
+  /// Failing cases whose cause was reported already, or is in the baseline.
+  std::int64_t repeats = 0;
+  /// Cases in which the target ended the process when an allocation failed.
+  std::int64_t aborts = 0;
+  /// A hash of the generated cases, in their order.
+  std::string sequence;
+};
+
+/// Everything that a report is made from.
+struct Run {
+  std::string tool_version;
+  int catalogue_revision = 0;
+  std::int64_t iterations = 0;
+  Strings filters;
+  Shard shard;
+  /// Warnings fail the run too.
+  bool strict = false;
+  bool interrupted = false;
+  double seconds = 0;
+  std::vector<TargetSummary> targets;
+  std::vector<Scenario> tensors;
+  std::vector<Scenario> lifecycles;
+  std::vector<CaseResult> cases;
+  std::vector<Finding> findings;
+  /// The command that makes the baseline accept this run; empty if there is no baseline.
+  std::string update_command;
+  std::vector<Complaint> complaints;
+  std::optional<Exploration> exploration;
+};
+
+Tally tally_of(const Run& run);
+
+/// Adds what the first run lacks of the second's tensors and lifecycles, and all of its cases.
+void add_cases(Run& run, Run part);
+
+/// The element of that name, or null.
+template <class Items>
+auto* find_named(Items& items, std::string_view name) {
+  const auto found = std::ranges::find_if(items, [&](auto& item) { return item.name == name; });
+  return found == items.end() ? nullptr : &*found;
+}
+
+}  // namespace lifetime

@@ -1,0 +1,167 @@
+#include "harness/model/text.hpp"
+
+#include <array>
+#include <cctype>
+#include <cmath>
+#include <numeric>
+
+namespace lifetime {
+namespace {
+
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t i = 1; i <= to.size(); ++i) {
+      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
+      diagonal = row[i];
+      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+bool is_letter_or_digit(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0;
+}
+
+/// The length of the visible UTF-8 character that `rest` starts with, or 0.
+std::size_t visible_length(std::string_view rest) {
+  const auto lead = static_cast<unsigned char>(rest[0]);
+  if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
+  if (lead < 0xc2 || lead > 0xf4) return 0;
+  const std::size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+  if (rest.size() < length) return 0;
+  char32_t point = lead & (0x7fU >> length);
+  for (std::size_t i = 1; i < length; ++i) {
+    const auto next = static_cast<unsigned char>(rest[i]);
+    if ((next & 0xc0U) != 0x80) return 0;
+    point = point << 6U | (next & 0x3fU);
+  }
+  // Two-byte characters below U+00A0 are controls too.
+  constexpr std::array<char32_t, 5> smallest{0, 0, 0xa0, 0x800, 0x10000};
+  const bool surrogate = point >= 0xd800 && point <= 0xdfff;
+  const bool reorders_lines =
+      (point >= 0x2028 && point <= 0x202e) || (point >= 0x2066 && point <= 0x2069);
+  const bool not_in_xml = point == 0xfffe || point == 0xffff || point > 0x10ffff;
+  return point < smallest[length] || surrogate || reorders_lines || not_in_xml ? 0 : length;
+}
+
+}  // namespace
+
+std::string format_arguments(fmt::string_view pattern, fmt::format_args arguments) {
+  return fmt::vformat(pattern, arguments);
+}
+
+std::string join(const Strings& parts, std::string_view separator) {
+  std::string whole;
+  for (const std::string& part : parts) {
+    if (&part != parts.data()) whole += separator;
+    whole += part;
+  }
+  return whole;
+}
+
+Strings split(std::string_view whole, char separator) {
+  Strings parts;
+  while (true) {
+    const std::size_t end = whole.find(separator);
+    parts.emplace_back(whole.substr(0, end));
+    if (end == std::string_view::npos) return parts;
+    whole.remove_prefix(end + 1);
+  }
+}
+
+std::string_view trim(std::string_view padded) {
+  constexpr std::string_view blanks = " \t\r\n";
+  const std::size_t first = padded.find_first_not_of(blanks);
+  if (first == std::string_view::npos) return {};
+  return padded.substr(first, padded.find_last_not_of(blanks) - first + 1);
+}
+
+std::string grouped(std::int64_t number) {
+  std::string digits = std::to_string(number);
+  const std::size_t sign = number < 0 ? 1 : 0;
+  for (std::size_t end = digits.size(); end > sign + 3; end -= 3) digits.insert(end - 3, 1, ',');
+  return digits;
+}
+
+std::string counted(std::int64_t number, std::string_view noun) {
+  return text("{} {}{}", grouped(number), noun, number == 1 ? "" : "s");
+}
+
+std::string byte_size(double bytes) {
+  constexpr std::array units{"B", "KiB", "MiB", "GiB", "TiB"};
+  std::size_t unit = 0;
+  for (; std::abs(bytes) >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
+  if (unit > 0) return text("{:.1f} {}", bytes, units[unit]);
+  return std::abs(bytes) < 10 ? text("{:.2g} B", bytes) : text("{:.0f} B", bytes);
+}
+
+std::string suggestion(std::string_view given, const Strings& known) {
+  const auto distance = [&](const std::string& word) { return edit_distance(given, word); };
+  const auto nearest = std::ranges::min_element(known, {}, distance);
+  if (nearest == known.end()) return "there is none to choose from";
+  constexpr std::size_t longest_list = 16;
+  if (distance(*nearest) <= 1 + given.size() / 3 || known.size() > longest_list) {
+    return text("did you mean '{}'?", *nearest);
+  }
+  return text("use one of: {}", join(known, ", "));
+}
+
+std::uint64_t stable_hash(std::string_view words) {
+  // FNV-1a, folded because its low bits depend only on the letters' low bits.
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const char letter : words)
+    hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
+  return hash ^ hash >> 32U;
+}
+
+bool is_plain_name(std::string_view name) {
+  return !name.empty() && name[0] != '-' && std::ranges::all_of(name, [](char letter) {
+    return is_letter_or_digit(letter) || letter == '_' || letter == '-';
+  });
+}
+
+std::string printable(std::string_view raw) {
+  std::string shown;
+  while (!raw.empty()) {
+    const std::size_t length = visible_length(raw);
+    if (length > 0) {
+      shown += raw.substr(0, length);
+    } else if (raw[0] == '\n') {
+      shown += "\\n";
+    } else {
+      shown += text("\\x{:02x}", static_cast<unsigned char>(raw[0]));
+    }
+    raw.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return shown;
+}
+
+std::string shell_word(std::string_view word) {
+  const auto is_safe = [](char letter) {
+    return is_letter_or_digit(letter) || contains(std::string_view("_-./:=+,@"), letter);
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_safe)) return std::string(word);
+  // Only $'...' can carry a control character without printing it.
+  const bool escaped = printable(word) != word;
+  std::string quoted;
+  for (const char letter : word) {
+    if (letter == '\'') {
+      quoted += escaped ? "\\'" : "'\\''";
+    } else {
+      quoted.append(escaped && letter == '\\' ? 2 : 1, letter);
+    }
+  }
+  return escaped ? text("$'{}'", printable(quoted)) : text("'{}'", quoted);
+}
+
+std::string shell_command(const Strings& words) {
+  Strings quoted;
+  for (const std::string& word : words) quoted.push_back(shell_word(word));
+  return join(quoted, " ");
+}
+
+}  // namespace lifetime
