@@ -1,0 +1,27 @@
+#pragma once
+
+#include <deque>
+
+#include "harness/engine/path.hpp"
+#include "harness/meters/free_watch.hpp"
+
+namespace lifetime {
+
+/// Remembers what an export was when it was made.
+class ExportWatch {
+ public:
+  ExportWatch(const Export& exported, Layout layout);
+
+  const Layout& layout() const { return layout_; }
+
+  /// How the export differs now; empty if it does not.
+  std::string change() const;
+
+ private:
+  const Export& exported_;
+  Layout layout_;
+  std::optional<std::vector<std::byte>> values_;
+  std::deque<FreeWatch> watches_;
+};
+
+}  // namespace lifetime

@@ -1,0 +1,252 @@
+#include "harness/engine/guarded_run.hpp"
+
+#include "harness/meters/guard_pages.hpp"
+#include "harness/meters/recorder.hpp"
+#include "harness/meters/tool_link.hpp"
+
+namespace lifetime {
+
+GuardedRun::GuardedRun(const Script& script, int job)
+    : script_(script),
+      lender_(job, script.tensor, Backing::guarded),
+      interpreter_(script, lender_),
+      watched_(script.lifecycle.holders.size()) {}
+
+bool GuardedRun::run_steps() {
+  const std::vector<Step>& steps = script_.lifecycle.steps;
+  while (next_step_ < steps.size()) {
+    const std::size_t index = next_step_++;
+    run_step(index);
+    if (steps[index].verb == Verb::exit) {
+      prepare_exit();
+      return true;
+    }
+  }
+  return false;
+}
+
+void GuardedRun::run_step(std::size_t index) {
+  const Step& step = script_.lifecycle.steps[index];
+  mark_tool_log(lender_.job(), static_cast<int>(index));
+  const bool has_subject = step.subject != no_holder && interpreter_.holders()[step.subject].live;
+  if (has_subject && step.verb == Verb::drop) {
+    Watched& watched = watched_[step.subject];
+    watched.exported.reset();
+    watched.data.reset();
+    if (watched.owner) watched.owner->before_drop();
+  }
+  if (has_subject && step.verb == Verb::mutate)
+    forget_tensors_like(interpreter_.holders()[step.subject].tensor);
+  // An export can dangle from the start, and its memory must not be reused before it is watched.
+  std::optional<Quarantine> quarantine;
+  if (step.verb == Verb::export_tensor) quarantine.emplace();
+  interpreter_.run(index);
+  mutated_ = mutated_ || step.verb == Verb::mutate;
+  if (has_subject && step.verb == Verb::read) read(step.subject);
+  if (has_subject && step.verb == Verb::mutate) start_watching_data(step.subject);
+  if (step.result != no_holder && interpreter_.holders()[step.result].live) start_watching(step);
+  inspect_holders();
+}
+
+/// A library may refuse to change a tensor that the harness refers to, even weakly. Several holders
+/// may be that one object.
+void GuardedRun::forget_tensors_like(Handle changed) {
+  for (std::size_t holder = 0; holder < watched_.size(); ++holder) {
+    const Held& held = interpreter_.holders()[holder];
+    if (held.live && !held.exported && held.tensor == changed) watched_[holder] = {};
+  }
+}
+
+void GuardedRun::start_watching(const Step& step) {
+  const Held& held = interpreter_.holders()[step.result];
+  if (held.exported) {
+    start_watching_export(step);
+  } else if (!is_opaque()) {
+    watched_[step.result].owner = script_.host.watch(held.tensor, step.verb == Verb::make);
+    if (step.subject != no_holder) start_watching_data(step.result);
+  }
+}
+
+void GuardedRun::start_watching_data(int holder) {
+  // An adapter may give the address of a temporary copy.
+  const Quarantine quarantine;
+  const void* address = script_.host.address(interpreter_.holders()[holder].tensor);
+  if (!address || element_count(script_.tensor.shape) == 0 || guarded_blob_at(address)) return;
+  auto watch = std::make_unique<FreeWatch>(address, "data");
+  if (!watch->was_freed()) watched_[holder].data = std::move(watch);
+}
+
+void GuardedRun::start_watching_export(const Step& step) {
+  const Export& exported = *interpreter_.holders()[step.result].exported;
+  const std::optional<Layout> layout = exported.layout();
+  if (!layout) {
+    note_unchecked("the export's layout cannot be read");
+    return;
+  }
+  const void* owner_data = script_.host.address(interpreter_.holders()[step.subject].tensor);
+  const bool shares_with_export = std::ranges::any_of(watched_, [&](const Watched& other) {
+    return other.exported && other.exported->layout().first_element == layout->first_element;
+  });
+  if (step.manner == Manner::copy && has_cpu_elements(*layout) &&
+      (shares_with_export || layout->first_element == owner_data)) {
+    note_broken_clause(Severity::error, "an export with copy=True shares its owner's memory");
+  }
+  if (!is_lent(step.result) && !shares_with_export) stamp_values(*layout);
+  watched_[step.result].exported = std::make_unique<ExportWatch>(exported, *layout);
+}
+
+void GuardedRun::inspect_holders() {
+  if (is_opaque()) return;
+  for (int holder = 0; holder < std::ssize(watched_); ++holder) {
+    const Held& held = interpreter_.holders()[holder];
+    if (held.exported) {
+      inspect_export(holder);
+    } else if (held.live) {
+      inspect_tensor(holder);
+    } else if (watched_[holder].owner && !watched_[holder].owner->is_alive()) {
+      watched_[holder].owner.reset();
+    }
+  }
+}
+
+void GuardedRun::inspect_tensor(int holder) {
+  const void* address = script_.host.address(interpreter_.holders()[holder].tensor);
+  locate(holder, address);
+  std::unique_ptr<FreeWatch>& watch = watched_[holder].data;
+  // A tensor may follow its storage to another place.
+  if (watch && watch->address() != address) watch.reset();
+  if (!watch || !watch->was_freed()) return;
+  note({EventKind::holder_dangles, no_blob, holder});
+  holder_dangled_ = true;
+  watched_[holder] = {};
+  interpreter_.holders()[holder] = {};
+}
+
+void GuardedRun::inspect_export(int holder) {
+  std::unique_ptr<ExportWatch>& watch = watched_[holder].exported;
+  if (!watch) return;
+  if (has_cpu_elements(watch->layout())) locate(holder, watch->layout().first_element);
+  const std::string change = watch->change();
+  if (change.empty()) return;
+  note({EventKind::export_changed, no_blob, holder, change});
+  holder_dangled_ = true;
+  watch.reset();
+  // Its deleter could free again, so it is abandoned.
+  interpreter_.holders()[holder] = {};
+}
+
+void GuardedRun::locate(int holder, const void* address) {
+  // Empty and non-CPU holders may report any address.
+  const Tensor& tensor = script_.tensor;
+  if (!address || element_count(tensor.shape) == 0 || tensor.device != kDLCPU) return;
+  const Blob* blob = guarded_blob_at(address);
+  const bool is_ours = blob && blob->lender == &lender_;
+  if (is_ours && blob->releases > 0) lender_.mark_misused();
+  note({EventKind::located, is_ours ? blob->number : no_blob, holder});
+}
+
+void GuardedRun::read(int holder) {
+  const Held& held = interpreter_.holders()[holder];
+  if (held.exported) {
+    churn();
+    const auto& watch = watched_[holder].exported;
+    if (watch && !script_.exporter->entry.allocates) compare(holder, watch->layout());
+  } else if (const auto layout = script_.host.show(held.tensor, script_.tensor)) {
+    compare(holder, *layout);
+  } else {
+    read_through_export(holder);
+  }
+}
+
+void GuardedRun::read_through_export(int holder) {
+  Handle tensor = interpreter_.holders()[holder].tensor;
+  for (int index = 0; index < std::ssize(script_.host.exporters); ++index) {
+    const auto& exporter = script_.host.exporters[index];
+    if (exporter->entry.allocates) continue;
+    note({.kind = EventKind::looked, .value = index, .text = exporter->entry.function});
+    const Quarantine quarantine;
+    const Exported look = exporter->export_tensor(tensor, script_.tensor, Manner::plain);
+    if (look.refusal) continue;
+    const std::optional<Layout> layout = look.value->layout();
+    if (layout && has_cpu_elements(*layout)) locate(holder, layout->first_element);
+    if (layout) compare(holder, *layout);
+    look.value->release();
+    if (layout) return;
+  }
+  note_unchecked("values not read: the target exports no such tensor");
+}
+
+void GuardedRun::compare(int holder, const Layout& layout) {
+  const Tensor& lent = script_.tensor;
+  if (!is_lent(holder) || mutated_ || !is_readable(lent)) return;
+  if (layout.read_only == false) note({EventKind::seen_writable, no_blob, holder});
+  if (layout.dtype != lent.dtype || !layout.on_cpu) {
+    note_unchecked("values not compared: the target converts the tensor");
+    return;
+  }
+  const auto differs = [&](std::string_view how) {
+    note({EventKind::values_differed, no_blob, holder, how});
+  };
+  if (element_count(layout.shape) != element_count(lent.shape)) {
+    differs(text("it has shape {}, and {} was lent", extents_text(layout.shape),
+                 extents_text(lent.shape)));
+  } else if (const auto values = sample_values(layout); values != lent_values(lent)) {
+    differs(values ? "its values are not those that were lent" : "its data cannot be read");
+  } else {
+    note({EventKind::values_matched, no_blob, holder});
+  }
+}
+
+/// A target's buffer cache hands out freed memory with its old values, so have it reused first.
+void GuardedRun::churn() {
+  Host& host = script_.host;
+  host.settle();
+  if (role_of(script_.lifecycle) != Role::producer) return;
+  constexpr int arrays = 8;
+  std::vector<Handle> made;
+  for (int i = 0; i < arrays; ++i) {
+    const Answer<Handle> array = host.make(script_.tensor);
+    if (!array.refusal) made.push_back(array.value);
+    beat();
+  }
+  for (Handle array : made) host.drop(array);
+}
+
+void GuardedRun::prepare_exit() {
+  const auto later_steps = std::span(script_.lifecycle.steps).subspan(next_step_);
+  for (int holder = 0; holder < std::ssize(watched_); ++holder) {
+    const Held& held = interpreter_.holders()[holder];
+    watched_[holder] = {};
+    if (!held.live) continue;
+    const bool dropped_later = std::ranges::count(later_steps, holder, &Step::subject) > 0;
+    if (dropped_later && held.exported->is_self_contained()) continue;
+    if (dropped_later) note_unchecked("this path's exports cannot outlive the host");
+    interpreter_.leave_for_shutdown(holder);
+  }
+}
+
+void GuardedRun::run_after_exit() {
+  for (Held& held : interpreter_.holders()) {
+    if (held.exported && !held.exported->is_self_contained()) held = {};
+  }
+  while (next_step_ < script_.lifecycle.steps.size()) interpreter_.run(next_step_++);
+}
+
+bool GuardedRun::awaits_something() {
+  // An abandoned holder keeps all that it holds.
+  if (holder_dangled_) return false;
+  for (Watched& watched : watched_) {
+    if (watched.owner && !watched.owner->is_alive()) watched.owner.reset();
+  }
+  return lender_.outstanding() > 0 ||
+         std::ranges::any_of(watched_, [](const Watched& watched) { return !!watched.owner; });
+}
+
+void GuardedRun::record_living_owners() {
+  if (holder_dangled_) return;
+  for (int holder = 0; holder < std::ssize(watched_); ++holder) {
+    if (watched_[holder].owner) record(lender_.job(), {EventKind::owner_alive, no_blob, holder});
+  }
+}
+
+}  // namespace lifetime

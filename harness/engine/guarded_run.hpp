@@ -1,0 +1,60 @@
+#pragma once
+
+#include "harness/engine/export_watch.hpp"
+#include "harness/engine/interpreter.hpp"
+
+namespace lifetime {
+
+/// Runs a case's steps once on guarded blobs, and records where every holder points after each.
+class GuardedRun {
+ public:
+  GuardedRun(const Script& script, int job);
+
+  /// Runs up to the end, or up to and including `exit`; true in the second event.
+  bool run_steps();
+
+  /// The steps that follow `exit`.
+  void run_after_exit();
+
+  /// Whether a blob is still out, or a dropped holder still referenced.
+  bool awaits_something();
+  void record_living_owners();
+
+  /// Whether the same steps can be run on blobs that are really freed.
+  bool is_safe_to_loop() const { return !lender_.misused() && !holder_dangled_; }
+
+ private:
+  struct Watched {
+    std::unique_ptr<OwnerWatch> owner;
+    std::unique_ptr<ExportWatch> exported;
+    /// For a view or a re-import of the target's own memory, which no ledger covers.
+    std::unique_ptr<FreeWatch> data;
+  };
+
+  void run_step(std::size_t index);
+  void start_watching(const Step& step);
+  void start_watching_export(const Step& step);
+  void start_watching_data(int holder);
+  void inspect_holders();
+  void inspect_export(int holder);
+  void inspect_tensor(int holder);
+  void forget_tensors_like(Handle changed);
+  void locate(int holder, const void* address);
+  void read(int holder);
+  void read_through_export(int holder);
+  void compare(int holder, const Layout& layout);
+  void churn();
+  void prepare_exit();
+  bool is_lent(int holder) const { return script_.lifecycle.holders[holder].is_lent; }
+  bool is_opaque() const { return script_.importer && script_.importer->entry.opaque; }
+
+  const Script& script_;
+  Lender lender_;
+  Interpreter interpreter_;
+  std::vector<Watched> watched_;
+  std::size_t next_step_ = 0;
+  bool mutated_ = false;
+  bool holder_dangled_ = false;
+};
+
+}  // namespace lifetime

@@ -1,0 +1,114 @@
+#include "harness/engine/interpreter.hpp"
+
+#include <pthread.h>
+
+#include <thread>
+
+#include "harness/meters/recorder.hpp"
+
+namespace lifetime {
+namespace {
+
+bool forked_by_target = false;
+
+}  // namespace
+
+void end_forks_of_the_target() {
+  pthread_atfork(nullptr, nullptr, [] {
+    forked_by_target = true;
+    // Its copies of the blobs are its own to release.
+    journal().detach();
+  });
+}
+
+Interpreter::Interpreter(const Script& script, Lender& lender)
+    : script_(script), lender_(lender), holders_(script.lifecycle.holders.size()) {}
+
+Interpreter Interpreter::for_another_thread() const {
+  Interpreter other(script_, lender_);
+  other.among_threads_ = true;
+  for (std::size_t i = 0; i < holders_.size(); ++i) {
+    if (!holders_[i].exported) other.holders_[i] = {holders_[i].tensor, nullptr, holders_[i].live};
+  }
+  return other;
+}
+
+void Interpreter::run(std::size_t step_index) {
+  const Step& step = script_.lifecycle.steps[step_index];
+  journal().progress().step.store(static_cast<int>(step_index), std::memory_order_relaxed);
+  beat();
+  note({EventKind::step_begun});
+  if (step.subject != no_holder && !holders_[step.subject].live) {
+    note({EventKind::step_skipped});
+    return;
+  }
+  if (step.failing_allocation > 0) fail_allocation(step.failing_allocation);
+  const std::optional<Refusal> refusal = perform(step);
+  if (step.failing_allocation > 0) fail_allocation(0);
+  if (forked_by_target) _exit(0);
+  if (!refusal && step.result != no_holder && step.subject != no_holder) {
+    holders_[step.result].borrowed = holders_[step.subject].borrowed;
+  }
+  if (refusal) note({.kind = EventKind::step_refused, .text = refusal->reason});
+}
+
+std::optional<Refusal> Interpreter::perform(const Step& step) {
+  Host& host = script_.host;
+  Handle subject = step.subject == no_holder ? nullptr : holders_[step.subject].tensor;
+  switch (step.verb) {
+    case Verb::import_blob:
+      return keep(step.result, script_.importer->import_blob(lender_, step.manner));
+    case Verb::make: return keep(step.result, host.make(script_.tensor));
+    case Verb::view: return keep(step.result, host.view(subject));
+    case Verb::reimport: return keep(step.result, script_.importer->reimport(subject, lender_));
+    case Verb::export_tensor: {
+      Exported answer = script_.exporter->export_tensor(subject, script_.tensor, step.manner);
+      holders_[step.result] = {nullptr, std::move(answer.value), !answer.refusal};
+      return std::move(answer.refusal);
+    }
+    case Verb::mutate:
+    case Verb::operate: return host.call(call_index(step), subject);
+    case Verb::drop: drop(holders_[step.subject], step.manner); break;
+    case Verb::collect: host.settle(); break;
+    default: break;
+  }
+  return std::nullopt;
+}
+
+std::optional<Refusal> Interpreter::keep(int holder, Answer<Handle> answer) {
+  Held& held = holders_[holder];
+  held.tensor = answer.value;
+  held.live = !answer.refusal;
+  held.borrowed = std::move(answer.borrowed);
+  return std::move(answer.refusal);
+}
+
+void Interpreter::drop(Held& held, Manner manner) {
+  Host& host = script_.host;
+  const auto let_go = [&] { held.exported ? held.exported->release() : host.drop(held.tensor); };
+  const bool needs_host = !held.exported || !held.exported->is_self_contained();
+  if (manner == Manner::on_thread) {
+    host.unlocked(
+        [&] { std::thread([&] { needs_host ? host.entered(let_go) : let_go(); }).join(); });
+  } else if (manner == Manner::with_exception) {
+    if (!host.keeps_exception(let_go)) note({EventKind::exception_lost});
+  } else if (manner == Manner::in_cycle) {
+    host.drop_in_cycle(held.tensor);
+  } else if (among_threads_ && !needs_host) {
+    host.unlocked(let_go);
+  } else {
+    let_go();
+  }
+  held = {};
+}
+
+void Interpreter::leave_for_shutdown(int holder) {
+  script_.host.at_shutdown([this, holder] { drop(holders_[holder], Manner::plain); });
+}
+
+std::size_t Interpreter::call_index(const Step& step) const {
+  const std::vector<Call>& calls = script_.host.abilities.calls;
+  return std::ranges::find(calls, step.call, &Call::name) - calls.begin();
+}
+
+}  // namespace lifetime

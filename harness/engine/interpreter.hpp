@@ -1,0 +1,58 @@
+#pragma once
+
+#include <span>
+
+#include "harness/engine/host.hpp"
+
+namespace lifetime {
+
+/// One case, as the engine runs it.
+struct Script {
+  Host& host;
+  const Lifecycle& lifecycle;
+  const Tensor& tensor;
+  Importer* importer;
+  Exporter* exporter;
+};
+
+/// What a holder of the lifecycle holds at the moment.
+struct Held {
+  Handle tensor = nullptr;
+  std::unique_ptr<Export> exported;
+  /// A tensor's handle may be null, as for a target that numbers its tensors.
+  bool live = false;
+  std::shared_ptr<Blob> borrowed;
+};
+
+/// Forwards steps to the host. It measures nothing, so guarded runs and loops share it.
+class Interpreter {
+ public:
+  Interpreter(const Script& script, Lender& lender);
+
+  /// For one of several threads: it shares the tensors that are alive now, without owning them.
+  Interpreter for_another_thread() const;
+
+  /// Does nothing for a step whose holder was never made, or for `read`.
+  void run(std::size_t step_index);
+
+  /// At `exit`: leaves the holder to be dropped while the host shuts down.
+  void leave_for_shutdown(int holder);
+
+  std::span<Held> holders() { return holders_; }
+
+ private:
+  std::optional<Refusal> perform(const Step& step);
+  std::optional<Refusal> keep(int holder, Answer<Handle> answer);
+  void drop(Held& held, Manner manner);
+  std::size_t call_index(const Step& step) const;
+
+  const Script& script_;
+  Lender& lender_;
+  std::vector<Held> holders_;
+  bool among_threads_ = false;
+};
+
+/// Ends a process that the target forked as soon as it returns into the harness.
+void end_forks_of_the_target();
+
+}  // namespace lifetime

@@ -1,0 +1,170 @@
+#include "harness/meters/ledger.hpp"
+
+#include <array>
+#include <cstdlib>
+#include <new>
+
+#include "harness/meters/guard_pages.hpp"
+#include "harness/meters/pattern.hpp"
+#include "harness/meters/recorder.hpp"
+#include "harness/meters/safe_memory.hpp"
+#include "harness/meters/tool_link.hpp"
+
+namespace lifetime {
+namespace {
+
+/// Enough for the libraries that copy what is not aligned to their liking.
+constexpr std::size_t data_alignment = 64;
+
+/// A loop's entries outlive their release by this many more, so that a second one is still seen.
+std::array<std::atomic<Blob*>, 64> recently_released;
+std::atomic<std::size_t> next_recent;
+
+std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
+
+void retire(Blob& blob) {
+  std::free(blob.storage.data());
+  // Threads may pick the same place, which only shortens an entry's stay.
+  const std::size_t place = next_recent.load(std::memory_order_relaxed);
+  next_recent.store((place + 1) % recently_released.size(), std::memory_order_relaxed);
+  std::free(recently_released[place].exchange(&blob));
+}
+
+}  // namespace
+
+Lender::Lender(int job, const Tensor& tensor, Backing backing)
+    : job_(job), tensor_(tensor), backing_(backing) {
+  // Sizes that no blob can back still get a valid pointer.
+  const ByteRange range = byte_range(tensor).value_or(ByteRange{0, data_alignment});
+  data_offset_ = round_up(-range.begin, data_alignment) + tensor.misalignment;
+  storage_size_ = std::max<std::size_t>(data_offset_ + tensor.byte_offset + range.end, 1);
+  if (storage_size_ > static_cast<std::size_t>(large_blob)) return;
+  std::vector<std::byte> filled(storage_size_);
+  fill(filled.data());
+  contents_ = std::move(filled);
+}
+
+void Lender::fill(std::byte* start) const {
+  const auto first = static_cast<std::int64_t>(data_offset_) + tensor_.byte_offset;
+  const auto size = static_cast<std::int64_t>(storage_size_);
+  if (!contents_.empty()) {
+    std::ranges::copy(contents_, start);
+    return;
+  }
+  // A loop writes just the ends of a large blob, as filling it would be all that it measures.
+  const std::int64_t stride = is_guarded() || size <= large_blob ? 1 : size - 1;
+  for (std::int64_t i = 0; i < size; i += stride) start[i] = pattern_byte(tensor_.dtype, i - first);
+}
+
+Blob& Lender::allocate_guarded(const Loan& loan) {
+  const std::size_t size = loan.with_data ? storage_size_ : 0;
+  const bool has_red_zone = loan.with_data && current_tool() != Tool::none;
+  Blob& blob = new_guarded_blob(loan.descriptor_size, tensor_.shape.size(),
+                                size + (has_red_zone ? data_alignment : 0));
+  if (has_red_zone) forbid_access(blob.storage.subspan(size));
+  blob.number = lent_++;
+  return blob;
+}
+
+Blob& Lender::allocate_on_heap(const Loan& loan) {
+  const std::size_t rank = tensor_.shape.size();
+  const std::size_t shape_offset = sizeof(Blob) + round_up(loan.descriptor_size, 8);
+  auto* block = static_cast<std::byte*>(std::malloc(shape_offset + rank * 16));
+  if (!block) throw std::bad_alloc();
+  Blob& blob = *new (block) Blob;
+  blob.descriptor = block + sizeof(Blob);
+  blob.shape = reinterpret_cast<std::int64_t*>(block + shape_offset);
+  blob.strides = blob.shape + rank;
+  if (loan.with_data && !tensor_.null_data) {
+    const std::size_t size = storage_size_ + data_alignment;
+    auto* storage = static_cast<std::byte*>(std::malloc(size));
+    if (!storage) {
+      std::free(block);
+      throw std::bad_alloc();
+    }
+    blob.storage = {storage, size};
+  }
+  return blob;
+}
+
+Blob& Lender::lend(const Loan& loan) {
+  Blob& blob = is_guarded() ? allocate_guarded(loan) : allocate_on_heap(loan);
+  blob.lender = this;
+  blob.traits = loan.traits;
+  std::ranges::copy(tensor_.shape, blob.shape);
+  std::ranges::copy(tensor_.strides, blob.strides);
+  if (loan.with_data && tensor_.null_deleter) blob.traits |= loan::needs_no_release;
+  if (loan.with_data && tensor_.read_only) blob.traits |= loan::read_only;
+  if (loan.with_data && !tensor_.null_data) {
+    const auto address = reinterpret_cast<std::uintptr_t>(blob.storage.data());
+    std::byte* start = blob.storage.data() + (round_up(address, data_alignment) - address);
+    fill(start);
+    blob.data = start + data_offset_;
+  }
+  if ((blob.traits & loan::needs_no_release) == 0) ++outstanding_;
+  note(blob, EventKind::lent, blob.traits);
+  return blob;
+}
+
+// Kept out of line: `replay --gdb` stops here.
+[[gnu::noinline]] void release(Blob& blob, int how) noexcept {
+  Lender& lender = *blob.lender;
+  const bool first = blob.releases++ == 0;
+  const bool awaited = first && (blob.traits & loan::needs_no_release) == 0;
+  if (lender.is_guarded()) {
+    record_with_stack(lender.job(), {EventKind::released, blob.number, how});
+    if (first) guard(blob);
+    if (!first || (how & release_by::wrong_argument) != 0) lender.mark_misused();
+  } else if (first) {
+    retire(blob);
+  } else if (!lender.misused_.exchange(true)) {
+    record_with_stack(lender.job(), {EventKind::released_again_in_loop});
+  }
+  if (awaited) --lender.outstanding_;
+}
+
+Blob* blob_from_context(void* context) noexcept {
+  auto* blob = static_cast<Blob*>(context);
+  if (is_looping()) return blob && blob->mark == Blob::live_mark ? blob : nullptr;
+  return peek(static_cast<const std::uint64_t*>(context)) == Blob::live_mark ? blob : nullptr;
+}
+
+void release_by_descriptor(const void* argument, std::size_t context_offset) noexcept {
+  const auto* context =
+      reinterpret_cast<void* const*>(static_cast<const std::byte*>(argument) + context_offset);
+  Blob* blob = nullptr;
+  // A case is looped only after its guarded run passed the right pointer.
+  if (is_looping()) blob = blob_from_context(*context);
+  if (!blob) blob = guarded_blob_at(argument);
+  // A copy of the struct still names its blob.
+  if (!blob) blob = blob_from_context(peek(context).value_or(nullptr));
+  if (!blob) blob = newest_unreleased_blob();
+  if (!blob) return;
+  const bool is_right = argument == blob->descriptor || (blob->traits & loan::transient) != 0;
+  release(*blob, is_right ? release_by::target : release_by::wrong_argument);
+}
+
+void release_by_data(void* data, void* context) noexcept {
+  Blob* blob = blob_from_context(context);
+  const bool is_right = blob && data == blob->data;
+  if (!blob) blob = guarded_blob_at(data);
+  if (!blob) blob = newest_unreleased_blob();
+  if (blob) release(*blob, is_right ? release_by::target : release_by::wrong_argument);
+}
+
+void take_back_after_failure(Blob& blob) {
+  if ((blob.traits & loan::needs_no_release) != 0) return;
+  const bool released = blob.releases > 0;
+  note(blob, EventKind::returned_to_caller, released ? 1 : 0);
+  if (!released) release(blob, release_by::caller);
+}
+
+void note(const Blob& blob, EventKind kind, std::int64_t value) noexcept {
+  if (blob.lender->is_guarded()) record(blob.lender->job(), {kind, blob.number, value});
+}
+
+void flush_released_blobs() noexcept {
+  for (auto& entry : recently_released) std::free(entry.exchange(nullptr));
+}
+
+}  // namespace lifetime

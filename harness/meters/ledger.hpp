@@ -1,0 +1,117 @@
+#pragma once
+
+#include <atomic>
+#include <span>
+
+#include "harness/model/journal.hpp"
+#include "harness/model/tensor.hpp"
+
+namespace lifetime {
+
+class Lender;
+
+/// The memory lent for one tensor, and the ledger's entry for it.
+struct Blob {
+  static constexpr std::uint64_t live_mark = 0x626c6f62'6c656e74;
+
+  std::uint64_t mark = live_mark;
+  Lender* lender = nullptr;
+  /// Its number within the case; no_blob in a loop.
+  int number = no_blob;
+  int traits = 0;
+  std::atomic<int> releases = 0;
+
+  /// Room for the path's struct.
+  void* descriptor = nullptr;
+  std::int64_t* shape = nullptr;
+  /// In elements.
+  std::int64_t* strides = nullptr;
+  /// The data pointer to hand over, before the byte offset.
+  std::byte* data = nullptr;
+
+  /// All pages of a guarded blob; empty in a loop.
+  std::span<std::byte> pages;
+  /// What holds the data.
+  std::span<std::byte> storage;
+};
+
+enum class Backing : std::uint8_t {
+  /// On pages of its own, which the release protects; everything about it is recorded.
+  guarded,
+  /// From malloc, and freed by the release; only counted.
+  heap,
+};
+
+struct Loan {
+  std::size_t descriptor_size = 0;
+  /// `loan` flags, beside those that follow from the tensor.
+  int traits = 0;
+  bool with_data = true;
+};
+
+/// Lends one case's blobs. It must outlive them, however late they come back.
+class Lender {
+ public:
+  Lender(int job, const Tensor& tensor, Backing backing);
+
+  /// Throws std::bad_alloc when there is no room for more.
+  Blob& lend(const Loan& loan);
+
+  const Tensor& tensor() const { return tensor_; }
+  int job() const { return job_; }
+  bool is_guarded() const { return backing_ == Backing::guarded; }
+
+  /// Blobs that should come back and have not.
+  std::int64_t outstanding() const { return outstanding_; }
+  std::int64_t outstanding_bytes() const {
+    return outstanding_ * static_cast<std::int64_t>(storage_size_);
+  }
+
+  /// Whether a blob was treated so that freeing it for real would corrupt the heap.
+  bool misused() const { return misused_; }
+  void mark_misused() { misused_ = true; }
+
+ private:
+  friend void release(Blob& blob, int how) noexcept;
+
+  Blob& allocate_guarded(const Loan& loan);
+  Blob& allocate_on_heap(const Loan& loan);
+  void fill(std::byte* start) const;
+
+  int job_;
+  const Tensor& tensor_;
+  Backing backing_;
+  /// Distances from the aligned start of the storage.
+  std::size_t data_offset_ = 0;
+  std::size_t storage_size_ = 0;
+  /// The filled storage, where it is small enough to copy at every turn of a loop.
+  std::vector<std::byte> contents_;
+  std::atomic<int> lent_ = 0;
+  std::atomic<std::int64_t> outstanding_ = 0;
+  std::atomic<bool> misused_ = false;
+};
+
+/// `how` holds `release_by` flags. Safe on any thread, and after the host has ended.
+void release(Blob& blob, int how = release_by::target) noexcept;
+
+/// For a deleter that is promised the blob's descriptor, which holds the blob at `context_offset`.
+/// A transient blob's may be given a copy.
+void release_by_descriptor(const void* argument, std::size_t context_offset) noexcept;
+
+/// For a deleter that is promised the blob's data, and the blob as its context.
+void release_by_data(void* data, void* context) noexcept;
+
+/// The blob that a context pointer from a target stands for, or null.
+Blob* blob_from_context(void* context) noexcept;
+
+/// After a C call that was given `blob` has failed. No contract says who owns it then, so the
+/// harness notes what happened and takes it back if the call did not release it.
+void take_back_after_failure(Blob& blob);
+
+/// Records an event about a guarded blob; does nothing in a loop.
+void note(const Blob& blob, EventKind kind, std::int64_t value = 0) noexcept;
+
+/// Frees the entries that are kept a little past their release, so that the heap can be read.
+void flush_released_blobs() noexcept;
+
+}  // namespace lifetime

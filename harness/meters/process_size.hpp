@@ -1,0 +1,22 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+
+namespace lifetime {
+
+struct ProcessSize {
+  std::int64_t resident_bytes = 0;
+  std::int64_t virtual_bytes = 0;
+};
+
+/// Zeros if the process has gone. Allocates nothing, so it does not move the heap meter.
+ProcessSize process_size(pid_t process = 0);
+
+int thread_count();
+
+/// The kernel allows a process about 65,000, however small they are.
+std::int64_t mapping_count();
+
+}  // namespace lifetime

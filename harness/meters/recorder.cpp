@@ -1,0 +1,38 @@
+#include "harness/meters/recorder.hpp"
+
+#include <pthread.h>
+
+#include <cstdlib>
+
+#include "harness/meters/stack_trace.hpp"
+#include "harness/model/protocol.hpp"
+
+namespace lifetime {
+namespace {
+
+pthread_t stepping_thread;
+bool records_stacks = false;
+
+}  // namespace
+
+Journal* map_journal() {
+  const char* id = std::getenv(journal_variable);
+  return new Journal(id ? std::stoi(id) : -1);
+}
+
+void start_recording(bool with_stacks) {
+  stepping_thread = pthread_self();
+  records_stacks = with_stacks;
+}
+
+void record(int job, const Record& event) noexcept {
+  journal().append(job, event, pthread_equal(pthread_self(), stepping_thread) == 0);
+}
+
+void record_with_stack(int job, Record event) noexcept {
+  StackText text;
+  if (records_stacks) event.stack = locate_frames(capture_stack(), text);
+  record(job, event);
+}
+
+}  // namespace lifetime

@@ -1,0 +1,59 @@
+#include "harness/meters/safe_memory.hpp"
+
+#include <fcntl.h>
+#include <sys/syscall.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <utility>
+
+#include "harness/model/channel.hpp"
+
+namespace lifetime {
+namespace {
+
+/// For sandboxes that forbid process_vm_readv. Raw calls, which sanitizers do not intercept.
+bool copy_through_pipe(const void* from, void* to, long size) {
+  std::array<int, 2> ends{};
+  if (pipe2(ends.data(), O_CLOEXEC | O_NONBLOCK) != 0) return false;
+  const Descriptor reader(ends[0]);
+  const Descriptor writer(ends[1]);
+  return syscall(SYS_write, writer.number(), from, size) == size &&
+         syscall(SYS_read, reader.number(), to, size) == size;
+}
+
+bool copy_through_kernel(long call, const void* local, const void* remote, std::size_t size) {
+  if (size == 0) return true;
+  const iovec here{const_cast<void*>(local), size};
+  const iovec there{const_cast<void*>(remote), size};
+  const long copied = syscall(call, getpid(), &here, 1L, &there, 1L, 0L);
+  if (copied >= 0 || errno == EFAULT) return std::cmp_equal(copied, size);
+  const bool reading = call == SYS_process_vm_readv;
+  return copy_through_pipe(reading ? remote : local, reading ? here.iov_base : there.iov_base,
+                           static_cast<long>(size));
+}
+
+}  // namespace
+
+bool peek(const void* from, void* to, std::size_t size) noexcept {
+  return copy_through_kernel(SYS_process_vm_readv, to, from, size);
+}
+
+bool poke(void* to, const void* from, std::size_t size) noexcept {
+  return copy_through_kernel(SYS_process_vm_writev, from, to, size);
+}
+
+bool PageReader::peek(const std::byte* from, std::byte* to, std::size_t size) noexcept {
+  const std::size_t offset = reinterpret_cast<std::uintptr_t>(from) % page_.size();
+  if (offset + size > page_.size()) return lifetime::peek(from, to, size);
+  if (!start_ || start_ != from - offset) {
+    start_ = lifetime::peek(from - offset, page_.data(), page_.size()) ? from - offset : nullptr;
+  }
+  if (start_) std::copy_n(&page_[offset], size, to);
+  return start_ != nullptr;
+}
+
+}  // namespace lifetime
