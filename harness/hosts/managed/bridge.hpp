@@ -1,0 +1,82 @@
+#pragma once
+
+#include <array>
+#include <bit>
+
+#include "harness/engine/host.hpp"
+
+// All that passes between the engine and a managed runtime. Message.java and Message.cs mirror it.
+
+namespace lifetime {
+
+/// Each names the fields of the message that it reads, and then those that it writes.
+enum class Request : std::uint8_t {
+  /// Loads the adapter. -> value: the number of declarations
+  open,
+  /// value: its index -> text: a keyword, a space, and what is declared
+  declaration,
+  /// value: the entry; layout, whose address may be 0 for zeros; key -> tensor, address: the
+  /// array's
+  import_array,
+  /// value: the entry; layout; key: the deleter's context -> tensor
+  import_blob,
+  /// tensor -> tensor
+  view,
+  /// tensor; value: the operation
+  operate,
+  /// tensor
+  drop,
+  /// tensor -> layout
+  describe,
+  /// key -> address: where the array is now, or 0 once it is dead
+  find_array,
+  /// value: whether to overwrite what it frees -> value: whether the runtime has collected by
+  /// itself since the last request
+  collect,
+  /// -> value
+  count,
+};
+
+/// On the last two, `text` says why.
+enum class Reply : std::uint8_t { done, failed, unsupported };
+
+struct Message {
+  static constexpr std::size_t highest_rank = 80;
+
+  Request request{};
+  std::int64_t tensor = 0;
+  std::int64_t value = 0;
+  std::int64_t key = 0;
+  /// From here on, the layout; `text` has its dtype, and strides count elements.
+  std::int64_t address = 0;
+  std::int64_t rank = 0;
+  std::array<std::int64_t, highest_rank> shape{};
+  std::array<std::int64_t, highest_rank> strides{};
+  std::array<char, 512> text{};
+
+  void set_layout(const Tensor& described, const void* data);
+  std::string words() const;
+};
+
+/// A managed runtime, as its entry point hands it over.
+class Bridge {
+ public:
+  virtual ~Bridge() = default;
+
+  /// May be called on any thread that has `entered`.
+  virtual Reply send(Message& message) = 0;
+  virtual void entered(const Work& work) { work(); }
+
+  /// For a request that may not fail: ends the worker if it does.
+  Message insist(Message message);
+
+  /// Empty if the adapter cannot tell.
+  std::optional<Layout> describe(Handle tensor);
+  /// 0 if the adapter cannot tell.
+  std::int64_t address_of(Handle tensor);
+};
+
+inline Handle as_handle(std::int64_t number) { return std::bit_cast<Handle>(number); }
+inline std::int64_t as_number(const void* pointer) { return std::bit_cast<std::int64_t>(pointer); }
+
+}  // namespace lifetime

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "harness/engine/settling.hpp"
+
+namespace lifetime {
+
+/// Waits until every other thread of this process sleeps, and returns whether that came about.
+/// Finalizers, cleaners and reference queues all work on threads that a collection wakes.
+bool wait_for_idle_threads(Clock::duration limit);
+
+}  // namespace lifetime

@@ -1,0 +1,123 @@
+// DLPack through an object's __dlpack__ method, legacy and versioned.
+
+#include "harness/engine/dlpack_structs.hpp"
+#include "harness/hosts/python/capsules.hpp"
+#include "harness/hosts/python/python_paths.hpp"
+#include "harness/hosts/python/source_object.hpp"
+#include "harness/meters/recorder.hpp"
+
+namespace lifetime::python {
+namespace {
+
+const char* object_label(bool versioned) {
+  return versioned ? "__dlpack__ with the versioned struct" : "__dlpack__ with the legacy struct";
+}
+
+/// `request` has the bits that lifetime_check._sources sets.
+template <bool OffersVersioned>
+Object lend_on_request(Lender& lender, PyObject* request) {
+  const std::int64_t bits = Object::borrow(request).integer();
+  const bool versioned = OffersVersioned && (bits & 1) != 0;
+  if (!versioned && !legacy_struct_carries(lender.tensor())) {
+    throw CannotCheck("this tensor needs the versioned struct, which was not asked for");
+  }
+  if (OffersVersioned && !versioned) {
+    note_unchecked("the versioned struct: the target asks __dlpack__ for the legacy one");
+  }
+  return lend_capsule(lender, versioned, (bits & 2) != 0 ? loan::requested_copy : 0);
+}
+
+std::vector<Manner> import_manners(bool versioned) {
+  std::vector manners{Manner::copy, Manner::twice};
+  if (!versioned) manners.push_back(Manner::old_producer);
+  return manners;
+}
+
+class ObjectImporter : public CallingImporter {
+ public:
+  ObjectImporter(const Declaration& declared, bool versioned)
+      : CallingImporter(declared, object_label(versioned), import_manners(versioned)),
+        versioned_(versioned),
+        source_type_(declared.bridge.attribute("DLPackSource")),
+        old_source_type_(declared.bridge.attribute("OldDLPackSource")),
+        remembering_type_(declared.bridge.attribute("RememberingSource")) {}
+
+  bool carries(const Tensor& tensor) const override {
+    return versioned_ || legacy_struct_carries(tensor);
+  }
+
+  Answer<Handle> import_blob(Lender& lender, Manner manner) override {
+    const Object source = make_source(lender, manner);
+    Answer<Handle> answer = as_answer(hand_over(source, manner));
+    if (!answer.refusal && lender.is_guarded() && manner == Manner::twice) {
+      const Object capsule = expect(source.attribute("repeat_last")());
+      if (!is_none(capsule) && note_renaming(capsule)) note_second_import(hand_over(source));
+    }
+    return answer;
+  }
+
+ private:
+  Object make_source(Lender& lender, Manner manner) const {
+    const Object& type = manner == Manner::old_producer ? old_source_type_
+                         : manner == Manner::twice      ? remembering_type_
+                                                        : source_type_;
+    const Object lend =
+        make_lend_callable(lender, versioned_ ? lend_on_request<true> : lend_on_request<false>);
+    const Object device(Py_BuildValue("(ii)", lender.tensor().device, 0));
+    return expect(type(lend.get(), device.get()));
+  }
+
+  bool versioned_;
+  Object source_type_;
+  Object old_source_type_;
+  Object remembering_type_;
+};
+
+std::vector<Manner> export_manners(bool versioned) {
+  using enum Manner;
+  std::vector manners{copy, unconsumed, other_device, bad_stream, with_exception};
+  if (versioned) manners.insert(manners.end(), {old_version, future_version});
+  return manners;
+}
+
+class ObjectExporter : public Exporter {
+ public:
+  ObjectExporter(const Declaration& declared, bool versioned)
+      : Exporter(entry_for(declared, object_label(versioned), export_manners(versioned))),
+        versioned_(versioned),
+        call_(declared.call) {
+    const Object keywords_for = declared.bridge.attribute("export_keywords");
+    for (const std::string& manner : names_of(Manner{})) {
+      const Object name(Py_BuildValue("s", manner.c_str()));
+      keywords_.push_back(expect(keywords_for(boolean(versioned).get(), name.get())));
+    }
+  }
+
+  Exported export_tensor(Handle tensor, const Tensor&, Manner manner) override {
+    Object capsule = call_.call_target_with(tensor, keywords_[static_cast<std::size_t>(manner)]);
+    if (is_versioned_capsule(capsule) && !versioned_) {
+      note_broken_clause(Severity::error, "without max_version, it exports the versioned struct");
+    } else if (is_versioned_capsule(capsule) && manner == Manner::old_version) {
+      note_broken_clause(Severity::warning,
+                         "with max_version 0.8, it exports the versioned struct");
+    }
+    return take_capsule(std::move(capsule), manner);
+  }
+
+ private:
+  bool versioned_;
+  Object call_;
+  /// By manner.
+  std::vector<Object> keywords_;
+};
+
+}  // namespace
+
+bool add_dlpack_object_path(Registry registry, const Declaration& declared) {
+  const bool versioned = declared.entry.path == "dlpack-object-versioned";
+  if (!versioned && declared.entry.path != "dlpack-object-legacy") return false;
+  add_entry<ObjectImporter, ObjectExporter>(registry, declared, versioned);
+  return true;
+}
+
+}  // namespace lifetime::python

@@ -1,0 +1,113 @@
+"""The Python half of the host: what the engine finds easier to ask of Python code."""
+
+from __future__ import annotations
+
+import gc
+import platform
+import sys
+from collections.abc import Callable
+
+from lifetime_check import _sources
+from lifetime_check._adapter import Adapter
+from lifetime_check._handover import with_reimport
+
+_FREE_THREADED = "t" in sys.abiflags
+_LONGEST_MESSAGE = 200
+
+# Entries of the type cache come and go, so clean loops are flat only without them.
+_clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
+
+# A look tries the exports in this order: first those that say the most.
+_LOOK_ORDER = ("dlpack-object-versioned", "dlpack-object-legacy")
+
+_EXPORT_KEYWORDS: dict[str, dict[str, object]] = {
+    "copy": {"copy": True},
+    "other-device": {"dl_device": (4, 0)},
+    "bad-stream": {"stream": "no stream"},
+    "old-version": {"max_version": (0, 8)},
+    "future-version": {"max_version": (99, 0)},
+}
+
+
+def describe_exception(error: BaseException) -> str:
+    """The exception's type and first line, as text that can be encoded."""
+    lines = str(error).strip().splitlines()
+    described = ": ".join([type(error).__name__, *lines[:1]])[:_LONGEST_MESSAGE]
+    return described.replace("\0", "\\x00").encode(errors="backslashreplace").decode()
+
+
+class Bridge:
+    DLPackSource = _sources.DLPackSource
+    OldDLPackSource = _sources.OldDLPackSource
+    RememberingSource = _sources.RememberingSource
+    ArrowSource = _sources.ArrowSource
+
+    object_size = object.__basicsize__
+    host_version = f"CPython {platform.python_version()}{'t' if _FREE_THREADED else ''}"
+
+    def __init__(self, adapter: Adapter, makes_own_choice: bool) -> None:
+        self.adapter = adapter
+        self.makes_own_choice = makes_own_choice
+        self.entries = sorted(
+            (with_reimport(adapter, entry) for entry in adapter.entries),
+            key=lambda entry: 0 if entry.imports else (*_LOOK_ORDER, entry.path).index(entry.path),
+        )
+        self.describe_exception = describe_exception
+        self.count_references = sys.getrefcount
+        self.exempt_survivors = gc.freeze
+        # A free-threaded build keeps its objects in mimalloc, whatever PYTHONMALLOC says.
+        self.private_blocks = sys.getallocatedblocks if _FREE_THREADED else None
+        self.counter: Callable[[], int] | None = self._count if adapter.counter else None
+        self._planted: list[object] = []
+        if adapter.counter:
+            # What piles up between collections shows only if none happens by itself.
+            gc.disable()
+
+    def _count(self) -> int:
+        assert self.adapter.counter is not None
+        try:
+            return int(self.adapter.counter())
+        except Exception as error:
+            raise RuntimeError(
+                f"the adapter's `counter` raised {describe_exception(error)}"
+            ) from None
+
+    def settle(self) -> None:
+        if self.adapter.sync is not None:
+            try:
+                self.adapter.sync()
+            except Exception as error:
+                raise RuntimeError(
+                    f"the adapter's `sync` raised {describe_exception(error)}"
+                ) from None
+        # A finalizer can make more garbage.
+        for _ in range(3):
+            if gc.collect() == 0:
+                break
+        _clear_caches()
+
+    def collect_everything(self) -> None:
+        gc.unfreeze()
+        self.settle()
+        gc.freeze()
+
+    def plant_leak(self) -> None:
+        self._planted.append(object())
+
+    @staticmethod
+    def abandon_in_cycle(tensor: object) -> None:
+        cycle = [tensor]
+        cycle.append(cycle)
+
+    @staticmethod
+    def keep_until_exit(held: object) -> None:
+        vars(sys.modules["__main__"])[f"held_{id(held)}"] = held
+
+    @staticmethod
+    def shape_from(extents: str) -> tuple[int, ...]:
+        return tuple(int(extent) for extent in extents.split())
+
+    @staticmethod
+    def export_keywords(versioned: bool, manner: str) -> dict[str, object]:
+        keywords: dict[str, object] = {"max_version": (1, 3)} if versioned else {}
+        return keywords | _EXPORT_KEYWORDS.get(manner, {})

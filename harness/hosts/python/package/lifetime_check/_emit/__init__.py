@@ -1,0 +1,1 @@
+"""Writes a finding as a script that needs only its library. See docs/reproductions.md."""

@@ -1,0 +1,212 @@
+"""Helpers that lend and take tensors."""
+
+import array
+import itertools
+import math
+import struct
+from ctypes import (
+    CDLL,
+    POINTER,
+    PYFUNCTYPE,
+    Structure,
+    addressof,
+    byref,
+    c_char_p,
+    c_int,
+    c_int32,
+    c_int64,
+    c_size_t,
+    c_uint8,
+    c_uint16,
+    c_uint32,
+    c_uint64,
+    c_void_p,
+    memmove,
+    py_object,
+    pythonapi,
+    string_at,
+)
+from typing import Any
+
+libc = CDLL(None)
+Deleter = PYFUNCTYPE(None, c_void_p)
+new_capsule = PYFUNCTYPE(py_object, c_void_p, c_char_p, c_void_p)(("PyCapsule_New", pythonapi))
+capsule_name = PYFUNCTYPE(c_char_p, py_object)(("PyCapsule_GetName", pythonapi))
+capsule_pointer = PYFUNCTYPE(c_void_p, py_object, c_char_p)(("PyCapsule_GetPointer", pythonapi))
+rename_capsule = PYFUNCTYPE(c_int, py_object, c_char_p)(("PyCapsule_SetName", pythonapi))
+do_nothing = Deleter(("getpid", libc))  # A native deleter, safe to call at any time.
+deleted: list[int] = []  # The argument of each deleter call.
+capsules: list[object] = []
+
+
+# fmt: off
+class DLTensor(Structure):
+    _fields_ = (("data", c_void_p), ("device", c_int32 * 2), ("ndim", c_int32), ("code", c_uint8),
+                ("bits", c_uint8), ("lanes", c_uint16), ("shape", POINTER(c_int64)),
+                ("strides", POINTER(c_int64)), ("byte_offset", c_uint64))
+
+
+class DLManagedTensor(Structure):
+    _fields_ = (("tensor", DLTensor), ("context", c_void_p), ("deleter", Deleter))
+
+
+class DLManagedTensorVersioned(Structure):
+    _fields_ = (("version", c_uint32 * 2), ("context", c_void_p), ("deleter", Deleter),
+                ("flags", c_uint64), ("tensor", DLTensor))
+# fmt: on
+
+
+def filled(typecode: str, count: int, period: int = 100) -> int:
+    """The address of aligned memory that holds 0, 1, 2 and so on."""
+    values = array.array(typecode, (index % period for index in range(count))).tobytes()
+    allocate = PYFUNCTYPE(c_void_p, c_size_t)(("valloc", libc))
+    return memmove(allocate(len(values)), values, len(values))
+
+
+def capsule_of(managed: Structure, name: bytes = b"dltensor") -> Any:
+    pythonapi.Py_IncRef(py_object(managed))  # The consumer may keep it as long as it likes.
+    return new_capsule(addressof(managed), name, None)
+
+
+def releases() -> int:
+    """Counts deleter calls, and the one that a capsule's destructor makes unless it is renamed."""
+    names = [capsule_name(capsule) for capsule in capsules]
+    return len(deleted) + names.count(b"dltensor") + names.count(b"dltensor_versioned")
+
+
+class Producer:
+    def __init__(self, capsule: object, device: int = 1) -> None:
+        self.capsule, self.device = capsule, device
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return self.device, 0
+
+    def __dlpack__(self, stream: object = None, **keywords: object) -> object:
+        return self.capsule
+
+
+class ProducerWithoutCopies(Producer):
+    def __dlpack__(self, stream: object = None, **keywords: object) -> object:
+        if keywords.get("copy"):
+            raise BufferError("this producer makes no copies")
+        return self.capsule
+
+
+class OldProducer(Producer):
+    def __dlpack__(self, stream: object = None) -> object:  # type: ignore[override]
+        return self.capsule
+
+
+def can_resize(memory: Any, *views: memoryview) -> bool:
+    """Python allows that only when no buffer export is open."""
+    try:
+        for view in views:
+            view.release()
+        memory.append(0)
+    except BufferError:
+        return False
+    return True
+
+
+class Export:
+    """A consumer's hold on a struct. Dropping it calls the deleter."""
+
+    def __init__(self, managed: Any) -> None:
+        self.managed, self.address, self.deleter = managed, addressof(managed), managed.deleter
+
+    def __del__(self) -> None:
+        if self.deleter:
+            self.deleter(self.address)
+
+
+def take(capsule: object) -> Export:
+    managed = DLManagedTensor.from_address(capsule_pointer(capsule, b"dltensor"))
+    rename_capsule(capsule, b"used_dltensor")
+    return Export(managed)
+
+
+def take_versioned(capsule: object) -> Export:
+    if capsule_name(capsule) == b"dltensor":
+        return take(capsule)
+    managed = DLManagedTensorVersioned.from_address(capsule_pointer(capsule, b"dltensor_versioned"))
+    rename_capsule(capsule, b"used_dltensor_versioned")
+    return Export(managed)
+
+
+def struct_in(capsule: object) -> Any:
+    name = capsule_name(capsule)
+    kind: Any = DLManagedTensor if name == b"dltensor" else DLManagedTensorVersioned
+    return kind.from_address(capsule_pointer(capsule, name))
+
+
+def exchange_function(tensor_type: Any, slot: int) -> Any:
+    table = capsule_pointer(tensor_type.__dlpack_c_exchange_api__, b"dlpack_exchange_api")
+    return PYFUNCTYPE(c_int, c_void_p, c_void_p)((c_uint64 * 7).from_address(table)[slot])
+
+
+def exchange_import(tensor_type: type, capsule: object) -> Any:
+    """Calls managed_tensor_to_py_object_no_sync. A failed call may release the struct or not."""
+    address, calls = capsule_pointer(capsule, b"dltensor_versioned"), len(deleted)
+    result: Any = py_object()
+    try:
+        exchange_function(tensor_type, 4)(address, byref(result))
+    finally:
+        if result or len(deleted) > calls:
+            rename_capsule(capsule, b"used_dltensor_versioned")
+    tensor = result.value
+    pythonapi.Py_DecRef(result)
+    return tensor
+
+
+def exchange_export(tensor_type: type, tensor: object) -> Export:
+    """Calls managed_tensor_from_py_object_no_sync."""
+    result = POINTER(DLManagedTensorVersioned)()
+    exchange_function(tensor_type, 3)(id(tensor), byref(result))
+    return Export(result.contents)
+
+
+def first_element(managed: Any) -> int:
+    return int((managed.tensor.data or 0) + managed.tensor.byte_offset)
+
+
+def address_in(export: Export) -> int:
+    return first_element(export.managed)
+
+
+def buffer_address(view: memoryview) -> Any:
+    fields = (c_void_p * 10)()
+    pythonapi.PyObject_GetBuffer(py_object(view), fields, 0x11C)  # PyBUF_FULL_RO
+    pythonapi.PyBuffer_Release(fields)
+    return fields[0]
+
+
+def elements(managed: Any, typecode: str) -> list[float]:
+    """The first 32, in row-major order."""
+    tensor, size = managed.tensor, struct.calcsize(typecode)
+    shape = tensor.shape[: tensor.ndim]
+    strides = tensor.strides or [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+    indices = itertools.islice(itertools.product(*map(range, shape)), 32)
+    offsets = (sum(i * strides[axis] for axis, i in enumerate(index)) for index in indices)
+    places = (first_element(managed) + n * tensor.bits * tensor.lanes // 8 for n in offsets)
+    return [struct.unpack(typecode, string_at(place, size))[0] for place in places]
+
+
+def release_on_thread(export: Export) -> None:
+    """Calls the deleter on a native thread, which does not hold the GIL."""
+    thread, deleter, export.deleter = c_void_p(), export.deleter, None
+    if deleter and libc.pthread_create(byref(thread), None, deleter, c_void_p(export.address)) == 0:
+        libc.pthread_join(thread, None)
+
+
+def release_after_exit(export: Export, handle: Any = None) -> None:
+    """Has the C library call the deleter when the interpreter has ended."""
+    deleter, export.deleter = export.deleter, None
+    if deleter:
+        libc["__cxa_atexit"](deleter, c_void_p(export.address), c_void_p(handle))
+
+
+def native_holder(export: Export) -> object:
+    """An object whose death calls the deleter with no Python code in between."""
+    holder = new_capsule(export.address, None, libc["__cxa_finalize"])
+    release_after_exit(export, handle=id(holder))  # Or before, when this handle is finalized.
+    return holder

@@ -1,0 +1,142 @@
+"""Turns what the command line names into an adapter."""
+
+from __future__ import annotations
+
+import contextlib
+import functools
+import importlib
+import os
+import sys
+import types
+from typing import Any
+
+from lifetime_check._adapter import DLPACK_CAPSULES, DLPACK_OBJECTS, PATHS, Adapter, Entry, Function
+from lifetime_check._buffers import buffer_dtype
+
+
+class TargetError(Exception):
+    """The target cannot be used; the message names the mend."""
+
+
+def load_adapter_file(path: str) -> Adapter:
+    # Numbered, since a pair loads two.
+    module = types.ModuleType(f"lifetime_check_adapter_{len(sys.modules)}")
+    module.__file__ = path
+    sys.modules[module.__name__] = module
+    # Last, so that an adapter named after its library does not import itself.
+    sys.path.append(os.path.dirname(path))
+    with open(path, "rb") as file:
+        exec(compile(file.read(), path, "exec"), vars(module))
+    adapter = getattr(module, "adapter", None)
+    if not isinstance(adapter, Adapter):
+        raise TargetError("the file must set `adapter = lifetime_check.Adapter(...)`")
+    return adapter
+
+
+def _import_module(name: str) -> types.ModuleType:
+    # The config's folder, if it is another than the current one.
+    home = os.environ.get("LIFETIME_CHECK_HOME") or os.getcwd()
+    if home not in sys.path:
+        sys.path.append(home)
+    return importlib.import_module(name)
+
+
+def find_function(reference: str) -> Function:
+    """Resolves MODULE:FUNCTION, where FUNCTION may be dotted."""
+    module_name, _, name = reference.partition(":")
+    module = _import_module(module_name)
+    found = None
+    with contextlib.suppress(AttributeError):
+        found = functools.reduce(getattr, name.split("."), module)
+    if not callable(found):
+        raise TargetError(f"module {module_name!r} has no function {name!r}; check the spelling")
+    return found
+
+
+def _version_of(module_name: str) -> object:
+    return getattr(sys.modules[module_name.partition(".")[0]], "__version__", "")
+
+
+def _import_buffer(module: types.ModuleType, function: Function, source: object) -> Any:
+    dtype = getattr(module, buffer_dtype(source), None)
+    return function(source) if dtype is None else function(source, dtype=dtype)
+
+
+def module_adapter(name: str, needs_import: bool) -> Adapter:
+    """An adapter from the standard methods alone."""
+    module = _import_module(name)
+    adapter = Adapter(f"python:{name}", _version_of(name), view=lambda tensor: tensor[...])
+    if hasattr(module, "from_dlpack"):
+        adapter.imports(
+            DLPACK_CAPSULES + DLPACK_OBJECTS, module.from_dlpack, function="from_dlpack"
+        )
+    elif needs_import:
+        raise TargetError(
+            f"module {name!r} has no from_dlpack; name a function that takes a tensor, as in "
+            f"python:{name}:FUNCTION, or one that returns a tensor with --make"
+        )
+    for entry in ("asarray", "frombuffer"):
+        if hasattr(module, entry):
+            call = functools.partial(_import_buffer, module, getattr(module, entry))
+            adapter.imports("buffer", call, function=entry, entry=entry)
+    adapter.exports((*DLPACK_OBJECTS, "buffer", "arrow"))
+    for value in list(vars(module).values()):
+        if isinstance(value, type) and "__dlpack_c_exchange_api__" in vars(value):
+            adapter.exchange_api(value)
+            break
+    return adapter
+
+
+def function_adapter(reference: str, via: str) -> Adapter:
+    """An adapter whose import is a call of the user's function."""
+    function = find_function(reference)
+    module_name, _, name = reference.partition(":")
+    adapter = Adapter(f"python:{reference}", _version_of(module_name))
+    if not via:
+        adapter.entries += [Entry(True, path, "", name, function, opaque=True) for path in PATHS]
+        return adapter
+    carry = getattr(_import_module(via), "from_dlpack", None)
+    if carry is None:
+        raise TargetError(f"module {via!r} has no from_dlpack; give --via one that has")
+    adapter.entries += [
+        Entry(True, path, "", name, lambda source: function(carry(source)), True, via, carry)
+        for path in DLPACK_OBJECTS
+    ]
+    return adapter
+
+
+class BareCapsule:
+    """Lets a bare capsule from --make be exported, once."""
+
+    def __init__(self, capsule: object) -> None:
+        self._capsules = [capsule]
+        self._is_versioned = "dltensor_versioned" in repr(capsule)
+
+    def __dlpack__(self, max_version: tuple[int, int] = (0, 0), **others: object) -> object:
+        if others or not self._capsules or (self._is_versioned and max_version[0] < 1):
+            raise BufferError("a bare capsule can be handed over only once, and only as it is")
+        return self._capsules.pop()
+
+
+def _made(result: object) -> object:
+    return BareCapsule(result) if type(result).__name__ == "PyCapsule" else result
+
+
+def make_with(adapter: Adapter, reference: str) -> None:
+    """Has the user's function supply the arrays of the producer role."""
+    function = find_function(reference)
+    adapter.make = lambda shape, dtype: _made(function())
+    if all(entry.imports for entry in adapter.entries):
+        adapter.exports((*DLPACK_OBJECTS, "buffer", "arrow"))
+
+
+def load(kind: str, subject: str, via: str, make: str) -> Adapter:
+    if kind == "file":
+        adapter = load_adapter_file(subject)
+    elif kind == "module":
+        adapter = module_adapter(subject, needs_import=not make)
+    else:
+        adapter = function_adapter(subject, via)
+    if make:
+        make_with(adapter, make)
+    return adapter

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <sys/types.h>
+
+// The part of CPython's stable ABI that the host uses. Weak, so that the loader finds each name in
+// the running interpreter, and a native worker does without. PyObject stays incomplete: its layout
+// differs between builds.
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+struct PyObject;
+struct PyThreadState;
+
+struct PyMethodDef {
+  const char* name;
+  PyObject* (*function)(PyObject* self, PyObject* argument);
+  int flags;
+  const char* doc;
+};
+
+struct PyType_Slot {
+  int slot;
+  void* function;
+};
+
+struct PyType_Spec {
+  const char* name;
+  int basic_size;
+  int item_size;
+  unsigned int flags;
+  PyType_Slot* slots;
+};
+
+struct Py_buffer {
+  void* buf;
+  PyObject* obj;
+  ssize_t len;
+  ssize_t itemsize;
+  int readonly;
+  int ndim;
+  char* format;
+  ssize_t* shape;
+  ssize_t* strides;
+  ssize_t* suboffsets;
+  void* internal;
+};
+
+[[gnu::weak]] extern PyObject* PyExc_BufferError;
+[[gnu::weak]] extern PyObject* PyExc_ArithmeticError;
+
+[[gnu::weak]] void Py_IncRef(PyObject*);
+[[gnu::weak]] void Py_DecRef(PyObject*);
+[[gnu::weak]] PyObject* Py_BuildValue(const char* format, ...);
+
+[[gnu::weak]] PyObject* PyObject_GetAttrString(PyObject*, const char*);
+[[gnu::weak]] PyObject* PyObject_Call(PyObject* callable, PyObject* tuple, PyObject* keywords);
+[[gnu::weak]] PyObject* PyObject_CallFunctionObjArgs(PyObject* callable, ...);
+[[gnu::weak]] PyObject* PyObject_Type(PyObject*);
+[[gnu::weak]] int PyObject_IsTrue(PyObject*);
+[[gnu::weak]] void PyObject_Free(void*);
+[[gnu::weak]] int PyObject_GetBuffer(PyObject*, Py_buffer*, int flags);
+[[gnu::weak]] void PyBuffer_Release(Py_buffer*);
+
+[[gnu::weak]] PyObject* PyTuple_Pack(ssize_t size, ...);
+[[gnu::weak]] ssize_t PySequence_Size(PyObject*);
+[[gnu::weak]] PyObject* PySequence_GetItem(PyObject*, ssize_t);
+[[gnu::weak]] PyObject* PyBool_FromLong(long);
+[[gnu::weak]] void* PyLong_AsVoidPtr(PyObject*);
+[[gnu::weak]] long long PyLong_AsLongLong(PyObject*);
+[[gnu::weak]] const char* PyUnicode_AsUTF8AndSize(PyObject*, ssize_t* size);
+[[gnu::weak]] int PyBytes_AsStringAndSize(PyObject*, char** bytes, ssize_t* size);
+[[gnu::weak]] PyObject* PyWeakref_NewRef(PyObject*, PyObject* callback);
+[[gnu::weak]] PyObject* PyCFunction_NewEx(PyMethodDef*, PyObject* self, PyObject* module);
+[[gnu::weak]] PyObject* PyType_FromSpec(PyType_Spec*);
+[[gnu::weak]] PyObject* PyType_GenericAlloc(PyObject* type, ssize_t items);
+
+[[gnu::weak]] PyObject* PyCapsule_New(void*, const char* name, void (*destructor)(PyObject*));
+[[gnu::weak]] void* PyCapsule_GetPointer(PyObject*, const char* name);
+[[gnu::weak]] int PyCapsule_IsValid(PyObject*, const char* name);
+[[gnu::weak]] int PyCapsule_SetName(PyObject*, const char* name);
+[[gnu::weak]] void* PyCapsule_GetContext(PyObject*);
+[[gnu::weak]] int PyCapsule_SetContext(PyObject*, void*);
+
+[[gnu::weak]] PyObject* PyErr_Occurred();
+[[gnu::weak]] void PyErr_Clear();
+[[gnu::weak]] void PyErr_SetString(PyObject* type, const char* message);
+[[gnu::weak]] void PyErr_Fetch(PyObject** type, PyObject** value, PyObject** traceback);
+[[gnu::weak]] void PyErr_NormalizeException(PyObject** type, PyObject** value, PyObject** trace);
+
+[[gnu::weak]] PyThreadState* PyEval_SaveThread();
+[[gnu::weak]] void PyEval_RestoreThread(PyThreadState*);
+[[gnu::weak]] int PyGILState_Ensure();
+[[gnu::weak]] void PyGILState_Release(int state);
+[[gnu::weak]] void PyOS_BeforeFork();
+[[gnu::weak]] void PyOS_AfterFork_Parent();
+[[gnu::weak]] void PyOS_AfterFork_Child();
+
+}  // extern "C"
+#pragma GCC visibility pop

@@ -1,0 +1,86 @@
+#pragma once
+
+#include "harness/hosts/python/object.hpp"
+
+namespace lifetime::python {
+
+using CallOnTensor = std::function<std::optional<Refusal>(Handle)>;
+
+/// One line of an adapter: a function that imports or exports on a path.
+struct Declaration {
+  Entry entry;
+  bool imports = false;
+  Object call;
+  /// Makes the argument of a user's function, and stops there.
+  Object carrier_call;
+  /// Takes a tensor of the target's, and imports its export.
+  Object reimport_call;
+  /// The Python half of the host.
+  Object bridge;
+};
+
+/// Where a path puts what it makes of a declaration.
+struct Registry {
+  Host& host;
+  /// Parallel to the host's `abilities.calls`.
+  std::vector<CallOnTensor>& calls;
+};
+
+// Each adds the declaration if it names one of its paths, and says whether it did.
+bool add_capsule_path(Registry registry, const Declaration& declared);
+bool add_dlpack_object_path(Registry registry, const Declaration& declared);
+bool add_exchange_path(Registry registry, const Declaration& declared);
+bool add_buffer_path(Registry registry, const Declaration& declared);
+bool add_arrow_path(Registry registry, const Declaration& declared);
+
+template <class PathImporter, class PathExporter, class... Arguments>
+void add_entry(Registry registry, const Declaration& declared, Arguments... arguments) {
+  if (declared.imports) {
+    registry.host.importers.push_back(std::make_unique<PathImporter>(declared, arguments...));
+  } else {
+    registry.host.exporters.push_back(std::make_unique<PathExporter>(declared, arguments...));
+  }
+}
+
+inline Entry entry_for(const Declaration& declared, const char* label,
+                       std::vector<Manner> manners = {}) {
+  Entry entry = declared.entry;
+  entry.label = label;
+  entry.manners = std::move(manners);
+  return entry;
+}
+
+/// An importer that hands a Python object to the adapter's function.
+class CallingImporter : public Importer {
+ public:
+  CallingImporter(const Declaration& declared, const char* label, std::vector<Manner> manners = {})
+      : Importer(entry_for(declared, label, std::move(manners))),
+        call_(declared.call),
+        carrier_call_(declared.carrier_call),
+        reimport_call_(declared.reimport_call) {
+    // A user's function takes just the tensor.
+    if (entry.opaque) std::erase(entry.manners, Manner::copy);
+  }
+
+  Answer<Handle> reimport(Handle tensor, Lender&) override {
+    return as_answer(reimport_call_(tensor));
+  }
+
+  void use_carrier_only(bool only) override { carrier_only_ = only; }
+
+ protected:
+  Object hand_over(const Object& source, Manner manner = Manner::plain) const {
+    const Object& function = carrier_only_ ? carrier_call_ : call_;
+    if (manner != Manner::copy) return call_target([&] { return function(source.get()); });
+    return function.call_target_with(source.get(),
+                                     Object(Py_BuildValue("{sO}", "copy", boolean(true).get())));
+  }
+
+ private:
+  Object call_;
+  Object carrier_call_;
+  Object reimport_call_;
+  bool carrier_only_ = false;
+};
+
+}  // namespace lifetime::python

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "harness/hosts/python/object.hpp"
+
+namespace lifetime::python {
+
+/// Watches a tensor that the harness has just been given, and the object that owns its memory, if
+/// the adapter names one. `count_references` is sys.getrefcount.
+std::unique_ptr<OwnerWatch> watch_references(Handle tensor, const Object& owner,
+                                             const Object& count_references);
+
+}  // namespace lifetime::python
