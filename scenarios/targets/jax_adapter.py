@@ -1,0 +1,24 @@
+import jax
+import jax.numpy as jnp
+import numpy
+
+from lifetime_check import DLPACK_OBJECTS, Adapter
+
+
+def make(shape: tuple[int, ...], dtype: str) -> jax.Array:
+    return jnp.array(numpy.ones(shape, jnp.dtype(dtype))).block_until_ready()
+
+
+adapter = Adapter(
+    "jax",
+    jax.__version__,
+    make=make,
+    # JAX has no views: this is a second array over the same buffer.
+    view=jax.device_put,
+    address=lambda array: None if array.is_deleted() else array.unsafe_buffer_pointer(),
+    sync=lambda: jax.block_until_ready(jax.live_arrays()),
+)
+adapter.imports(DLPACK_OBJECTS, jnp.from_dlpack, function="from_dlpack")
+adapter.exports((*DLPACK_OBJECTS, "buffer"))
+adapter.mutation("delete", lambda array: array.delete())
+adapter.operation("asarray", numpy.asarray)

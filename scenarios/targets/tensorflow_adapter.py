@@ -1,0 +1,15 @@
+import numpy
+import tensorflow as tf
+
+from lifetime_check import DLPACK_CAPSULES, DLPACK_OBJECTS, Adapter
+
+adapter = Adapter(
+    "tensorflow",
+    tf.__version__,
+    make=lambda shape, dtype: tf.constant(numpy.ones(shape, tf.as_dtype(dtype).as_numpy_dtype)),
+    view=tf.identity,
+)
+adapter.imports(DLPACK_CAPSULES, tf.experimental.dlpack.from_dlpack, function="from_dlpack")
+adapter.exports("dlpack-legacy", tf.experimental.dlpack.to_dlpack, function="to_dlpack")
+adapter.exports((*DLPACK_OBJECTS, "buffer"))
+adapter.operation("numpy", lambda tensor: tensor.numpy())
