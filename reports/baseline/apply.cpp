@@ -1,0 +1,167 @@
+#include "harness/judge/growth.hpp"
+#include "reports/baseline/target_view.hpp"
+#include "reports/wording.hpp"
+
+namespace lifetime {
+namespace {
+
+using Cases = CasePatterns::Cases;
+
+/// Compares one target with its entries.
+class Gate {
+ public:
+  Gate(const Baseline& baseline, Run& run, const TargetSummary& target)
+      : baseline_(baseline), run_(run), view_(run, target) {
+    for (const RecordedCoverage& record : baseline.coverage) {
+      if (!record_ && view_.applies(record)) record_ = &record;
+    }
+  }
+
+  void judge() {
+    for (Finding& finding : run_.findings) {
+      if (finding.key.target == view_.target.name) judge_finding(finding);
+    }
+    if (record_ && !run_.exploration) {
+      // Under a tool, meters and paths are off because the user asked for it.
+      if (!view_.target.under) check_abilities(*record_);
+      check_refusals(*record_);
+    }
+    for (const AcceptedFinding& entry : baseline_.findings) {
+      if (!view_.is_stale(entry)) continue;
+      complain(ComplaintKind::stale, Severity::warning, subject_of(entry.key),
+               "it no longer occurs");
+    }
+  }
+
+ private:
+  static std::string subject_of(const FindingKey& key) {
+    return text("{} {}", name_of(key.severity), key_text(key));
+  }
+
+  void complain(ComplaintKind kind, Severity severity, std::string subject, std::string detail,
+                const Cases& cases = {}) {
+    constexpr std::size_t most_shown = 5;
+    Complaint& complaint = run_.complaints.emplace_back(
+        Complaint{kind, severity, view_.target.name, std::move(subject), std::move(detail)});
+    for (const CaseResult* result : cases) {
+      if (complaint.cases.size() < most_shown) complaint.cases.push_back(result->id());
+    }
+  }
+
+  void judge_finding(Finding& finding) {
+    const AcceptedFinding* entry = nullptr;
+    for (const AcceptedFinding& candidate : baseline_.findings) {
+      const bool is_closer = !entry || (entry->key != finding.key && candidate.key == finding.key);
+      if (is_closer && view_.accepts(candidate, finding)) entry = &candidate;
+    }
+    if (!entry) return;
+    finding.reason = entry->notes.reason;
+    finding.link = entry->notes.link;
+    const std::size_t before = run_.complaints.size();
+    check_spread(*entry, finding);
+    check_growth(*entry, finding);
+    finding.known = run_.complaints.size() == before;
+  }
+
+  /// One error can hide another in the same case.
+  bool failed_before(const AcceptedFinding& own, const CaseResult& result) const {
+    return std::ranges::any_of(baseline_.findings, [&](const AcceptedFinding& entry) {
+      return (&entry == &own || entry.key.severity == Severity::error) &&
+             entry.key.role == result.role && entry.cases.matches(result) && view_.applies(entry);
+    });
+  }
+
+  void check_spread(const AcceptedFinding& entry, const Finding& finding) {
+    if (entry.cases.empty()) return;
+    Cases newly_failing = view_.failing_cases(finding);
+    std::erase_if(newly_failing, [&](const CaseResult* result) {
+      return (record_ && !view_.existed(*record_, *result)) || view_.is_race(*result) ||
+             failed_before(entry, *result);
+    });
+    if (newly_failing.empty()) return;
+    complain(ComplaintKind::spread, finding.key.severity, subject_of(finding.key),
+             text("it has spread to {} that did not fail before",
+                  counted(std::ssize(newly_failing), "case")),
+             newly_failing);
+  }
+
+  void check_growth(const AcceptedFinding& entry, const Finding& finding) {
+    const CaseResult* result =
+        view_.find_case(text("{}/{}", finding.key.target, entry.measured_in));
+    const auto cost = result && result->loop ? cost_of(*result->loop) : std::nullopt;
+    if (!cost || entry.bytes_per_exchange <= 0) return;
+    // Twice the bytes asked for are less than twice the block: malloc pads each by up to eight.
+    const double padding = std::min(8 * cost->blocks_per_exchange, entry.bytes_per_exchange / 4);
+    if (cost->bytes_per_exchange < 0.99 * (2 * entry.bytes_per_exchange - padding)) return;
+    complain(ComplaintKind::grown, finding.key.severity, subject_of(finding.key),
+             text("it has grown from {} to {} per exchange", byte_size(entry.bytes_per_exchange),
+                  byte_size(cost->bytes_per_exchange)),
+             {result});
+  }
+
+  void lose(std::string subject, std::string detail, const Cases& cases = {}) {
+    complain(ComplaintKind::lost_coverage, Severity::error, std::move(subject), std::move(detail),
+             cases);
+  }
+
+  void check_abilities(const RecordedCoverage& record) {
+    const TargetSummary& target = view_.target;
+    for (const std::string& name : record.meters) {
+      const MeterState* meter = find_named(target.meters, name);
+      if (meter && !meter->on)
+        lose(text("the {} meter", name), "it has gone off: " + meter->reason);
+    }
+    for (const bool imports : {true, false}) {
+      Strings gone = imports ? record.imports : record.exports;
+      for (const PathSummary& path : target.paths) {
+        if (imports ? path.imports : path.exports) std::erase(gone, path.id);
+      }
+      if (!gone.empty())
+        lose(imports ? "imports" : "exports", "it no longer has " + join(gone, ", "));
+    }
+    Strings gone;
+    for (const PlannedLifecycle& lifecycle : target.lifecycles) {
+      if (!lifecycle.possible && had(record, lifecycle.name, lifecycle.since))
+        gone.push_back(lifecycle.name);
+    }
+    for (const std::string& name : record.added) {
+      if (contains(name, '.') && !find_named(target.lifecycles, name)) gone.push_back(name);
+    }
+    if (!gone.empty()) lose("lifecycles", "it can no longer run " + join(gone, ", "));
+  }
+
+  void check_refusals(const RecordedCoverage& record) {
+    Cases lost = view_.cases;
+    std::erase_if(lost, [&](const CaseResult* result) {
+      const bool was_cut_short = run_.interrupted || contains(result->facts, Fact::like_a_hang);
+      const bool is_unchecked = result->status == Status::skipped && !was_cut_short;
+      return !(is_unchecked || contains(result->facts, Fact::refused)) ||
+             !view_.existed(record, *result) || record.refused.matches(*result);
+    });
+    if (lost.empty()) return;
+    lose("accepted cases",
+         text("it no longer goes through with {} ({})", counted(std::ssize(lost), "case"),
+              lost.front()->reason),
+         lost);
+  }
+
+  const Baseline& baseline_;
+  Run& run_;
+  TargetView view_;
+  const RecordedCoverage* record_ = nullptr;
+};
+
+}  // namespace
+
+void apply_baseline(const Baseline& baseline, Run& run) {
+  run.complaints.clear();
+  for (Finding& finding : run.findings) {
+    finding.known = false;
+    finding.reason = finding.link = "";
+  }
+  for (const TargetSummary& target : run.targets) {
+    if (target.error.empty() && !target.paths.empty()) Gate(baseline, run, target).judge();
+  }
+}
+
+}  // namespace lifetime

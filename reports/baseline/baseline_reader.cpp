@@ -1,0 +1,90 @@
+#include <utility>
+
+#include "reports/baseline/baseline_file.hpp"
+#include "reports/baseline/toml_comments.hpp"
+#include "reports/baseline/version_range.hpp"
+#include "scenarios/toml_table.hpp"
+
+namespace lifetime {
+namespace {
+
+using Comments = std::map<std::size_t, Strings>;
+
+template <Named Enum>
+Enum read_name(const TomlTable& table, const char* key) {
+  const std::string name = table.required(key, table.string(key));
+  return table.at(key, [&] { return parse_name<Enum>(name, key); });
+}
+
+Strings read_list(const TomlTable& table, const char* key) {
+  return table.strings(key).value_or(Strings{});
+}
+
+CasePatterns read_patterns(const TomlTable& table, const char* key) {
+  const Strings lines = read_list(table, key);
+  return table.at(key, [&] { return CasePatterns(lines); });
+}
+
+Notes read_notes(const TomlTable& table, Comments& comments) {
+  Notes notes{std::exchange(comments[table.line()], {}), table.string("reason").value_or(""),
+              table.string("link").value_or(""), table.string("versions").value_or("")};
+  table.at("versions", [&] { return is_in_range("", notes.versions); });
+  return notes;
+}
+
+AcceptedFinding read_finding(const TomlTable& table, Comments& comments) {
+  table.allow_only({"target", "rule", "severity", "role", "function", "reason", "link", "versions",
+                    "trigger", "cases", "case_count", "measured_in", "bytes_per_exchange"});
+  return {.key = {table.required("target", table.string("target")), read_name<Rule>(table, "rule"),
+                  read_name<Severity>(table, "severity"), read_name<Role>(table, "role"),
+                  table.required("function", table.string("function"))},
+          .notes = read_notes(table, comments),
+          .trigger = table.string("trigger").value_or(""),
+          .cases = read_patterns(table, "cases"),
+          .case_count = table.integer("case_count", 0, INT32_MAX).value_or(0),
+          .measured_in = table.string("measured_in").value_or(""),
+          .bytes_per_exchange = table.number("bytes_per_exchange").value_or(0)};
+}
+
+RecordedCoverage read_coverage(const TomlTable& table, Comments& comments) {
+  table.allow_only({"target", "reason", "link", "versions", "revision", "lacks", "added", "imports",
+                    "exports", "meters", "only", "refused"});
+  return {.target = table.required("target", table.string("target")),
+          .notes = read_notes(table, comments),
+          .revision =
+              static_cast<int>(table.required("revision", table.integer("revision", 1, INT32_MAX))),
+          .lacks = read_list(table, "lacks"),
+          .added = read_list(table, "added"),
+          .imports = read_list(table, "imports"),
+          .exports = read_list(table, "exports"),
+          .meters = read_list(table, "meters"),
+          .only = read_patterns(table, "only"),
+          .refused = read_patterns(table, "refused")};
+}
+
+}  // namespace
+
+Baseline read_baseline(const std::filesystem::path& file) {
+  const TomlTable root = TomlTable::read(file, baseline_schema);
+  root.allow_only({"schema", "finding", "coverage"});
+  Comments comments = comments_by_table(root.contents());
+  Baseline baseline;
+  for (const TomlTable& table : root.tables("finding")) {
+    const AcceptedFinding entry = read_finding(table, comments);
+    if (std::ranges::any_of(baseline.findings, [&](const AcceptedFinding& other) {
+          return other.key == entry.key && other.notes.versions == entry.notes.versions;
+        })) {
+      throw table.error("", "an earlier entry has the same finding and versions; remove one");
+    }
+    baseline.findings.push_back(entry);
+  }
+  for (const TomlTable& table : root.tables("coverage")) {
+    baseline.coverage.push_back(read_coverage(table, comments));
+  }
+  for (const auto& [line, rest] : comments) {
+    baseline.comments.insert(baseline.comments.end(), rest.begin(), rest.end());
+  }
+  return baseline;
+}
+
+}  // namespace lifetime

@@ -1,0 +1,90 @@
+#include "reports/baseline/baseline_file.hpp"
+#include "reports/markup.hpp"
+
+// The layout is for review and for small diffs, which a TOML library's own would not give.
+
+namespace lifetime {
+namespace {
+
+constexpr std::size_t line_width = 100;
+
+void write_text(std::ostream& stream, const char* key, const std::string& words) {
+  stream << key << " = " << toml_string(words) << '\n';
+}
+
+void write_list(std::ostream& stream, const char* key, Strings items, bool one_per_line = false) {
+  if (items.empty()) return;
+  for (std::string& item : items) item = toml_string(item);
+  if (const std::string line = text("{} = [{}]", key, join(items, ", "));
+      line.size() <= line_width) {
+    stream << line << '\n';
+    return;
+  }
+  Strings lines;
+  for (const std::string& item : items) {
+    if (lines.empty() || one_per_line || lines.back().size() + item.size() + 2 > line_width) {
+      lines.emplace_back(" ");
+    }
+    lines.back() += text(" {},", item);
+  }
+  stream << key << " = [\n" << join(lines, "\n") << "\n]\n";
+}
+
+void write_header(std::ostream& stream, const char* name, const Notes& notes) {
+  stream << '\n';
+  for (const std::string& comment : notes.comments) stream << comment << '\n';
+  stream << "[[" << name << "]]\n";
+}
+
+void write_notes(std::ostream& stream, const Notes& notes, bool even_empty) {
+  for (const auto& [key, words] : {std::pair("reason", notes.reason), std::pair("link", notes.link),
+                                   std::pair("versions", notes.versions)}) {
+    if (even_empty || !words.empty()) write_text(stream, key, words);
+  }
+}
+
+void write_finding(std::ostream& stream, const AcceptedFinding& entry) {
+  write_header(stream, "finding", entry.notes);
+  write_text(stream, "target", entry.key.target);
+  write_text(stream, "rule", name_of(entry.key.rule));
+  write_text(stream, "severity", name_of(entry.key.severity));
+  write_text(stream, "role", name_of(entry.key.role));
+  write_text(stream, "function", entry.key.function);
+  write_notes(stream, entry.notes, true);
+  write_text(stream, "trigger", entry.trigger);
+  write_list(stream, "cases", entry.cases.lines(), true);
+  if (entry.case_count > 0) stream << "case_count = " << entry.case_count << '\n';
+  if (entry.measured_in.empty()) return;
+  write_text(stream, "measured_in", entry.measured_in);
+  stream << text("bytes_per_exchange = {:.4g}\n", entry.bytes_per_exchange);
+}
+
+void write_coverage(std::ostream& stream, const RecordedCoverage& record) {
+  write_header(stream, "coverage", record.notes);
+  write_text(stream, "target", record.target);
+  write_notes(stream, record.notes, false);
+  stream << "revision = " << record.revision << '\n';
+  write_list(stream, "meters", record.meters);
+  write_list(stream, "imports", record.imports);
+  write_list(stream, "exports", record.exports);
+  write_list(stream, "lacks", record.lacks);
+  write_list(stream, "added", record.added);
+  write_list(stream, "only", record.only.lines(), true);
+  write_list(stream, "refused", record.refused.lines(), true);
+}
+
+}  // namespace
+
+void write_baseline(std::ostream& stream, const Baseline& baseline) {
+  const Strings introduction{
+      "# The findings that this project accepts for now, from `lifetime-check run "
+      "--update-baseline`.",
+      "# Updates keep your comments, and each entry's reason, link and versions (as in \">=2.1, "
+      "<2.15\")."};
+  stream << join(baseline.comments.empty() ? introduction : baseline.comments, "\n")
+         << "\nschema = " << baseline_schema << '\n';
+  for (const AcceptedFinding& entry : baseline.findings) write_finding(stream, entry);
+  for (const RecordedCoverage& record : baseline.coverage) write_coverage(stream, record);
+}
+
+}  // namespace lifetime

@@ -1,0 +1,113 @@
+#include "reports/baseline/target_view.hpp"
+
+#include "harness/model/tags.hpp"
+#include "reports/baseline/version_range.hpp"
+
+namespace lifetime {
+namespace {
+
+bool can_see(const TargetSummary& target, Rule rule) {
+  const auto is_on = [&](const char* name) {
+    const MeterState* meter = find_named(target.meters, name);
+    return !meter || meter->on;
+  };
+  switch (rule) {
+    case Rule::heap_growth: return is_on("heap");
+    case Rule::rss_growth: return is_on("RSS");
+    case Rule::use_after_release: return is_on("guard pages");
+    case Rule::memory_error: return target.under == Tool::valgrind || target.under == Tool::asan;
+    case Rule::data_race: return target.under == Tool::tsan;
+    // The harness does not see frees there.
+    case Rule::dangling_export: return target.under != Tool::tsan;
+    default: return true;
+  }
+}
+
+}  // namespace
+
+TargetView::TargetView(const Run& whole_run, const TargetSummary& summary)
+    : run(whole_run), target(summary) {
+  for (const Scenario& tensor : run.tensors) tensors_[tensor.name] = &tensor;
+  for (const Scenario& lifecycle : run.lifecycles) lifecycles_[lifecycle.name] = &lifecycle;
+  for (const CaseResult& result : run.cases) {
+    if (result.target != target.name) continue;
+    cases.push_back(&result);
+    by_id_[result.id()] = &result;
+  }
+}
+
+bool TargetView::is_whole() const {
+  return run.filters.empty() && run.shard.count == 1 && !run.interrupted &&
+         !target.replaced_tensors && !target.under && !run.exploration;
+}
+
+bool TargetView::applies(const AcceptedFinding& entry) const {
+  return entry.key.target == target.name && is_in_range(target.version, entry.notes.versions);
+}
+
+bool TargetView::applies(const RecordedCoverage& record) const {
+  return record.target == target.name && is_in_range(target.version, record.notes.versions);
+}
+
+bool TargetView::accepts(const AcceptedFinding& entry, const Finding& finding) const {
+  FindingKey key = finding.key;
+  // An error that did not repeat this time, or that showed only on odd input, is a warning.
+  if (entry.key.severity == Severity::error) key.severity = Severity::error;
+  return entry.key == key && applies(entry);
+}
+
+bool TargetView::is_stale(const AcceptedFinding& entry) const {
+  const auto occurs = [&](const Finding& finding) { return accepts(entry, finding); };
+  if (!applies(entry) || run.interrupted || run.exploration || !can_see(target, entry.key.rule) ||
+      std::ranges::any_of(run.findings, occurs)) {
+    return false;
+  }
+  // Only several cases together show it.
+  if (entry.cases.empty() || entry.key.rule == Rule::unclear_ownership) return is_whole();
+  std::int64_t ran = 0;
+  for (const CaseResult* result : cases) {
+    if (!entry.cases.matches(*result) || result->role != entry.key.role) continue;
+    if (result->status != Status::skipped) ++ran;
+  }
+  return is_whole() ? ran > 0 : ran >= std::max<std::int64_t>(entry.case_count, 1);
+}
+
+TargetView::Cases TargetView::failing_cases(const Finding& finding) const {
+  Cases failing;
+  for (const std::string& id : finding.cases) {
+    if (const CaseResult* result = find_case(id)) failing.push_back(result);
+  }
+  return failing;
+}
+
+const CaseResult* TargetView::find_case(const std::string& id) const {
+  const auto found = by_id_.find(id);
+  return found == by_id_.end() ? nullptr : found->second;
+}
+
+bool TargetView::existed(const RecordedCoverage& record, const CaseResult& result) const {
+  return contains(result.role == Role::consumer ? record.imports : record.exports, result.path) &&
+         had(record, result.lifecycle, lifecycles_.at(result.lifecycle)->since) &&
+         had(record, result.tensor, tensors_.at(result.tensor)->since) &&
+         (record.only.empty() || record.only.matches(result));
+}
+
+bool TargetView::is_race(const CaseResult& result) const {
+  return contains(lifecycles_.at(result.lifecycle)->tags, race_tag);
+}
+
+bool had(const RecordedCoverage& record, const std::string& name, int since) {
+  return since == 0 ? contains(record.added, name)
+                    : since <= record.revision && !contains(record.lacks, name);
+}
+
+bool was_accepted(const CaseResult& result) {
+  constexpr std::array mended_by_refusing{Rule::crash, Rule::hang, Rule::protocol,
+                                          Rule::wrong_data};
+  return result.status != Status::skipped && !contains(result.facts, Fact::refused) &&
+         std::ranges::none_of(result.violations, [&](const Violation& violation) {
+           return violation.odd_input || contains(mended_by_refusing, violation.rule);
+         });
+}
+
+}  // namespace lifetime

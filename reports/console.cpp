@@ -1,0 +1,44 @@
+#include "reports/console.hpp"
+
+#include <array>
+
+namespace lifetime {
+
+Console& Console::put(std::string_view words, Tone tone) {
+  constexpr std::array codes{"", "\033[1m", "\033[2m", "\033[1;32m", "\033[1;33m", "\033[1;31m"};
+  const bool coloured = colour_ && tone != Tone::plain;
+  std::string shown = printable(words);
+  // GitHub's runner takes this for a command anywhere in a line.
+  for (std::size_t at = 0; (at = shown.find("##[", at)) != std::string::npos;)
+    shown.insert(at + 2, 1, ' ');
+  stream_ << (coloured ? codes.at(static_cast<std::size_t>(tone)) : "") << shown
+          << (coloured ? "\033[0m" : "");
+  return *this;
+}
+
+void Console::line(std::string_view words, Tone tone) {
+  put(words, tone);
+  stream_ << '\n';
+}
+
+void Console::labelled(std::string_view label, const Strings& lines) {
+  for (const std::string& words : lines) {
+    // And this at the start of one, after any blanks.
+    const bool reads_as_command = label.empty() && trim(words).starts_with("::");
+    put(text("  {:<{}} ", reads_as_command ? "|" : label, std::max<std::size_t>(label.size(), 9)),
+        Tone::faint);
+    line(words);
+    label = "";
+  }
+}
+
+Strings Console::wrap(std::string_view paragraph, std::size_t width) {
+  Strings lines{""};
+  for (const std::string& word : split(paragraph, ' ')) {
+    if (!lines.back().empty() && lines.back().size() + word.size() >= width) lines.emplace_back();
+    lines.back() += lines.back().empty() ? word : " " + word;
+  }
+  return lines;
+}
+
+}  // namespace lifetime

@@ -1,0 +1,84 @@
+#include "reports/coverage.hpp"
+
+#include <map>
+
+namespace lifetime {
+namespace {
+
+/// Counts cases by reason, and remembers some of their tensors.
+class Reasons {
+ public:
+  void add(const std::string& reason, const CaseResult& result) {
+    Entry& entry = entries_[reason];
+    ++entry.cases;
+    add_once(entry.tensors, result.tensor);
+  }
+
+  Strings lines(std::size_t most) const {
+    std::vector<std::pair<std::string, Entry>> sorted(entries_.begin(), entries_.end());
+    std::ranges::stable_sort(sorted, std::greater{},
+                             [](auto& entry) { return entry.second.cases; });
+    Strings lines;
+    std::int64_t others = 0;
+    for (const auto& [reason, entry] : sorted) {
+      if (lines.size() < most) {
+        lines.push_back(text("{} ({}): {}", counted(entry.cases, "case"), examples(entry), reason));
+      } else {
+        others += entry.cases;
+      }
+    }
+    if (others > 0) {
+      lines.push_back(text("{} for {}, which --json lists", counted(others, "case"),
+                           counted(std::ssize(sorted) - std::ssize(lines), "other reason")));
+    }
+    return lines;
+  }
+
+ private:
+  struct Entry {
+    std::int64_t cases = 0;
+    Strings tensors;
+  };
+
+  static std::string examples(const Entry& entry) {
+    const Strings& all = entry.tensors;
+    return all.size() <= 2 ? join(all, ", ") : text("{}, {}, ...", all[0], all[1]);
+  }
+
+  std::map<std::string, Entry> entries_;
+};
+
+}  // namespace
+
+Coverage coverage_of(const Run& run, const TargetSummary& target) {
+  Coverage coverage;
+  std::map<std::string, Tally> tallies;
+  Reasons refused;
+  Reasons copied;
+  Reasons not_checked;
+  for (const CaseResult& result : run.cases) {
+    if (result.target != target.name) continue;
+    tallies[result.path].add(result);
+    if (result.status == Status::refused) refused.add(result.reason, result);
+    if (result.status == Status::skipped) not_checked.add(result.reason, result);
+    for (const std::string& why : result.unchecked) not_checked.add(why, result);
+    if (contains(result.facts, Fact::copied) && !result.functions.empty()) {
+      copied.add(text("{} made a copy, and could release at once", result.functions.front()),
+                 result);
+    }
+  }
+  for (const PathSummary& path : target.paths) {
+    if (tallies.contains(path.id)) coverage.paths.push_back({path.id, tallies[path.id]});
+  }
+  coverage.refused = refused.lines(4);
+  coverage.copied = copied.lines(3);
+  for (const MeterState& meter : target.meters) {
+    if (!meter.on)
+      coverage.not_checked.push_back(text("the {} meter is off: {}", meter.name, meter.reason));
+  }
+  for (const std::string& line : not_checked.lines(8)) coverage.not_checked.push_back(line);
+  for (const std::string& line : target.lacks) coverage.not_checked.push_back(line);
+  return coverage;
+}
+
+}  // namespace lifetime

@@ -1,0 +1,200 @@
+#include "reports/html.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <map>
+
+#include "reports/coverage.hpp"
+#include "reports/markup.hpp"
+#include "reports/wording.hpp"
+#include "scenarios/input_file.hpp"
+
+namespace lifetime {
+namespace {
+
+using Json = nlohmann::json;
+
+Json loop_data(const CaseResult& result) {
+  Json samples = Json::array();
+  for (const Sample& sample : result.loop.value_or(Loop{}).samples) {
+    samples.push_back({sample.iterations, sample.resident_bytes, sample.heap_bytes});
+  }
+  return {{"case", result.id()}, {"samples", samples}};
+}
+
+Json finding_data(const Run& run, const Finding& finding) {
+  Json data{{"key", text("{} {}", name_of(finding.key.severity), key_text(finding.key))},
+            {"target", finding.key.target},
+            {"rule", name_of(finding.key.rule)},
+            {"tone", finding.known ? "known" : name_of(finding.key.severity)},
+            {"headline", headline(run, finding)},
+            {"mend", info_of(finding.key.rule).mend},
+            {"cases", finding.cases.size()},
+            {"output", split(trim(finding.output), '\n')},
+            {"replay", replay_command(run, finding)}};
+  for (const char* list : {"summary", "timeline", "stacks", "loops"}) data[list] = Json::array();
+  for (const auto& [label, words] : finding_summary(run, finding))
+    data["summary"].push_back(Strings{label, words});
+  for (const Moment& moment : finding.timeline) {
+    data["timeline"].push_back({{"step", moment.step},
+                                {"notes", moment.notes},
+                                {"holders", moment.holders},
+                                {"lent", moment.lent},
+                                {"releases", moment.releases}});
+  }
+  for (const Stack& stack : finding.stacks)
+    data["stacks"].push_back({{"title", stack.title}, {"frames", stack.frames}});
+  for (const Cost& cost : finding.costs) {
+    const auto measured = std::ranges::find_if(run.cases, [&](const CaseResult& result) {
+      return result.loop && result.id() == cost.case_id;
+    });
+    if (measured != run.cases.end()) data["loops"].push_back(loop_data(*measured));
+    if (!data.contains("bytes")) data["bytes"] = byte_size(cost.bytes_per_exchange);
+  }
+  return data;
+}
+
+Json target_data(const Run& run, const TargetSummary& target) {
+  constexpr std::size_t most_loops = 200;
+  const Coverage coverage = coverage_of(run, target);
+  Json loops = Json::array();
+  for (const bool soaks : {true, false}) {
+    for (const CaseResult& result : run.cases) {
+      if (result.target == target.name && result.loop && loops.size() < most_loops &&
+          (result.loop->length == LoopLength::soak) == soaks) {
+        loops.push_back(loop_data(result));
+      }
+    }
+  }
+  const std::int64_t peak = peak_resident_bytes(run, target.name);
+  return {{"name", target.name},
+          {"title", target_title(target)},
+          {"host", target.host_version},
+          {"refused", coverage.refused},
+          {"copied", coverage.copied},
+          {"unchecked", coverage.not_checked},
+          {"peak", peak > 0 ? byte_size(static_cast<double>(peak)) : "not measured"},
+          {"loops", loops}};
+}
+
+/// Six numbers a case, each an index into `words`: a page with 100,000 of them parses at once.
+void add_cases(Json& data, const Run& run) {
+  std::map<std::string, std::size_t> indices;
+  Strings words;
+  std::string numbers;
+  for (const CaseResult& result : run.cases) {
+    Strings broken;
+    for (const Violation& violation : result.violations) broken.push_back(name_of(violation.rule));
+    for (const std::string& word :
+         {result.target, result.path, result.lifecycle, result.tensor, name_of(result.status),
+          broken.empty() ? result.reason : join(broken, ", ")}) {
+      const auto [entry, is_new] = indices.try_emplace(word, words.size());
+      if (is_new) words.push_back(word);
+      numbers += text("{}{}", numbers.empty() ? "" : ",", entry->second);
+    }
+  }
+  data["words"] = words;
+  data["cases"] = numbers;
+}
+
+Json run_data(const SavedRun& saved) {
+  const Run& run = saved.run;
+  const Outcome outcome = outcome_of(run);
+  Json data{{"title", run_title(saved)},
+            {"verdict", outcome.verdict},
+            {"passed", outcome.status == ExitStatus::passed},
+            {"tally", text("{} in {:.1f} s; lifetime-check {}", tally_text(tally_of(run)),
+                           run.seconds, run.tool_version)},
+            {"obstacles", outcome.obstacles},
+            {"accept", run.update_command}};
+  for (const char* list : {"findings", "complaints", "targets"}) data[list] = Json::array();
+  for (const Finding& finding : run.findings)
+    data["findings"].push_back(finding_data(run, finding));
+  for (const Complaint& complaint : run.complaints) {
+    data["complaints"].push_back({{"tone", name_of(complaint.severity)},
+                                  {"kind", name_of(complaint.kind)},
+                                  {"headline", complaint_text(complaint)},
+                                  {"cases", complaint.cases}});
+  }
+  for (const TargetSummary& target : run.targets)
+    data["targets"].push_back(target_data(run, target));
+  add_cases(data, run);
+  return data;
+}
+
+void make_printable(Json& json) {
+  if (json.is_string()) json = printable(json.get_ref<const std::string&>());
+  if (json.is_structured()) std::ranges::for_each(json, make_printable);
+}
+
+/// For readers without scripts, and for searching the file.
+std::string plain_summary(const std::string& verdict, const Run& run) {
+  Strings lines{verdict};
+  for (const Finding& finding : run.findings) {
+    lines.push_back(text("\n{} {}\n{}", finding_label(finding), printable(headline(run, finding)),
+                         finding_paragraph(run, finding)));
+  }
+  for (const Complaint& complaint : run.complaints)
+    lines.push_back("\n" + complaint_paragraph(run, complaint));
+  return escaped_markup(join(lines, "\n"));
+}
+
+/// Fills the page's {{NAME}} with the data, the summary, or the asset of that name.
+void write_page(std::ostream& stream, Json data, const std::string& summary,
+                const std::filesystem::path& assets) {
+  constexpr std::size_t largest_asset = std::size_t{1} << 20;
+  make_printable(data);
+  const std::string page = read_input_file(assets / "page.html", largest_asset);
+  std::string_view rest = page;
+  for (std::size_t open = 0; (open = rest.find("{{")) != std::string_view::npos;) {
+    const std::string_view name = rest.substr(open + 2, rest.find("}}") - open - 2);
+    stream << rest.substr(0, open)
+           << (name == "data"      ? join(split(data.dump(), '<'), "\\u003c")
+               : name == "summary" ? summary
+                                   : read_input_file(assets / name, largest_asset));
+    rest.remove_prefix(open + name.size() + 4);
+  }
+  stream << rest;
+}
+
+Json page_data(std::span<const SavedRun> runs) {
+  Json data;
+  for (const SavedRun& saved : runs) data["runs"].push_back(run_data(saved));
+  return data;
+}
+
+}  // namespace
+
+void write_html(std::ostream& stream, std::span<const SavedRun> runs,
+                const std::filesystem::path& assets) {
+  const Run& last = runs.back().run;
+  write_page(stream, page_data(runs), plain_summary(outcome_of(last).verdict, last), assets);
+}
+
+void write_html(std::ostream& stream, const Comparison& comparison,
+                const std::filesystem::path& assets) {
+  const auto list = [](const SavedRun& saved, const std::vector<Finding>& findings) {
+    Json listed = Json::array();
+    for (Finding finding : findings) {
+      finding.known = false;
+      listed.push_back(finding_data(saved.run, finding));
+    }
+    return listed;
+  };
+  Json data = page_data(comparison.runs);
+  Json& own =
+      data["comparison"] = {{"verdict", comparison.verdict},
+                            {"passed", comparison.status == ExitStatus::passed},
+                            {"obstacles", comparison.obstacles},
+                            {"added", list(comparison.after(), comparison.added)},
+                            {"fixed", list(comparison.before(), comparison.fixed)},
+                            {"notCompared", list(comparison.before(), comparison.not_compared)},
+                            {"changes", Json::array()}};
+  for (const Change& change : comparison.changes) {
+    own["changes"].push_back(Strings{change.subject, change.measure, change.before, change.after});
+  }
+  write_page(stream, std::move(data), plain_summary(comparison.verdict, comparison.after().run),
+             assets);
+}
+
+}  // namespace lifetime

@@ -1,0 +1,78 @@
+const STATUSES = { failed: "failed", passed: "passed", refused: "refused", skipped: "not checked" };
+const MOST_ROWS = 200;
+
+function casesOf(run) {
+  const numbers = JSON.parse(`[${run.cases}]`);
+  const cases = [];
+  for (let at = 0; at < numbers.length; at += 6) {
+    const word = (field) => run.words[numbers[at + field]];
+    const [target, path] = [word(0), word(1)];
+    cases.push({ target, path, id: `${target}/${path}/${word(2)}/${word(3)}`, status: word(4), note: word(5) });
+  }
+  return cases;
+}
+
+function matrix(run, cases, choose) {
+  const counts = new Map();
+  for (const { target, path, status } of cases) {
+    if (!counts.has(path)) counts.set(path, new Map());
+    const row = counts.get(path);
+    if (!row.has(target)) row.set(target, { failed: 0, passed: 0, refused: 0, skipped: 0 });
+    row.get(target)[status] += 1;
+  }
+  const cell = (target, path) => {
+    const count = counts.get(path).get(target);
+    if (!count) return "";
+    const present = Object.keys(STATUSES).filter((status) => count[status] > 0);
+    const onclick = (event) => choose(event.currentTarget, target, path);
+    return element("button", { class: `cell ${present[0]}`, "aria-pressed": "false", onclick },
+      present.map((status, index) => element("span", { class: `status ${status}` }, `${index ? " · " : ""}${grouped(count[status])} ${STATUSES[status]}`)));
+  };
+  const rows = [...counts.keys()].map((path) => [element("code", {}, path), ...run.targets.map((target) => cell(target.name, path))]);
+  return table(["path", ...run.targets.map((target) => target.title)], rows, { id: "matrix" });
+}
+
+function caseSections(run) {
+  const cases = casesOf(run);
+  const filter = { button: null, status: "", words: "" };
+  const count = element("span", { class: "faint", id: "count", "aria-live": "polite" });
+  const list = element("div", {});
+  const show = () => {
+    const matching = cases.filter((item) =>
+      (!filter.button || (item.target === filter.target && item.path === filter.path)) &&
+      (!filter.status || item.status === filter.status) &&
+      (item.id.includes(filter.words) || item.note.includes(filter.words)));
+    const ordered = Object.keys(STATUSES).flatMap((status) => matching.filter((item) => item.status === status).slice(0, MOST_ROWS));
+    const rows = ordered.slice(0, MOST_ROWS).map((item) => [
+      element("code", {}, item.id), element("span", { class: `status ${item.status}` }, STATUSES[item.status]), item.note]);
+    count.textContent = `${grouped(matching.length)} of ${grouped(cases.length)} cases${matching.length > MOST_ROWS ? `; the first ${MOST_ROWS} are shown` : ""}`;
+    list.replaceChildren(table(["case", "status", "why"], rows));
+  };
+  const choose = (button, target, path) => {
+    filter.button?.setAttribute("aria-pressed", "false");
+    Object.assign(filter, { button: filter.button === button ? null : button, target, path });
+    filter.button?.setAttribute("aria-pressed", "true");
+    show();
+  };
+  const oninput = (event) => {
+    filter.words = event.target.value.trim();
+    show();
+  };
+  const status = chooser("Status", ["any status", ...Object.values(STATUSES)], (index) => {
+    filter.status = Object.keys(STATUSES)[index - 1];
+    show();
+  });
+  const search = element("input", { type: "search", placeholder: "part of an id or a reason", "aria-label": "Search", oninput });
+  return [
+    section("paths", "Targets and paths", element("p", { class: "faint" }, "Choose a cell to filter the cases."), matrix(run, cases, choose)),
+    section("cases", "Cases", element("div", { class: "controls" }, search, status, count), list),
+  ];
+}
+
+function coverageSection(run) {
+  const part = (label, texts) => texts.length > 0 && [label, texts.map((text) => element("div", {}, text))];
+  return section("coverage", "What is left open", run.targets.map((target) => [
+    element("h3", {}, target.title, " ", element("span", { class: "faint" }, target.host)),
+    definitions([part("unchecked", target.unchecked), part("refused", target.refused), part("copied", target.copied), ["peak RSS", target.peak]]),
+  ]));
+}

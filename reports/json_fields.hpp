@@ -1,0 +1,217 @@
+#pragma once
+
+#include "harness/model/run.hpp"
+
+// The JSON report's fields. Users keep these reports: a field may be added, as optional and
+// with a new schema number, but never renamed or removed. docs/report.schema.json describes them.
+
+namespace lifetime {
+
+/// Lists a type's fields once, for both directions. `field(name, member)` is called for each.
+template <class Field>
+void fields(Field& field, Sample& sample) {
+  field("iterations", sample.iterations);
+  field("blobs_out", sample.blobs_out);
+  field("heap_blocks", sample.heap_blocks);
+  field("heap_bytes", sample.heap_bytes);
+  field("resident_bytes", sample.resident_bytes);
+  field("virtual_bytes", sample.virtual_bytes);
+  field("counter", sample.counter);
+  field("uncollected_counter", sample.uncollected_counter);
+}
+
+template <class Field>
+void fields(Field& field, Loop& loop) {
+  field("length", loop.length);
+  field("samples", loop.samples);
+}
+
+template <class Field>
+void fields(Field& field, Stack& stack) {
+  field("title", stack.title);
+  field("frames", stack.frames);
+}
+
+template <class Field>
+void fields(Field& field, Moment& moment) {
+  field("step", moment.step);
+  field("notes", moment.notes);
+  field("holders", moment.holders);
+  field("lent", moment.lent);
+  field("releases", moment.releases);
+}
+
+template <class Field>
+void fields(Field& field, Violation& violation) {
+  field("rule", violation.rule);
+  field("severity", violation.severity);
+  field("function", violation.function);
+  field("detail", violation.detail);
+  field("step", violation.step);
+  field("confirmation", violation.confirmation);
+  field.optional("odd_input", violation.odd_input);
+  field.optional("in_loop", violation.in_loop);
+  field.optional("stacks", violation.stacks);
+  field.optional("output", violation.output);
+}
+
+template <class Field>
+void fields(Field& field, CaseResult& result) {
+  field.derived("id", [&] { return result.id(); });
+  field("status", result.status);
+  field("target", result.target);
+  field("path", result.path);
+  field("lifecycle", result.lifecycle);
+  field("tensor", result.tensor);
+  field("role", result.role);
+  field("exchanges", result.exchanges);
+  field.optional("reason", result.reason);
+  field.optional("functions", result.functions);
+  field.optional("facts", result.facts);
+  field.optional("unchecked", result.unchecked);
+  field.optional("violations", result.violations);
+  field.optional("loop", result.loop);
+  field.optional("timeline", result.timeline);
+  field.optional("position", result.position);
+}
+
+template <class Field>
+void fields(Field& field, Cost& cost) {
+  field("case", cost.case_id);
+  field("iterations", cost.iterations);
+  field("blocks_per_exchange", cost.blocks_per_exchange);
+  field("bytes_per_exchange", cost.bytes_per_exchange);
+  field("counter_per_exchange", cost.counter_per_exchange);
+  field("resident_growth", cost.resident_growth);
+  field("virtual_growth", cost.virtual_growth);
+}
+
+template <class Field>
+void fields(Field& field, Finding& finding) {
+  field("rule", finding.key.rule);
+  field("severity", finding.key.severity);
+  field("target", finding.key.target);
+  field("role", finding.key.role);
+  field("function", finding.key.function);
+  field("trigger", finding.trigger);
+  field("case", finding.example);
+  field.derived("cases", [&] { return finding.cases.size(); });
+  field("passing", finding.passing);
+  field("known", finding.known);
+  field.optional("reason", finding.reason);
+  field.optional("link", finding.link);
+  field("confirmation", finding.confirmation);
+  field("detail", finding.detail);
+  field("costs", finding.costs);
+  field("timeline", finding.timeline);
+  field("stacks", finding.stacks);
+  field("output", finding.output);
+  field("failing_cases", finding.cases);
+}
+
+template <class Field>
+void fields(Field& field, MeterState& meter) {
+  field("name", meter.name);
+  field("on", meter.on);
+  field.optional("reason", meter.reason);
+}
+
+template <class Field>
+void fields(Field& field, PathSummary& path) {
+  field("id", path.id);
+  field("label", path.label);
+  field("imports", path.imports);
+  field("exports", path.exports);
+}
+
+template <class Field>
+void fields(Field& field, PlannedLifecycle& lifecycle) {
+  field("name", lifecycle.name);
+  field("since", lifecycle.since);
+  field("possible", lifecycle.possible);
+}
+
+template <class Field>
+void fields(Field& field, Complaint& complaint) {
+  field("kind", complaint.kind);
+  field("severity", complaint.severity);
+  field("target", complaint.target);
+  field("subject", complaint.subject);
+  field("detail", complaint.detail);
+  field("cases", complaint.cases);
+}
+
+template <class Field>
+void fields(Field& field, Shard& shard) {
+  field("index", shard.index);
+  field("count", shard.count);
+}
+
+template <class Field>
+void fields(Field& field, TargetSummary& target) {
+  field("name", target.name);
+  field("version", target.version);
+  field("host", target.host);
+  field("host_version", target.host_version);
+  field("replay_arguments", target.replay_arguments);
+  field("paths", target.paths);
+  field("meters", target.meters);
+  field("lacks", target.lacks);
+  field.optional("error", target.error);
+  field("lifecycles", target.lifecycles);
+  field.optional("replaced_tensors", target.replaced_tensors);
+  field("plan", target.plan);
+  field.optional("under", target.under);
+}
+
+template <class Field>
+void fields(Field& field, Scenario& scenario) {
+  field("name", scenario.name);
+  field("description", scenario.description);
+  field("tags", scenario.tags);
+  field("weight", scenario.weight);
+  field("since", scenario.since);
+  field.optional("file", scenario.file);
+}
+
+template <class Field>
+void fields(Field& field, Tally& tally) {
+  field("cases", tally.cases);
+  field("passed", tally.passed);
+  field("failed", tally.failed);
+  field("refused", tally.refused);
+  field("skipped", tally.skipped);
+  field("copied", tally.copied);
+  field("exchanges", tally.exchanges);
+}
+
+template <class Field>
+void fields(Field& field, Exploration& exploration) {
+  field("seed", exploration.seed);
+  field("sequence", exploration.sequence);
+  field("others", exploration.tally);
+  field("repeats", exploration.repeats);
+  field("aborts", exploration.aborts);
+}
+
+/// All but the schema, the summary and the cases, which are written and read by themselves.
+template <class Field>
+void fields(Field& field, Run& run) {
+  field("tool_version", run.tool_version);
+  field("catalogue_revision", run.catalogue_revision);
+  field("iterations", run.iterations);
+  field("filters", run.filters);
+  field("shard", run.shard);
+  field("strict", run.strict);
+  field("interrupted", run.interrupted);
+  field("seconds", run.seconds);
+  field("findings", run.findings);
+  field("complaints", run.complaints);
+  field.optional("update_command", run.update_command);
+  field.optional("exploration", run.exploration);
+  field("targets", run.targets);
+  field("tensors", run.tensors);
+  field("lifecycles", run.lifecycles);
+}
+
+}  // namespace lifetime

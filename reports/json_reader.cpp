@@ -1,0 +1,212 @@
+#include <nlohmann/json.hpp>
+
+#include <set>
+
+#include "reports/json_fields.hpp"
+#include "reports/json_report.hpp"
+#include "scenarios/input_file.hpp"
+
+namespace lifetime {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::size_t largest_report = std::size_t{256} << 20;
+constexpr int deepest_nesting = 16;
+
+/// `key` is what to look for in the file, to give a line.
+struct FieldError : InputError {
+  FieldError(std::string at, const std::string& message)
+      : InputError(message), key(std::move(at)) {}
+  std::string key;
+};
+
+template <class Value>
+void from_json_value(const Json& json, const std::string& name, Value& value);
+
+/// Reads one object's fields, and complains of those that are missing or unknown.
+class FieldReader {
+ public:
+  explicit FieldReader(const Json& object) : object_(object) {}
+
+  template <class Value>
+  void operator()(const char* name, Value& value) {
+    if (!object_.contains(name)) missing_.emplace_back(name);
+    optional(name, value);
+  }
+
+  template <class Value>
+  void optional(const char* name, Value& value) {
+    skip(name);
+    if (const auto found = object_.find(name); found != object_.end()) {
+      from_json_value(*found, name, value);
+    }
+  }
+
+  template <class Compute>
+  void derived(const char* name, const Compute&) {
+    skip(name);
+  }
+
+  void skip(const char* name) { known_.emplace_back(name); }
+
+  void finish() const {
+    for (const auto& item : object_.items()) {
+      if (contains(known_, item.key())) continue;
+      throw FieldError(item.key(), text("unknown key '{}'; {}", item.key(),
+                                        suggestion(item.key(), {known_.begin(), known_.end()})));
+    }
+    if (missing_.empty()) return;
+    throw InputError(text("the key '{}' is missing; use a report as --json wrote it", missing_[0]));
+  }
+
+ private:
+  const Json& object_;
+  std::vector<std::string_view> known_;
+  std::vector<std::string_view> missing_;
+};
+
+template <class Value>
+void from_json_value(const Json& json, const std::string& name, Value& value) {
+  const auto expect = [&](bool fits, const char* kind) {
+    if (!fits) throw FieldError(name, text("'{}' must hold {}", name, kind));
+  };
+  if constexpr (Named<Value>) {
+    expect(json.is_string(), "text");
+    const auto& word = json.get_ref<const std::string&>();
+    try {
+      value = parse_name<Value>(word, name);
+    } catch (const InputError& error) {
+      throw FieldError(word, error.what());
+    }
+  } else if constexpr (std::is_same_v<Value, std::string>) {
+    expect(json.is_string(), "text");
+    json.get_to(value);
+  } else if constexpr (std::is_same_v<Value, bool>) {
+    expect(json.is_boolean(), "true or false");
+    json.get_to(value);
+  } else if constexpr (std::is_arithmetic_v<Value>) {
+    // Sums and differences of these must not overflow.
+    constexpr double largest = sizeof(Value) == 4 ? 1e9 : 1e15;
+    expect(json.is_number() && std::abs(json.get<double>()) <= largest, "a number of a usual size");
+    json.get_to(value);
+  } else if constexpr (requires { value.has_value(); }) {
+    from_json_value(json, name, value.emplace());
+  } else if constexpr (requires { value.begin(); }) {
+    expect(json.is_array(), "a list");
+    for (const Json& element : json) from_json_value(element, name, value.emplace_back());
+  } else {
+    expect(json.is_object(), "an object");
+    FieldReader reader(json);
+    if constexpr (std::is_same_v<Value, Finding>) reader.skip("replay");
+    if constexpr (std::is_same_v<Value, Run>) {
+      for (const char* own : {"schema", "verdict", "summary", "cases"}) reader.skip(own);
+    }
+    fields(reader, value);
+    reader.finish();
+  }
+}
+
+void check_schema(const Json& document) {
+  if (!document.is_object() || !document.contains("schema") ||
+      !document["schema"].is_number_integer()) {
+    throw InputError("it is not a lifetime-check report; name a file that --json wrote");
+  }
+  if (document["schema"] > report_schema || document["schema"] < 1) {
+    throw FieldError("schema", text("it has schema {}, and this lifetime-check reads up to {}; "
+                                    "upgrade lifetime-check",
+                                    document["schema"].dump(), report_schema));
+  }
+}
+
+/// Takes the cases one by one, so that they are never all in memory as JSON.
+Run parse_run(const std::string& contents) {
+  Run run;
+  bool in_cases = false;
+  // A newer schema explains a bad case, and may come after it.
+  std::exception_ptr bad_case;
+  const Json document =
+      Json::parse(contents, [&](int depth, Json::parse_event_t event, Json& parsed) {
+        if (depth > deepest_nesting) {
+          throw InputError(
+              text("it is nested more than {} levels deep, which no report is", deepest_nesting));
+        }
+        if (depth == 1 && event == Json::parse_event_t::key) in_cases = parsed == "cases";
+        if (!in_cases || depth != 2 || event != Json::parse_event_t::object_end) return true;
+        try {
+          if (!bad_case) from_json_value(parsed, "cases", run.cases.emplace_back());
+        } catch (const InputError&) {
+          bad_case = std::current_exception();
+        }
+        return false;
+      });
+  check_schema(document);
+  from_json_value(document, "report", run);
+  if (bad_case) std::rethrow_exception(bad_case);
+  if (document.value("cases", Json()) != Json::array()) {
+    throw FieldError("cases", "'cases' must hold a list of objects");
+  }
+  return run;
+}
+
+void check_references(const Run& run) {
+  std::set<std::string> known;
+  for (const Scenario& tensor : run.tensors) known.insert("tensor " + tensor.name);
+  for (const Scenario& lifecycle : run.lifecycles) known.insert("lifecycle " + lifecycle.name);
+  for (const TargetSummary& target : run.targets) {
+    for (const PathSummary& path : target.paths)
+      known.insert(text("path {}/{}", target.name, path.id));
+  }
+  for (const CaseResult& result : run.cases) {
+    for (const std::string& part : {"tensor " + result.tensor, "lifecycle " + result.lifecycle,
+                                    text("path {}/{}", result.target, result.path)}) {
+      if (known.contains(part)) continue;
+      throw FieldError(result.id(),
+                       text("a case has the {}, which the report does not list", part));
+    }
+  }
+  for (const Finding& finding : run.findings) {
+    if (find_named(run.targets, finding.key.target)) continue;
+    throw FieldError(finding.key.target, "a finding has a target that the report does not list");
+  }
+  if (run.shard.index < 1 || run.shard.index > run.shard.count) {
+    throw FieldError("shard", "the shard's index must be from 1 to its count");
+  }
+}
+
+Run read_json(const std::filesystem::path& file) {
+  const std::string contents = read_input_file(file, largest_report);
+  const auto complaint = [&](std::size_t offset, std::string_view message) {
+    if (offset == std::string::npos) return InputError(text("{}: {}", file.string(), message));
+    const auto line = std::ranges::count(std::string_view(contents).substr(0, offset), '\n') + 1;
+    return InputError(text("{}:{}: {}", file.string(), line, message));
+  };
+  try {
+    Run run = parse_run(contents);
+    check_references(run);
+    return run;
+  } catch (const Json::parse_error& error) {
+    const bool is_encoding = std::string_view(error.what()).find("UTF-8") != std::string_view::npos;
+    throw complaint(error.byte - 1,
+                    error.byte > contents.size() ? "the report is cut short; write it again"
+                    : is_encoding ? "it is not UTF-8 text; save it as UTF-8"
+                                  : "this is not valid JSON; name a file that --json wrote");
+  } catch (const Json::exception&) {
+    throw complaint(std::string::npos, "a number is out of range; name a file that --json wrote");
+  } catch (const FieldError& error) {
+    throw complaint(contents.find('"' + error.key + '"'), error.what());
+  } catch (const InputError& error) {
+    throw complaint(std::string::npos, error.what());
+  }
+}
+
+}  // namespace
+
+std::vector<SavedRun> read_runs(const Strings& files) {
+  std::vector<SavedRun> runs;
+  runs.reserve(files.size());
+  for (const std::string& file : files) runs.push_back({file, read_json(file)});
+  return runs;
+}
+
+}  // namespace lifetime

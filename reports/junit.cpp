@@ -1,0 +1,115 @@
+#include "reports/junit.hpp"
+
+#include <map>
+
+#include "reports/coverage.hpp"
+#include "reports/markup.hpp"
+#include "reports/outcome.hpp"
+#include "reports/wording.hpp"
+
+namespace lifetime {
+namespace {
+
+struct Test {
+  std::string name;
+  /// "failure", "error", "skipped", or empty for a pass.
+  std::string result;
+  std::string message;
+  std::string details;
+};
+
+std::vector<Test> tests_of(const Run& run, const TargetSummary& target) {
+  std::vector<Test> tests;
+  for (const Finding& finding : run.findings) {
+    if (finding.key.target != target.name) continue;
+    const char* result = finding.known ? "skipped" : fails(run, finding) ? "failure" : "";
+    tests.push_back({text("{} {}", name_of(finding.key.severity), key_text(finding.key)), result,
+                     text("{} {}", finding_label(finding), headline(run, finding)),
+                     text("{}\n\n{}", finding_paragraph(run, finding), steps_paragraph(finding))});
+  }
+  for (const Complaint& complaint : run.complaints) {
+    if (complaint.target != target.name) continue;
+    tests.push_back({text("{}: {}", name_of(complaint.kind), complaint.subject),
+                     fails(run, complaint) ? "failure" : "", complaint.detail,
+                     complaint_paragraph(run, complaint)});
+  }
+  for (const auto& [path, tally] : coverage_of(run, target).paths) {
+    tests.push_back({text("path {} is checked", path),
+                     tally.passed + tally.failed > 0 ? "" : "skipped", tally_text(tally),
+                     tally_text(tally)});
+  }
+  for (const MeterState& meter : target.meters) {
+    if (!meter.on)
+      tests.push_back({text("the {} meter is on", meter.name), "skipped", meter.reason});
+  }
+  return tests;
+}
+
+std::string attribute(const char* name, std::string_view value) {
+  return text(R"( {}="{}")", name, escaped_markup(printable(value)));
+}
+
+class Writer {
+ public:
+  explicit Writer(std::ostream& stream) : stream_(stream) {}
+
+  void write_suite(const std::string& name, const std::vector<Test>& tests, double seconds) {
+    const auto count = [&](const char* result) {
+      return std::ranges::count(tests, result, &Test::result);
+    };
+    const std::string suite = unique("", "lifetime-check." + name);
+    stream_
+        << text(
+               R"(  <testsuite{} tests="{}" failures="{}" errors="{}" skipped="{}" time="{:.3f}">)",
+               attribute("name", suite), tests.size(), count("failure"), count("error"),
+               count("skipped"), seconds)
+        << '\n';
+    for (const Test& test : tests) write_test(suite, test);
+    stream_ << "  </testsuite>\n";
+  }
+
+ private:
+  /// GitLab drops a test whose names it has seen.
+  std::string unique(const std::string& scope, const std::string& name) {
+    const int number = ++seen_[{scope, printable(name)}];
+    return number == 1 ? name : text("{} ({})", name, number);
+  }
+
+  void write_test(const std::string& suite, const Test& test) {
+    const std::string details = escaped_markup(printable_lines(test.details));
+    stream_ << "    <testcase" << attribute("classname", suite)
+            << attribute("name", unique(suite, test.name)) << " time=\"0\">\n";
+    if (test.result.empty()) {
+      stream_ << "      <system-out>" << details << "</system-out>\n";
+    } else {
+      stream_ << text("      <{0}{1}>{2}</{0}>\n", test.result, attribute("message", test.message),
+                      details);
+    }
+    stream_ << "    </testcase>\n";
+  }
+
+  std::ostream& stream_;
+  std::map<std::pair<std::string, std::string>, int> seen_;
+};
+
+}  // namespace
+
+void write_junit(std::ostream& stream, std::span<const SavedRun> runs) {
+  stream << "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"lifetime-check\">\n";
+  Writer writer(stream);
+  for (const auto& [file, run] : runs) {
+    const std::string suffix = runs.size() > 1 ? " in " + file : "";
+    for (const TargetSummary& target : run.targets) {
+      writer.write_suite(target.name + suffix, tests_of(run, target), 0);
+    }
+    const Outcome outcome = outcome_of(run);
+    const bool is_complete = outcome.obstacles.empty() && !run.interrupted;
+    writer.write_suite("run" + suffix,
+                       {{"the run is complete", is_complete ? "" : "error", outcome.verdict,
+                         is_complete ? tally_text(tally_of(run)) : join(outcome.obstacles, "\n")}},
+                       run.seconds);
+  }
+  stream << "</testsuites>\n";
+}
+
+}  // namespace lifetime

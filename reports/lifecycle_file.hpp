@@ -1,0 +1,12 @@
+#pragma once
+
+#include <ostream>
+
+#include "harness/model/case.hpp"
+
+namespace lifetime {
+
+/// A file for --lifecycle. The tensor is written with it if the two have one name.
+void write_lifecycle_file(std::ostream& stream, const Lifecycle& lifecycle, const Tensor& tensor);
+
+}  // namespace lifetime

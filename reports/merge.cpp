@@ -1,0 +1,91 @@
+#include "reports/merge.hpp"
+
+#include <map>
+
+#include "harness/judge/findings.hpp"
+
+namespace lifetime {
+namespace {
+
+bool has_loaded(const TargetSummary& target) { return target.error.empty(); }
+
+/// What sets two shards apart; empty if they can be of one run.
+std::string difference(const Run& one, const Run& other) {
+  if (one.shard.count != other.shard.count) return "the number of shards";
+  if (one.tool_version != other.tool_version ||
+      one.catalogue_revision != other.catalogue_revision) {
+    return "the version of lifetime-check";
+  }
+  if (one.iterations != other.iterations) return "--iterations";
+  if (one.filters != other.filters) return "--filter";
+  if (one.targets.size() != other.targets.size()) return "their targets";
+  for (std::size_t i = 0; i < one.targets.size(); ++i) {
+    const TargetSummary& first = one.targets[i];
+    const TargetSummary& second = other.targets[i];
+    if (!has_loaded(first) || !has_loaded(second)) continue;
+    if (first.name != second.name) return "their targets";
+    if (first.version != second.version) return "the version of " + first.name;
+    if (first.plan != second.plan) return "the cases of " + first.name;
+    if (first.under != second.under) return "--under";
+  }
+  return "";
+}
+
+void check_shards(const std::vector<SavedRun>& shards) {
+  std::map<int, std::string> files;
+  const int count = shards.front().run.shard.count;
+  for (const auto& [file, run] : shards) {
+    for (const SavedRun& other : shards) {
+      if (const std::string what = difference(other.run, run); !what.empty()) {
+        throw InputError(
+            text("{} and {} differ in {}; merge the shards of one run", file, other.file, what));
+      }
+    }
+    if (run.interrupted) throw InputError(text("{} was interrupted; run that shard again", file));
+    if (const auto [known, is_new] = files.emplace(run.shard.index, file); !is_new) {
+      throw InputError(text("{} and {} are both shard {}/{}; give each shard once", known->second,
+                            file, run.shard.index, count));
+    }
+  }
+  for (int index = 1; index <= count; ++index) {
+    if (files.contains(index)) continue;
+    throw InputError(
+        text("shard {}/{} is missing; give the reports of all {}", index, count, count));
+  }
+}
+
+void merge_target(TargetSummary& whole, const TargetSummary& part) {
+  const std::string error = has_loaded(whole) ? part.error : whole.error;
+  if (whole.paths.empty()) whole = part;
+  whole.error = error;
+  for (const MeterState& meter : part.meters) {
+    MeterState* merged = find_named(whole.meters, meter.name);
+    if (merged && !meter.on) *merged = meter;
+  }
+}
+
+}  // namespace
+
+Run merge_shards(std::vector<SavedRun> shards) {
+  check_shards(shards);
+  std::ranges::sort(shards, {}, [](const SavedRun& shard) { return shard.run.shard.index; });
+  Run whole = std::move(shards.front().run);
+  for (SavedRun& shard : std::span(shards).subspan(1)) {
+    for (std::size_t i = 0; i < whole.targets.size(); ++i) {
+      merge_target(whole.targets[i], shard.run.targets[i]);
+    }
+    whole.seconds += shard.run.seconds;
+    add_cases(whole, std::move(shard.run));
+  }
+  std::ranges::stable_sort(whole.cases, {}, [&](const CaseResult& result) {
+    return std::pair(find_named(whole.targets, result.target), result.position);
+  });
+  for (CaseResult& result : whole.cases) result.position = 0;
+  whole.shard = {};
+  whole.complaints.clear();
+  whole.update_command.clear();
+  gather_findings(whole);
+  return whole;
+}
+
+}  // namespace lifetime

@@ -1,0 +1,84 @@
+#include "reports/outcome.hpp"
+
+#include <map>
+
+#include "harness/model/abilities.hpp"
+#include "reports/wording.hpp"
+
+namespace lifetime {
+namespace {
+
+/// The commonest reason, or nothing if the target accepted a tensor in that role or had no case.
+std::string why_nothing_was_accepted(const Run& run, const TargetSummary& target, Role role) {
+  std::map<std::string, int> reasons;
+  for (const CaseResult& result : run.cases) {
+    if (result.target != target.name || result.role != role) continue;
+    const bool took_blob = role == Role::consumer && result.status == Status::refused &&
+                           contains(result.facts, Fact::accepted);
+    if (took_blob || result.status == Status::passed || result.status == Status::failed) return "";
+    ++reasons[result.reason];
+  }
+  const auto commonest =
+      std::ranges::max_element(reasons, {}, [](auto& entry) { return entry.second; });
+  return commonest == reasons.end() ? "" : commonest->first;
+}
+
+Strings obstacles_of(const Run& run) {
+  Strings obstacles;
+  for (const TargetSummary& target : run.targets) {
+    if (!target.error.empty()) {
+      obstacles.push_back(text("cannot check {}: {}", target.name, target.error));
+    } else if (run.shard.count > 1 || is_pair(target.name)) {
+      // A shard may hold only refusals, or nothing: `merge` judges that. Two targets may have no
+      // path in common.
+      continue;
+    } else if (const auto why = why_nothing_was_accepted(run, target, Role::consumer);
+               !why.empty()) {
+      obstacles.push_back(
+          text("{} accepted none of the selected tensors ({}); mend the adapter, "
+               "widen --filter, or give a function what it needs with --via and "
+               "--tensor",
+               target.name, why));
+    } else if (const auto none = why_nothing_was_accepted(run, target, Role::producer);
+               !none.empty() && (run.filters.empty() || tally_of(run).passed == 0)) {
+      obstacles.push_back(
+          text("{} exported no array of its own ({}); mend --make or the adapter's "
+               "`make`, or widen --filter",
+               target.name, none));
+    }
+  }
+  if (tally_of(run).cases == 0 && obstacles.empty() && run.shard.count == 1) {
+    obstacles.emplace_back(
+        "no case was selected; `lifetime-check list TARGET` shows the ids that "
+        "--filter is matched against");
+  }
+  return obstacles;
+}
+
+}  // namespace
+
+bool fails(const Run& run, const Finding& finding) {
+  return !finding.known && (run.strict || finding.key.severity == Severity::error);
+}
+
+bool fails(const Run& run, const Complaint& complaint) {
+  return run.strict || complaint.severity == Severity::error;
+}
+
+bool has_failure(const Run& run) {
+  const auto is_failure = [&](const auto& item) { return fails(run, item); };
+  return std::ranges::any_of(run.findings, is_failure) ||
+         std::ranges::any_of(run.complaints, is_failure);
+}
+
+Outcome outcome_of(const Run& run) {
+  const std::string findings = findings_text(run);
+  if (run.interrupted) return {ExitStatus::interrupted, "interrupted: " + findings + " so far"};
+  if (Strings obstacles = obstacles_of(run); !obstacles.empty()) {
+    return {ExitStatus::could_not_check, "incomplete: " + findings, std::move(obstacles)};
+  }
+  if (has_failure(run)) return {ExitStatus::failed, "failed: " + findings};
+  return {ExitStatus::passed, "passed: " + findings};
+}
+
+}  // namespace lifetime

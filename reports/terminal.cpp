@@ -1,0 +1,165 @@
+#include "reports/terminal.hpp"
+
+#include "harness/judge/growth.hpp"
+#include "harness/model/abilities.hpp"
+#include "reports/coverage.hpp"
+#include "reports/pair_matrix.hpp"
+#include "reports/wording.hpp"
+
+namespace lifetime {
+namespace {
+
+void print_target(Console& console, const Run& run, const TargetSummary& target) {
+  const Coverage coverage = coverage_of(run, target);
+  if (coverage.paths.empty()) return;
+  console.put(target_title(target), Tone::strong)
+      .line(text(" ({}, {})", target.host, target.host_version));
+  std::size_t width = 0;
+  for (const PathTally& row : coverage.paths) width = std::max(width, row.path.size());
+  const auto columns = [&](std::string_view path, const auto&... cells) {
+    return text("  {:<{}}", path, width) + (text("{:>{}}", cells, 10) + ...);
+  };
+  console.line(
+      columns("path", "cases", "passed", "failed", "refused", "skipped", "copied") + "   exchanges",
+      Tone::faint);
+  for (const auto& [path, tally] : coverage.paths) {
+    console.line(columns(path, grouped(tally.cases), grouped(tally.passed), grouped(tally.failed),
+                         grouped(tally.refused), grouped(tally.skipped), grouped(tally.copied)) +
+                 text("{:>12}", grouped(tally.exchanges)));
+  }
+  console.labelled("refused", coverage.refused);
+  console.labelled("copied", coverage.copied);
+  console.labelled("unchecked", coverage.not_checked);
+  console.line();
+}
+
+void print_pairs(Console& console, const Run& run) {
+  const std::vector<Strings> rows = pair_matrix(run);
+  if (rows.empty()) return;
+  std::vector<std::size_t> widths(rows.size());
+  for (const Strings& row : rows) {
+    for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
+  }
+  console.line("pairs", Tone::strong);
+  for (const Strings& row : rows) {
+    std::string line;
+    for (std::size_t i = 0; i < row.size(); ++i) line += text("{:<{}}   ", row[i], widths[i]);
+    console.line(text("  {}", trim(line)), &row == rows.data() ? Tone::faint : Tone::plain);
+  }
+  for (const TargetSummary& target : run.targets) {
+    if (!is_pair(target.name)) continue;
+    Strings lines = coverage_of(run, target).not_checked;
+    for (std::string& line : lines) line = text("{}, {}", target.name, line);
+    console.labelled("unchecked", lines);
+  }
+  console.line();
+}
+
+Tone tone_of(const Finding& finding) {
+  if (finding.known) return Tone::faint;
+  return finding.key.severity == Severity::error ? Tone::error : Tone::warning;
+}
+
+}  // namespace
+
+void print_finding(Console& console, const Run& run, const Finding& finding) {
+  constexpr std::size_t most_frames = 8;
+  console.put(finding_label(finding), tone_of(finding))
+      .put(" ")
+      .line(headline(run, finding), Tone::strong);
+  for (const auto& [label, words] : finding_summary(run, finding)) {
+    const bool is_brief = label == "in" || label == "when" || label == "reason" || label == "link";
+    if (!finding.known || is_brief) console.labelled(label, {words});
+  }
+  if (!finding.known) {
+    console.labelled("steps", timeline_lines(finding.timeline));
+    for (const Stack& stack : finding.stacks) {
+      Strings lines{stack.title + ":"};
+      for (const std::string& frame : stack.frames) {
+        if (lines.size() <= most_frames) lines.push_back("  " + frame);
+      }
+      console.labelled("stack", lines);
+    }
+    console.labelled("output", output_lines(finding));
+  }
+  console.labelled("replay", {replay_command(run, finding)});
+  if (!finding.known && !run.update_command.empty())
+    console.labelled("accept", {run.update_command});
+  console.line();
+}
+
+void print_complaint(Console& console, const Run& run, const Complaint& complaint) {
+  const Tone tone = complaint.severity == Severity::error ? Tone::error : Tone::warning;
+  console.put(complaint_label(complaint), tone)
+      .put(" ")
+      .line(complaint_text(complaint), Tone::strong);
+  console.labelled("cases", complaint.cases);
+  if (!run.update_command.empty()) console.labelled("accept", {run.update_command});
+  console.line();
+}
+
+void print_run(Console& console, const Run& run) {
+  for (const TargetSummary& target : run.targets) {
+    if (run.exploration) {
+      console.line(target_title(target), Tone::strong);
+      console.labelled("unchecked", coverage_of(run, target).not_checked);
+      console.line();
+    } else if (!is_pair(target.name)) {
+      print_target(console, run, target);
+    }
+  }
+  print_pairs(console, run);
+  for (const Finding& finding : run.findings) print_finding(console, run, finding);
+  for (const Complaint& complaint : run.complaints) print_complaint(console, run, complaint);
+  if (run.exploration) console.line(exploration_text(*run.exploration));
+  if (tally_of(run).cases == 0 && run.shard.count == 1) return;
+  console.line(tally_text(tally_of(run)) + text(" in {:.1f} s", run.seconds));
+}
+
+void print_comparison(Console& console, const Comparison& comparison) {
+  const Run& after = comparison.after().run;
+  console.line(
+      text("from {} to {}", run_title(comparison.before()), run_title(comparison.after())));
+  console.line();
+  for (const Finding& finding : comparison.added) {
+    console.put("new ", tone_of(finding));
+    print_finding(console, after, finding);
+  }
+  for (const Complaint& complaint : after.complaints) print_complaint(console, after, complaint);
+  const auto list = [&](const char* label, Tone tone, const std::vector<Finding>& findings) {
+    for (const Finding& finding : findings) {
+      const FindingKey& key = finding.key;
+      console.put(label, tone)
+          .line(text("{}[{}] {}, in {}, as {}", name_of(key.severity), name_of(key.rule),
+                     key.target, key.function, name_of(key.role)));
+    }
+  };
+  list("fixed ", Tone::good, comparison.fixed);
+  list("not compared ", Tone::faint, comparison.not_compared);
+  for (const auto& [subject, measure, from, to] : comparison.changes) {
+    console.put("changed ", Tone::strong)
+        .line(text("{}: {} from {} to {}", subject, measure, from, to));
+  }
+  console.line(comparison.verdict,
+               comparison.status == ExitStatus::passed ? Tone::good : Tone::error);
+}
+
+void print_replay(Console& console, const Run& run) {
+  for (const CaseResult& result : run.cases) {
+    console.line(result.id(), Tone::strong);
+    console.labelled("target", {target_title(run.targets.front())});
+    console.labelled("tensor", {run.tensors.front().description});
+    console.labelled("about", {run.lifecycles.front().description});
+    console.labelled("steps", timeline_lines(result.timeline, true));
+    if (const auto cost = result.loop ? cost_of(*result.loop) : std::nullopt) {
+      console.labelled("loop", {cost_text(*cost)});
+    }
+    console.labelled("unchecked", result.unchecked);
+    const bool has_reason = result.status != Status::failed && !result.reason.empty();
+    console.labelled("result", {name_of(result.status) + (has_reason ? ": " + result.reason : "")});
+    console.line();
+  }
+  for (const Finding& finding : run.findings) print_finding(console, run, finding);
+}
+
+}  // namespace lifetime

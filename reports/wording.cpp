@@ -1,0 +1,213 @@
+#include "reports/wording.hpp"
+
+#include "harness/model/tensor.hpp"
+
+namespace lifetime {
+namespace {
+
+std::string signed_size(std::int64_t bytes) {
+  return (bytes < 0 ? "" : "+") + byte_size(static_cast<double>(bytes));
+}
+
+/// The example case in a reader's words: its tensor and its path.
+std::string example_text(const Run& run, const Finding& finding) {
+  const Strings parts = split(finding.example, '/');
+  const TargetSummary* target = find_named(run.targets, finding.key.target);
+  const Scenario* tensor = find_named(run.tensors, parts.back());
+  if (parts.size() != 4 || !target || !tensor) return finding.example;
+  const auto path = std::ranges::find(target->paths, parts[1], &PathSummary::id);
+  return text("{}; {}", tensor->description, path == target->paths.end() ? parts[1] : path->label);
+}
+
+std::string confirmation_text(const Finding& finding) {
+  switch (finding.confirmation) {
+    case Confirmation::bounded: return "it keeps only a bounded number, however long it runs";
+    case Confirmation::not_repeated: return "unstable: it did not repeat alone in a fresh process";
+    case Confirmation::not_tried:
+      return finding.key.rule == Rule::unclear_ownership ? ""
+                                                         : "it was not run again to confirm it";
+    default: return "";
+  }
+}
+
+}  // namespace
+
+std::string target_title(const TargetSummary& target) {
+  return text("{}{}{}{}", target.name, target.version.empty() ? "" : " ", target.version,
+              target.under ? text(" under {}", title_of(*target.under)) : "");
+}
+
+std::string headline(const Run& run, const Finding& finding) {
+  const TargetSummary* target = find_named(run.targets, finding.key.target);
+  return text("{} {}", target ? target_title(*target) : finding.key.target,
+              info_of(finding.key.rule).headline);
+}
+
+std::string finding_label(const Finding& finding) {
+  return text("{}[{}]", finding.known ? "known" : name_of(finding.key.severity),
+              name_of(finding.key.rule));
+}
+
+std::string key_text(const FindingKey& key) {
+  return text("{} in {}, as {}", name_of(key.rule), key.function, name_of(key.role));
+}
+
+std::string complaint_label(const Complaint& complaint) {
+  return text("{}[{}]", name_of(complaint.severity), name_of(complaint.kind));
+}
+
+std::string complaint_text(const Complaint& complaint) {
+  return text("{}, {}: {}", complaint.target, complaint.subject, complaint.detail);
+}
+
+std::string replay_command(const Run& run, const Finding& finding) {
+  Strings words{"lifetime-check", "replay", finding.example};
+  if (const TargetSummary* target = find_named(run.targets, finding.key.target)) {
+    words.insert(words.end(), target->replay_arguments.begin(), target->replay_arguments.end());
+  }
+  const Strings parts = split(finding.example, '/');
+  const Scenario* lifecycle = parts.size() == 4 ? find_named(run.lifecycles, parts[2]) : nullptr;
+  if (lifecycle && !lifecycle->file.empty())
+    words.insert(words.end(), {"--lifecycle", lifecycle->file});
+  return shell_command(words);
+}
+
+std::string cost_text(const Cost& cost) {
+  const std::string blocks = text("{:.3g}", cost.blocks_per_exchange);
+  std::string words = text("{} block{}, {} per exchange", blocks, blocks == "1" ? "" : "s",
+                           byte_size(cost.bytes_per_exchange));
+  // The meter may be off.
+  if (cost.resident_growth != 0 || cost.virtual_growth != 0) {
+    words += text("; RSS {} in {}", signed_size(cost.resident_growth), grouped(cost.iterations));
+  }
+  if (cost.virtual_growth > 2 * cost.resident_growth + large_blob) {
+    words += text(" (virtual size {})", signed_size(cost.virtual_growth));
+  }
+  if (cost.counter_per_exchange > 0) {
+    words += text("; the library's counter +{:.3g} per exchange", cost.counter_per_exchange);
+  }
+  return words;
+}
+
+std::string moment_text(const Moment& moment) {
+  Strings parts = moment.notes;
+  if (moment.lent > 0) {
+    parts.push_back(text("deleter calls {}{}", moment.releases,
+                         moment.lent > 1 ? text(" for {} blobs", moment.lent) : ""));
+  }
+  return join(parts, ", ");
+}
+
+Strings timeline_lines(const std::vector<Moment>& timeline, bool with_holders) {
+  std::size_t width = 0;
+  for (const Moment& moment : timeline) width = std::max(width, moment.step.size());
+  Strings lines;
+  for (const Moment& moment : timeline) {
+    Strings parts{moment_text(moment)};
+    if (with_holders) {
+      parts.push_back("holders: " + (moment.holders.empty() ? "none" : join(moment.holders, " ")));
+    }
+    std::erase(parts, "");
+    lines.emplace_back(trim(text("{:<{}}   {}", moment.step, width, join(parts, "; "))));
+  }
+  return lines;
+}
+
+std::vector<LabelledLine> finding_summary(const Run& run, const Finding& finding) {
+  const std::string passing =
+      finding.passing > 0
+          ? text("; {} pass{}", counted(finding.passing, "other"), finding.passing == 1 ? "es" : "")
+          : "";
+  std::vector<LabelledLine> lines{
+      {"in", text("{}, as {}", finding.key.function, name_of(finding.key.role))},
+      {"when",
+       text("{} ({}{})", finding.trigger, counted(std::ssize(finding.cases), "case"), passing)},
+      {"smallest", example_text(run, finding)},
+      {"seen", finding.detail}};
+  if (!finding.reason.empty()) lines.push_back({"reason", finding.reason});
+  if (!finding.link.empty()) lines.push_back({"link", finding.link});
+  if (const std::string note = confirmation_text(finding); !note.empty()) {
+    lines.push_back({"note", note});
+  }
+  for (const Cost& cost : finding.costs) {
+    const bool is_example = cost.case_id == finding.example;
+    lines.push_back({"cost", cost_text(cost) + (is_example ? "" : ", for " + cost.case_id)});
+  }
+  return lines;
+}
+
+std::string finding_paragraph(const Run& run, const Finding& finding) {
+  Strings lines;
+  for (const auto& [label, words] : finding_summary(run, finding)) {
+    lines.push_back(text("{}: {}", label, printable(words)));
+  }
+  lines.push_back("replay: " + printable(replay_command(run, finding)));
+  if (!finding.known && !run.update_command.empty()) {
+    lines.push_back("accept: " + printable(run.update_command));
+  }
+  return join(lines, "\n");
+}
+
+std::string steps_paragraph(const Finding& finding) {
+  constexpr std::size_t most_steps = 40;
+  Strings lines = timeline_lines(finding.timeline);
+  if (lines.size() > most_steps) lines.erase(lines.begin(), lines.end() - most_steps);
+  for (const Stack& stack : finding.stacks) {
+    lines.push_back(stack.title + ":");
+    for (const std::string& frame : stack.frames) lines.push_back("  " + frame);
+  }
+  for (const std::string& line : output_lines(finding)) lines.push_back("output: " + line);
+  for (std::string& line : lines) line = printable(line);
+  return join(lines, "\n");
+}
+
+Strings output_lines(const Finding& finding) {
+  constexpr std::ptrdiff_t at_each_end = 3;
+  Strings lines = split(trim(finding.output), '\n');
+  std::erase(lines, "");
+  if (std::ssize(lines) > 2 * at_each_end + 1) {
+    *lines.erase(lines.begin() + at_each_end, lines.end() - at_each_end - 1) = "...";
+  }
+  return lines;
+}
+
+std::string complaint_paragraph(const Run& run, const Complaint& complaint) {
+  Strings lines{printable(complaint_text(complaint))};
+  for (const std::string& id : complaint.cases) lines.push_back("case: " + printable(id));
+  if (!run.update_command.empty()) lines.push_back("accept: " + printable(run.update_command));
+  return join(lines, "\n");
+}
+
+std::string tally_text(const Tally& tally) {
+  return text("{}: {} passed, {} failed, {} refused, {} not checked; {}",
+              counted(tally.cases, "case"), grouped(tally.passed), grouped(tally.failed),
+              grouped(tally.refused), grouped(tally.skipped), counted(tally.exchanges, "exchange"));
+}
+
+std::string exploration_text(const Exploration& exploration) {
+  std::string words = text("seed {}: {} with a cause that is reported or in the baseline",
+                           exploration.seed, counted(exploration.repeats, "more failing case"));
+  if (exploration.aborts > 0)
+    words += text("; {} on a failed allocation", counted(exploration.aborts, "abort"));
+  return words;
+}
+
+std::string findings_text(const Run& run) {
+  const auto count = [&](bool known, Severity severity) {
+    return std::ranges::count_if(run.findings, [&](const Finding& finding) {
+      return finding.known == known && finding.key.severity == severity;
+    });
+  };
+  const auto known = count(true, Severity::error) + count(true, Severity::warning);
+  Strings parts{counted(count(false, Severity::error), "error"),
+                counted(count(false, Severity::warning), "warning")};
+  if (known > 0) parts.push_back(text("{} known", known));
+  const auto complaints = [&](ComplaintKind kind) {
+    return std::ranges::count(run.complaints, kind, &Complaint::kind);
+  };
+  if (complaints(ComplaintKind::lost_coverage) > 0) parts.emplace_back("lost coverage");
+  if (const auto stale = complaints(ComplaintKind::stale)) parts.push_back(text("{} stale", stale));
+  return join(parts, ", ");
+}
+
+}  // namespace lifetime

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "harness/model/run.hpp"
+
+// The phrases that every format shares. They are raw text: each format escapes them its own way.
+
+namespace lifetime {
+
+/// "torch 2.1.2"
+std::string target_title(const TargetSummary& target);
+
+/// "torch 2.1.2 never releases an imported tensor"
+std::string headline(const Run& run, const Finding& finding);
+
+/// "error[missed-release]", or "known[...]" for one that the baseline accepts.
+std::string finding_label(const Finding& finding);
+
+/// "missed-release in from_dlpack, as consumer"
+std::string key_text(const FindingKey& key);
+
+/// "error[lost-coverage]"
+std::string complaint_label(const Complaint& complaint);
+/// "torch: the heap meter: it is off, ..."
+std::string complaint_text(const Complaint& complaint);
+
+std::string replay_command(const Run& run, const Finding& finding);
+std::string cost_text(const Cost& cost);
+
+/// "capsule renamed, deleter calls 0"
+std::string moment_text(const Moment& moment);
+
+/// A line for each step, with the ledger in a column of its own.
+Strings timeline_lines(const std::vector<Moment>& timeline, bool with_holders = false);
+
+Strings output_lines(const Finding& finding);
+
+struct LabelledLine {
+  std::string label;
+  std::string words;
+};
+
+/// The lines that stand before a finding's steps: who, when, the smallest case, what was seen.
+std::vector<LabelledLine> finding_summary(const Run& run, const Finding& finding);
+
+/// The summary and the replay command, a labelled line each, for formats without a layout.
+std::string finding_paragraph(const Run& run, const Finding& finding);
+std::string steps_paragraph(const Finding& finding);
+std::string complaint_paragraph(const Run& run, const Complaint& complaint);
+
+/// "2,310 cases: 2,000 passed, ..."
+std::string tally_text(const Tally& tally);
+
+std::string exploration_text(const Exploration& exploration);
+
+/// "1 error, 2 warnings, 3 known"
+std::string findings_text(const Run& run);
+
+}  // namespace lifetime
