@@ -1,0 +1,40 @@
+lifetime_check_library(lifetime_check_cli
+  SOURCES
+    cli/bench.cpp
+    cli/command_line.cpp
+    cli/compare.cpp
+    cli/config.cpp
+    cli/display.cpp
+    cli/emit.cpp
+    cli/explain.cpp
+    cli/explore.cpp
+    cli/installation.cpp
+    cli/limits.cpp
+    cli/list.cpp
+    cli/merge.cpp
+    cli/native_libraries.cpp
+    cli/pairs.cpp
+    cli/programs.cpp
+    cli/publishing.cpp
+    cli/replay.cpp
+    cli/report.cpp
+    cli/run.cpp
+    cli/setup.cpp
+    cli/targets.cpp
+    cli/under.cpp
+  USES lifetime_check_runner lifetime_check_reports lifetime_check::cli11)
+add_subdirectory(cli/managed)
+
+add_executable(lifetime-check cli/main.cpp)
+target_link_libraries(lifetime-check PRIVATE lifetime_check_cli)
+lifetime_check_ship(lifetime-check bin "")
+
+if(LIFETIME_CHECK_BENCH)
+  add_subdirectory(bench)
+endif()
+
+lifetime_check_ship_files(lifetime_check_pytest "${CMAKE_CURRENT_SOURCE_DIR}/pytest"
+  ${LIFETIME_CHECK_PARTS}/pytest *.py)
+if(SKBUILD)
+  install(FILES pytest/pytest_lifetime_check.py DESTINATION "${SKBUILD_PLATLIB_DIR}")
+endif()

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "reports/outcome.hpp"
+#include "tools/cli/options.hpp"
+
+// Each throws InputError or CannotCheck where it cannot go on.
+
+namespace lifetime {
+
+ExitStatus run_command(const RunOptions& options);
+ExitStatus list_command(const ListOptions& options);
+ExitStatus replay_command(const ReplayOptions& options);
+ExitStatus explore_command(const ExploreOptions& options);
+ExitStatus merge_command(const MergeOptions& options);
+ExitStatus report_command(const RenderOptions& options);
+ExitStatus compare_command(const CompareOptions& options);
+/// Hands the process over to the program that links Google Benchmark.
+ExitStatus bench_command(const Strings& arguments);
+/// An empty rule stands for all of them.
+ExitStatus explain_command(const std::string& rule);
+
+}  // namespace lifetime

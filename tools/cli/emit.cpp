@@ -1,0 +1,50 @@
+#include "tools/cli/emit.hpp"
+
+#include <span>
+
+#include "reports/output_file.hpp"
+#include "tools/cli/installation.hpp"
+#include "tools/cli/programs.hpp"
+
+namespace lifetime {
+
+void check_emittable(const Launch& launch) {
+  if (!is_python_launch(launch) || contains(launch.command, "pair") || launch.under != Tool::none) {
+    throw InputError(
+        "--emit needs one Python target, without --under; share the replay command instead");
+  }
+}
+
+void emit_script(const Launch& launch, const Replay& replay, const std::string& file) {
+  const CaseResult& result = replay.run.cases.front();
+  if (result.violations.empty()) {
+    throw CannotCheck(text("{} is not written, since the case shows no fault here", file));
+  }
+  const Violation& violation =
+      *std::ranges::min_element(result.violations, {}, &Violation::severity);
+  Strings command{"env"};
+  command.insert(command.end(), launch.environment.begin(), launch.environment.end());
+  command.insert(command.end(), {launch.command.front(), installed("python/emit.py")});
+  const auto add = [&](const char* option, const std::string& value) {
+    command.push_back(text("--{}={}", option, value));
+  };
+  // The kind of target, its subject, --via and --make.
+  for (const std::string& word : std::span(launch.command).last(4)) add("target", word);
+  for (const std::string& step : replay.steps) add("step", step);
+  add("case", result.id());
+  add("tensors", encode(std::vector{replay.tensor}));
+  add("dtype", dtype_name(replay.tensor.dtype));
+  add("importer", replay.importer);
+  add("exporter", replay.exporter);
+  add("rule", name_of(violation.rule));
+  add("function", violation.function);
+  add("detail", violation.detail);
+  add("at-step", std::to_string(violation.step));
+  add("in-loop", violation.in_loop ? "1" : "0");
+  const ProgramResult script = run_program(command);
+  if (!script.succeeded)
+    throw CannotCheck(text("{} is not written: {}", file, split(trim(script.output), '\n').back()));
+  replace_file(file, [&](std::ostream& stream) { stream << script.output; });
+}
+
+}  // namespace lifetime

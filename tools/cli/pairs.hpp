@@ -1,0 +1,11 @@
+#pragma once
+
+#include "harness/runner/settings.hpp"
+
+namespace lifetime {
+
+/// A launch for every ordered pair. Throws InputError unless all are adapters or modules of one
+/// interpreter.
+std::vector<Launch> pair_launches(const std::vector<Launch>& singles);
+
+}  // namespace lifetime

@@ -1,0 +1,154 @@
+#include "tools/cli/publishing.hpp"
+
+#include <iostream>
+
+#include "reports/annotations.hpp"
+#include "reports/baseline/baseline_file.hpp"
+#include "reports/html.hpp"
+#include "reports/json_report.hpp"
+#include "reports/junit.hpp"
+#include "reports/markdown.hpp"
+#include "reports/output_file.hpp"
+#include "reports/terminal.hpp"
+#include "reports/wording.hpp"
+#include "tools/cli/display.hpp"
+#include "tools/cli/installation.hpp"
+
+namespace lifetime {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_same_file(const std::string& one, const std::string& other) {
+  std::error_code ignored;
+  const auto place = [&](const std::string& file) {
+    return weakly_canonical(fs::absolute(file, ignored), ignored);
+  };
+  return !other.empty() && !fs::is_other(one, ignored) && place(one) == place(other);
+}
+
+/// The command as it was typed, less its shard and its reports.
+std::string update_command(const Strings& typed) {
+  const Strings dropped{"--shard", "--json", "--junit", "--markdown", "--html"};
+  Strings words{"lifetime-check"};
+  for (std::size_t i = 0; i < typed.size(); ++i) {
+    if (contains(dropped, typed[i])) {
+      ++i;
+    } else if (!contains(dropped, split(typed[i], '=').front()) &&
+               typed[i] != "--update-baseline") {
+      words.push_back(typed[i]);
+    }
+  }
+  words.insert(std::ranges::find(words, "--"), "--update-baseline");
+  return shell_command(words);
+}
+
+}  // namespace
+
+Strings files_of(const ReportOptions& options) {
+  return {options.json, options.junit, options.markdown, options.html};
+}
+
+void check_outputs(const Strings& outputs, const Strings& inputs) {
+  Strings taken = inputs;
+  for (const std::string& output : outputs) {
+    if (output.empty()) continue;
+    if (std::ranges::any_of(
+            taken, [&](const std::string& other) { return is_same_file(output, other); })) {
+      throw InputError(
+          text("{} is named twice, and would be overwritten; choose another path", output));
+    }
+    check_writable(output);
+    taken.push_back(output);
+  }
+}
+
+void write_reports(const ReportOptions& options, std::span<const SavedRun> runs) {
+  std::exception_ptr failure;
+  const auto write = [&](const std::string& file,
+                         const std::function<void(std::ostream&)>& format) {
+    try {
+      if (!file.empty()) replace_file(file, format);
+    } catch (const InputError&) {
+      if (!failure) failure = std::current_exception();
+    }
+  };
+  std::cout.flush();
+  write(options.json, [&](std::ostream& stream) { write_json(stream, runs.front().run); });
+  write(options.junit, [&](std::ostream& stream) { write_junit(stream, runs); });
+  write(options.markdown, [&](std::ostream& stream) { write_markdown(stream, runs); });
+  write(options.html, [&](std::ostream& stream) { write_html(stream, runs, installed("html")); });
+  if (failure) std::rethrow_exception(failure);
+}
+
+void annotate(const Run& run) {
+  const char* on_github = std::getenv("GITHUB_ACTIONS");
+  if (on_github && std::string_view(on_github) == "true") write_annotations(std::cout, run);
+}
+
+Publisher::Publisher(GateOptions gate, ReportOptions reports, const Config& config, Strings inputs)
+    : gate_(std::move(gate)), reports_(std::move(reports)) {
+  if (gate_.baseline.empty()) gate_.baseline = config.baseline;
+  if (gate_.baseline.empty() && gate_.update) {
+    gate_.baseline = "lifetime-check-baseline.toml";
+    notes_.push_back("to use it, add --baseline " + gate_.baseline);
+  }
+  std::error_code unknown;
+  if (fs::exists(gate_.baseline, unknown) || unknown) {
+    baseline_ = read_baseline(gate_.baseline);
+  } else if (!gate_.baseline.empty() && !gate_.update) {
+    const Strings typed =
+        gate_.typed.empty() ? Strings{"run", "--baseline", gate_.baseline} : gate_.typed;
+    throw InputError(text("there is no baseline {}; check the path, or write it with: {}",
+                          gate_.baseline, update_command(typed)));
+  }
+  Strings outputs = files_of(reports_);
+  (gate_.update ? outputs : inputs).push_back(gate_.baseline);
+  inputs.push_back(config.file);
+  check_outputs(outputs, inputs);
+}
+
+void Publisher::update_baseline_file(Run& run) {
+  if (run.interrupted || !outcome_of(run).obstacles.empty()) {
+    notes_ = {text("{} was left as it is, because the run is incomplete", gate_.baseline)};
+    return;
+  }
+  Baseline updated = baseline_;
+  const std::vector<AcceptedFinding> removed = update_baseline(updated, run);
+  replace_file(gate_.baseline, [&](std::ostream& stream) { write_baseline(stream, updated); });
+  baseline_ = std::move(updated);
+  notes_.insert(notes_.begin(), text("wrote {}, with {}", gate_.baseline,
+                                     counted(std::ssize(baseline_.findings), "finding")));
+  for (const auto& entry : removed) {
+    notes_.push_back(text("removed, as it no longer occurs in {}: {}{}", entry.key.target,
+                          key_text(entry.key),
+                          entry.notes.reason.empty() ? "" : text(" ({})", entry.notes.reason)));
+  }
+}
+
+ExitStatus Publisher::publish(Run run) {
+  // The run is shown and saved even if the baseline cannot be.
+  std::exception_ptr failure;
+  try {
+    if (gate_.update) update_baseline_file(run);
+  } catch (const InputError&) {
+    failure = std::current_exception();
+    notes_.clear();
+  }
+  if (!gate_.baseline.empty()) {
+    if (!run.exploration) run.update_command = update_command(gate_.typed);
+    apply_baseline(baseline_, run);
+  }
+  Console console = standard_output();
+  print_run(console, run);
+  for (const std::string& note : notes_) console.line(note);
+  annotate(run);
+  const Outcome outcome = outcome_of(run);
+  print_outcome(run, outcome);
+  const SavedRun saved{"", std::move(run)};
+  write_reports(reports_, {&saved, 1});
+  if (failure) std::rethrow_exception(failure);
+  return outcome.status;
+}
+
+}  // namespace lifetime

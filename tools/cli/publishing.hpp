@@ -1,0 +1,43 @@
+#pragma once
+
+#include <span>
+
+#include "reports/baseline/baseline.hpp"
+#include "reports/outcome.hpp"
+#include "reports/saved_run.hpp"
+#include "tools/cli/config.hpp"
+
+namespace lifetime {
+
+/// Throws InputError if an output cannot be written, or is the same file as another or an input.
+void check_outputs(const Strings& outputs, const Strings& inputs);
+
+Strings files_of(const ReportOptions& options);
+
+/// Writes every report that is asked for, and then throws for the first that failed.
+void write_reports(const ReportOptions& options, std::span<const SavedRun> runs);
+
+/// Only on GitHub's runners.
+void annotate(const Run& run);
+
+/// What `run` and `merge` do with a finished run. It is made first, so that bad files end the
+/// command before any work is done.
+class Publisher {
+ public:
+  Publisher(GateOptions gate, ReportOptions reports, const Config& config, Strings inputs);
+
+  /// Applies or updates the baseline, prints the run and writes its reports.
+  ExitStatus publish(Run run);
+
+  const Baseline& baseline() const { return baseline_; }
+
+ private:
+  void update_baseline_file(Run& run);
+
+  GateOptions gate_;
+  ReportOptions reports_;
+  Baseline baseline_;
+  Strings notes_;
+};
+
+}  // namespace lifetime

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "harness/runner/settings.hpp"
+#include "tools/cli/options.hpp"
+
+namespace lifetime {
+
+/// The names of the built-in Python adapters.
+Strings python_targets();
+
+/// Throws InputError for a target that cannot exist.
+void check_spec(const std::string& spec);
+
+/// Checks the target too, and throws CannotCheck for a missing interpreter.
+Launch launch_for(const std::string& spec, const TargetOptions& options);
+
+/// Whether the target is named by its adapter's file.
+bool is_adapter_file(const std::string& spec);
+
+}  // namespace lifetime
