@@ -1,0 +1,26 @@
+add_library(planted_native MODULE planted/planted_native.cpp)
+target_link_libraries(planted_native PRIVATE lifetime_check_faults)
+lifetime_check_stand_alone(planted_native tests "")
+
+add_executable(unit_tests
+  unit/baseline_test.cpp
+  unit/growth_test.cpp
+  unit/model_test.cpp
+  unit/ownership_test.cpp
+  unit/trigger_test.cpp)
+target_link_libraries(unit_tests PRIVATE lifetime_check_options lifetime_check_reports GTest::gtest_main)
+lifetime_check_precompile(unit_tests)
+add_test(NAME unit_tests COMMAND unit_tests)
+
+if(LIFETIME_CHECK_SANITIZE MATCHES "address")
+  # The coverage that guides libFuzzer.
+  target_compile_options(lifetime_check_model PRIVATE -fsanitize=fuzzer-no-link)
+  target_compile_options(lifetime_check_runner PRIVATE -fsanitize=fuzzer-no-link)
+else()
+  set(only_for_the_linter EXCLUDE_FROM_ALL)
+endif()
+foreach(name steps tensor tool_log)
+  add_executable(fuzz_${name} ${only_for_the_linter} fuzz/${name}.cpp)
+  target_link_libraries(fuzz_${name} PRIVATE lifetime_check_runner)
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endforeach()

@@ -1,0 +1,71 @@
+import functools
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+import cli
+
+
+@pytest.fixture
+def planted():
+    """Runs the planted Python library with one fault or quirk, on the plainer cases by default."""
+
+    def run(name, *arguments, only=("*/vector", "*/drop/*", "*/read/*"), target=None):
+        folder = cli.ROOT / "tests/planted"
+        env = {
+            "PLANTED": name,
+            "PLANTED_LIBRARY": cli.BUILD / "tests/libplanted_native.so",
+            "PYTHONPATH": folder,
+        }
+        target = target or folder / "planted_adapter.py"
+        return cli.run(target, "--python", sys.executable, *arguments, only=only, env=env)
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Writes an indented text into the test's folder."""
+
+    def write_file(name, contents):
+        file = tmp_path / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(textwrap.dedent(contents).lstrip("\n"), encoding="utf-8")
+        return file
+
+    return write_file
+
+
+@pytest.fixture
+def release(tmp_path):
+    """Runs NumPy with the faults that capital keywords choose; see changing_adapter.py."""
+
+    def run(*arguments, only=(), **faults):
+        adapter = cli.ROOT / "tests/planted/changing_adapter.py"
+        options = ("--python", sys.executable, "--iterations", 2000)
+        return cli.run(adapter, *options, *arguments, only=only, env=faults, cwd=tmp_path)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def c_adapter(tmp_path_factory):
+    """Builds tests/planted/c_adapter.c with the given compiler options."""
+
+    @functools.cache
+    def build(*options, compiler="gcc"):
+        plugin = tmp_path_factory.mktemp("plugin") / "c_adapter.so"
+        source = cli.ROOT / "tests/planted/c_adapter.c"
+        common = ("-shared", "-fPIC", "-g", "-Wall", "-Werror", f"-I{cli.BUILD}/include")
+        subprocess.run([compiler, *common, *options, source, "-o", plugin], check=True)
+        return plugin
+
+    return build
+
+
+@pytest.fixture
+def numpy_that_reexports():
+    """Older releases import as read-only, and cannot export such an array."""
+    pytest.importorskip("numpy", minversion="2.2.5")

@@ -1,0 +1,138 @@
+"""Every format, from one saved run. UPDATE_GOLDEN=1 rewrites the approved outputs.
+
+run.json and baseline.toml are files of schema 1, which every release must read: never rewrite them.
+"""
+
+import json
+import os
+import re
+import subprocess
+import xml.etree.ElementTree as ET
+
+import jsonschema
+import pytest
+
+import cli
+
+GOLDEN = cli.ROOT / "tests/golden"
+SCHEMA = json.loads((cli.ROOT / "docs/report.schema.json").read_text())
+HOSTILE = "</script><b>&amp;]]>```|@all $(touch x) \x1b[2J\r\n::error::x%0A \udcff é"
+
+
+def assert_approved(name, text):
+    if os.environ.get("UPDATE_GOLDEN"):
+        (GOLDEN / name).write_text(text)
+    assert text == (GOLDEN / name).read_text()
+
+
+def page_data(html):
+    return json.loads(re.search(r'id="data">(.*?)</script>', html)[1])
+
+
+@pytest.fixture
+def render(tmp_path):
+    def run(option, *reports):
+        reports = reports or ["run.json"]
+        assert cli.command("report", *reports, option, tmp_path / "out", cwd=GOLDEN).status == 0
+        return (tmp_path / "out").read_text()
+
+    return run
+
+
+def test_terminal_and_annotations():
+    plain = cli.command("report", GOLDEN / "run.json").out
+    on_github = cli.command("report", GOLDEN / "run.json", env={"GITHUB_ACTIONS": "true"}).out
+    assert_approved("terminal.txt", plain)
+    assert_approved("annotations.txt", "".join(re.findall(r"^::.*\n", on_github, re.MULTILINE)))
+
+
+@pytest.mark.parametrize(
+    ("option", "name"), [("--junit", "junit.xml"), ("--markdown", "summary.md")]
+)
+def test_file_formats(render, option, name):
+    assert_approved(name, render(option))
+
+
+def test_html_data(render):
+    assert_approved("page_data.json", json.dumps(page_data(render("--html"))) + "\n")
+
+
+def test_a_saved_report_opens_whole(render):
+    assert json.loads(render("--json")) == json.loads((GOLDEN / "run.json").read_text())
+
+
+def test_a_saved_baseline_opens_whole(tmp_path):
+    baseline = tmp_path / "baseline.toml"
+    baseline.write_text((GOLDEN / "baseline.toml").read_text())
+    other_target = ("--filter", "*legacy/drop/vector")
+    assert (
+        cli.command("run", *other_target, "--baseline", baseline, "--update-baseline").status == 0
+    )
+    assert baseline.read_text().startswith((GOLDEN / "baseline.toml").read_text())
+
+
+def closed(schema):
+    """The schema, allowing no field that it does not describe."""
+    if not isinstance(schema, dict):
+        return schema
+    extra = {"additionalProperties": False} if "required" in schema else {}
+    return {key: closed(value) for key, value in schema.items()} | extra
+
+
+def test_the_schema_describes_every_field():
+    shard = cli.run("reference:crash", "python:absent", "--shard", "1/2", "--tensor", "int8[2]")
+    for report in (shard.report, json.loads((GOLDEN / "run.json").read_text())):
+        jsonschema.validate(report, closed(SCHEMA))
+    rules = re.findall(r"^([a-z-]+): the target", cli.command("explain").out, re.MULTILINE)
+    assert SCHEMA["$defs"]["rule"]["enum"] == rules
+
+
+def test_junit_names_are_unique_and_counts_add_up(render):
+    suites = ET.fromstring(render("--junit", "run.json", "run.json"))
+    names = [(test.get("classname"), test.get("name")) for test in suites.iter("testcase")]
+    assert len(names) == len(set(names))
+    for suite in suites:
+        for count, tag in (("tests", "testcase"), ("failures", "failure"), ("skipped", "skipped")):
+            assert int(suite.get(count)) == len(list(suite.iter(tag)))
+    assert any("known[" in skipped.get("message") for skipped in suites.iter("skipped"))
+
+
+def test_a_run_that_could_not_check_is_an_error_in_junit(tmp_path):
+    cli.command("run", "--filter", "nothing", "--junit", tmp_path / "out.xml")
+    assert "no case was selected" in ET.parse(tmp_path / "out.xml").find(".//error").text
+
+
+def test_markdown_fits_a_comment_however_many_findings_there_are(render, tmp_path):
+    report = json.loads((GOLDEN / "run.json").read_text())
+    report["findings"] *= 200
+    markdown = render("--markdown", cli.save(report, tmp_path / "many.json"))
+    assert len(markdown) < 65_536
+    assert "did not fit" in markdown
+
+
+def test_a_targets_words_stay_text_everywhere(release, tmp_path):
+    options = ("--junit", "out.xml", "--markdown", "out.md", "--html", "out.html")
+    faults = {"WORDS": HOSTILE, "REFUSES": "int8", "ABORTS": "int16", "GITHUB_ACTIONS": "true"}
+    named = dict.fromkeys(("VERSION", "FUNCTION"), HOSTILE.replace("\udcff", ""))
+    baseline = ("--baseline", "known.toml")
+    result = release(*options, only=["*/int*"], **faults, **named)
+    markdown, html = ((tmp_path / name).read_text() for name in ("out.md", "out.html"))
+
+    assert result.rules == {"crash"}
+    assert not re.search(r"[\x00-\x09\x0b-\x1f]", result.out + markdown + html)
+    assert len(re.findall(r"^\s*::", result.out, re.MULTILINE)) == 1
+    assert "</script><b>&amp;]]>" in ET.parse(tmp_path / "out.xml").find(".//failure").text
+    assert not re.search("<b>|@all|```", re.sub(r"(?s)````text.*?\n````\n", "", markdown))
+    assert "<b>" not in html
+    assert "</script><b>" in page_data(html)["runs"][0]["findings"][0]["headline"]
+    assert release(*baseline, "--update-baseline", only=["*/int*"], **faults, **named).status == 0
+    assert release(*baseline, "--strict", only=["*/int*"], **faults, **named).status == 0
+
+
+def test_printed_commands_survive_a_shell(write, tmp_path):
+    file = write("it's $(touch x) \x1b\n é/mine.toml", 'steps = ["t = import"]')
+    (finding,) = cli.run("reference:crash", "--lifecycle", file, only=["*/mine/*"]).findings
+    env = cli.environment({"PATH": f"{cli.PROGRAM.parent}:{os.environ['PATH']}"})
+    done = subprocess.run(["bash", "-c", finding["replay"]], env=env, cwd=tmp_path, check=False)
+    assert done.returncode == 1
+    assert not (tmp_path / "x").exists()

@@ -1,0 +1,77 @@
+"""The CMake function, the pytest plugin and the GitHub Action's script."""
+
+import os
+import subprocess
+import sys
+
+import cli
+
+
+def call(*command, cwd, **variables):
+    path = f"{cli.PROGRAM.parent}:{os.environ['PATH']}"
+    env = cli.environment({"PATH": path, **variables})
+    return subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, check=False)
+
+
+def test_cmake_adds_targets_to_ctest(write, tmp_path):
+    write(
+        "CMakeLists.txt",
+        """
+        cmake_minimum_required(VERSION 3.22)
+        project(user NONE)
+        enable_testing()
+        find_package(lifetime-check REQUIRED)
+        lifetime_check_add_test(NAME known TARGETS reference:crash BASELINE known.toml)
+        lifetime_check_add_test(NAME new TARGETS reference:protocol OPTIONS --jobs 1)
+        """,
+    )
+    cli.run("reference:crash", "--baseline", tmp_path / "known.toml", "--update-baseline")
+    call("cmake", "--install", cli.BUILD, "--prefix", "prefix", cwd=tmp_path).check_returncode()
+    prefix = f"-DCMAKE_PREFIX_PATH={tmp_path / 'prefix'}"
+    call("cmake", "-GNinja", "-B", "build", prefix, cwd=tmp_path).check_returncode()
+    assert call("ctest", "--test-dir", "build", "-R", "known", cwd=tmp_path).returncode == 0
+    failed = call("ctest", "--test-dir", "build", "-R", "new", "-V", cwd=tmp_path)
+    assert failed.returncode != 0
+    assert "error[protocol]" in failed.stdout
+
+
+def run_pytest(folder, *options):
+    command = (sys.executable, "-m", "pytest", "-v", "-p", "pytest_lifetime_check", *options)
+    return call(*command, cwd=folder, PYTHONPATH=cli.BUILD / "lib/lifetime-check/pytest")
+
+
+def test_pytest_has_a_test_per_finding(write, tmp_path):
+    write("lifetime-check.toml", 'targets = ["reference:crash"]\nbaseline = "known.toml"')
+    cli.run("--update-baseline", cwd=tmp_path)
+    assert "1 passed, 1 xfailed" in run_pytest(tmp_path).stdout
+    write("lifetime-check.toml", 'targets = ["reference:protocol"]')
+    failed = run_pytest(tmp_path)
+    assert failed.returncode == 1
+    assert "reference:protocol-error-protocol-consumer-from_dlpack FAILED" in failed.stdout
+    assert "lifetime-check replay" in failed.stdout
+
+
+def test_pytest_fails_when_nothing_was_checked(write, tmp_path):
+    write("lifetime-check.toml", 'tragets = ["reference"]')
+    assert "did you mean 'targets'" in run_pytest(tmp_path).stdout
+    assert "cannot run absent" in run_pytest(tmp_path, "--lifetime-check=absent").stdout
+
+
+def test_the_action_writes_reports_a_summary_and_annotations(tmp_path):
+    done = call(
+        cli.ROOT / "ci/action/run",
+        cwd=tmp_path,
+        INPUT_TARGETS="reference\nreference:crash",
+        INPUT_OPTIONS="--filter */drop/*",
+        INPUT_PYTHON="",
+        INPUT_BASELINE="",
+        INPUT_REPORTS="my reports",
+        GITHUB_ACTIONS="true",
+        GITHUB_STEP_SUMMARY="summary",
+        GITHUB_OUTPUT="output",
+    )
+    assert done.returncode == 1
+    assert "\n::error title=crash%3A " in done.stdout
+    assert (tmp_path / "output").read_text() == "status=1\n"
+    assert "## lifetime-check failed: 1 error" in (tmp_path / "summary").read_text()
+    assert len(list((tmp_path / "my reports").iterdir())) == 4

@@ -1,0 +1,23 @@
+# What the tests compile against one environment: the examples, faulty adapters and reproductions.
+cmake_minimum_required(VERSION 3.22)
+project(compiled_tests LANGUAGES CXX)
+
+find_package(lifetime-check REQUIRED)
+set(root "${CMAKE_CURRENT_SOURCE_DIR}/../../..")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}")
+set(CMAKE_SHARED_MODULE_PREFIX "")
+add_compile_options(-Wall -Wextra -Werror)
+
+if(LIBTORCH)
+  add_subdirectory("${root}/examples/libtorch" example)
+  add_adapter(no_deleter_adapter)
+  foreach(name aten_faults stable_faults)
+    add_library(${name} MODULE ../reproductions/${name}.cpp)
+    target_link_libraries(${name} PRIVATE common)
+  endforeach()
+else()
+  add_library(swapped_imports_adapter MODULE swapped_imports_adapter.cpp)
+  target_compile_features(swapped_imports_adapter PRIVATE cxx_std_20)
+  target_include_directories(swapped_imports_adapter PRIVATE "${root}")
+  target_link_libraries(swapped_imports_adapter PRIVATE lifetime-check::adapter ${CMAKE_DL_LIBS})
+endif()

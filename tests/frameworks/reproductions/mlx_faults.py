@@ -1,0 +1,30 @@
+import mlx.core as mx
+from lending import Lent, first_value, take
+
+
+def export_does_not_hold_its_data(role):
+    array = mx.array(Lent()) if role == "consumer" else mx.arange(4.0)
+    second = take(array.__dlpack__()).tensor.data + 4
+    assert first_value(second) == 1
+    del array
+    successors = [mx.array([7.0] * 4) for _ in range(16)]
+    mx.eval(successors)
+    return first_value(second) != 1
+
+
+def accepts_major_2():
+    return mx.array(Lent(major=2)).tolist() == [0, 1, 2, 3]
+
+
+def iadd_frees_data_under_a_buffer_export():
+    array = mx.arange(4.0)
+    exported = memoryview(array)
+    # With a view alive the sum gets new memory, and the view is then the last to hold the old.
+    view = array.reshape(array.shape)
+    mx.eval(view)
+    array += 0
+    mx.eval(array)
+    del view
+    successors = [mx.array([7.0] * 4) for _ in range(16)]
+    mx.eval(successors)
+    return exported.tolist() != [0, 1, 2, 3]
