@@ -187,6 +187,8 @@ std::string tally_text(const Tally& tally) {
 std::string exploration_text(const Exploration& exploration) {
   std::string words = text("seed {}: {} with a cause that is reported or in the baseline",
                            exploration.seed, counted(exploration.repeats, "more failing case"));
+  if (const std::int64_t left = exploration.tally.failed - exploration.repeats; left > 0)
+    words += text("; {} not looked into before the interruption", grouped(left));
   if (exploration.aborts > 0)
     words += text("; {} on a failed allocation", counted(exploration.aborts, "abort"));
   return words;

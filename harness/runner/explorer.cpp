@@ -147,17 +147,18 @@ class Explorer {
   }
 
   void investigate(const std::vector<Specimen>& specimens) {
-    progress_.repeats += std::ssize(specimens);
     for (const Specimen& specimen : specimens) {
       for (const Violation& violation : specimen.verdict.result.violations) {
         if (is_worth_pursuing(specimen, violation)) pursue(specimen, violation);
       }
+      if (settings_.is_interrupted()) ++unexamined_;
     }
   }
 
   void pursue(const Specimen& original, const Violation& violation) {
     const Symptom symptom = symptom_of(violation);
     std::optional<Specimen> smallest = shrinker_.shrink(original.task, violation);
+    if (settings_.is_interrupted()) return;
     if (!smallest) {
       // After a failed allocation, the rest of a batch runs on a damaged library.
       if (!is_growth(violation.rule) && !search_.fails_allocations)
@@ -199,21 +200,23 @@ class Explorer {
              .lifecycles = {scenario_of(lifecycle)},
              .cases = {result}};
     confirm_findings(pool_, {specimen.task}, part);
-    if (part.cases.front().violations.empty()) return;
+    if (part.cases.front().violations.empty() || settings_.is_interrupted()) return;
     for (const Violation& violation : part.cases.front().violations) {
       known_.insert({symptom_of(violation), violation.function});
       sightings_.erase({symptom_of(violation), false});
     }
     part.lifecycles.front().file = search_.save(lifecycle, *subject.tensor);
     // The shrunk case stands in for the one that it came from.
-    --progress_.repeats;
     --progress_.tally.failed;
     --progress_.tally.cases;
     add_cases(found_, std::move(part));
   }
 
   void conclude(Run& run) {
-    for (auto& [symptom, specimen] : unstable_) keep(std::move(specimen));
+    for (auto& [symptom, specimen] : unstable_) {
+      keep(std::move(specimen));
+      if (settings_.is_interrupted()) ++unexamined_;
+    }
     run.targets = {summary_of(launch_, target_, pool_)};
     if (search_.fails_allocations && !failed_an_allocation_) {
       run.targets.front().lacks.emplace_back(
@@ -224,6 +227,7 @@ class Explorer {
           "it accepted none of the generated tensors; `run` shows its reasons";
     }
     add_cases(run, std::move(found_));
+    progress_.repeats = std::max<std::int64_t>(progress_.tally.failed - unexamined_, 0);
     progress_.seed = search_.seed;
     progress_.sequence = text("{:016x}", sequence_);
     run.exploration = progress_;
@@ -240,6 +244,8 @@ class Explorer {
   HangFilter hangs_;
   Clock::time_point start_;
   std::int64_t begun_ = 0;
+  /// Failing cases that an interruption has kept from being shrunk and confirmed.
+  std::int64_t unexamined_ = 0;
   std::uint64_t sequence_ = 0;
   bool accepted_ = false;
   bool failed_an_allocation_ = false;

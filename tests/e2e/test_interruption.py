@@ -6,6 +6,7 @@ import resource
 import shutil
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -13,6 +14,18 @@ from pathlib import Path
 import pytest
 
 import cli
+
+# Three generated cases take three processes at most, so the fourth is shrinking one.
+KEEPS_ALL_AND_STALLS = """
+import os, pathlib, time
+kept = []
+def keep(tensor):
+    kept.append(tensor)
+    pathlib.Path("processes", str(os.getpid())).touch()
+    if len(os.listdir("processes")) > 3:
+        pathlib.Path("stalled").touch()
+        time.sleep(600)
+"""
 
 
 def descendants(process):
@@ -75,6 +88,28 @@ def test_ctrl_c_reports_what_finished(hanging_run, tmp_path):
     assert report["summary"]["passed"] > 0
     assert report["summary"]["skipped"] > 0
     eventually(lambda: not any(map(is_running, workers)))
+
+
+def test_ctrl_c_keeps_explore_from_reporting_what_it_has_not_confirmed(tmp_path):
+    (tmp_path / "keeper.py").write_text(KEEPS_ALL_AND_STALLS)
+    (tmp_path / "processes").mkdir()
+    arguments = ["explore", "python:keeper:keep", "--python", sys.executable, "--cases", "3"]
+    with subprocess.Popen(
+        [cli.PROGRAM, *arguments, "--jobs", "1", "--timeout", "600"],
+        env=os.environ | {"PYTHONPATH": str(tmp_path)},
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as runner:
+        try:
+            eventually((tmp_path / "stalled").exists)
+        finally:
+            runner.send_signal(signal.SIGINT)
+        out, _ = runner.communicate(timeout=30)
+    assert runner.returncode == 130
+    assert "not looked into before the interruption" in out
+    assert "error[" not in out
+    assert not (tmp_path / "lifetime-check-cases").exists()
 
 
 def test_a_killed_runner_leaves_no_orphan(hanging_run):
