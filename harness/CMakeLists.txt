@@ -2,6 +2,7 @@ lifetime_check_library(lifetime_check_model
   SOURCES
     model/channel.cpp
     model/dtype.cpp
+    model/escaping.cpp
     model/journal.cpp
     model/lifecycle.cpp
     model/protocol.cpp
@@ -16,6 +17,7 @@ lifetime_check_library(lifetime_check_model
 lifetime_check_library(lifetime_check_judge
   SOURCES
     judge/case_verdict.cpp
+    judge/causes.cpp
     judge/findings.cpp
     judge/growth.cpp
     judge/ownership.cpp
@@ -98,6 +100,7 @@ lifetime_check_ship_files(lifetime_check_headers "${CMAKE_CURRENT_SOURCE_DIR}/in
 
 lifetime_check_library(lifetime_check_runner
   SOURCES
+    runner/adapter_names.cpp
     runner/batches.cpp
     runner/blame.cpp
     runner/confirmation.cpp

@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "harness/model/escaping.hpp"
+
 namespace lifetime {
 
 Console& Console::put(std::string_view words, Tone tone) {

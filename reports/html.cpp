@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "harness/model/escaping.hpp"
 #include "reports/coverage.hpp"
 #include "reports/markup.hpp"
 #include "reports/wording.hpp"

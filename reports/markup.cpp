@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "harness/model/escaping.hpp"
+
 namespace lifetime {
 
 std::string printable_lines(std::string_view raw) {

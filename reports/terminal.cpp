@@ -60,8 +60,6 @@ Tone tone_of(const Finding& finding) {
   return finding.key.severity == Severity::error ? Tone::error : Tone::warning;
 }
 
-}  // namespace
-
 void print_finding(Console& console, const Run& run, const Finding& finding) {
   constexpr std::size_t most_frames = 8;
   console.put(finding_label(finding), tone_of(finding))
@@ -97,6 +95,8 @@ void print_complaint(Console& console, const Run& run, const Complaint& complain
   if (!run.update_command.empty()) console.labelled("accept", {run.update_command});
   console.line();
 }
+
+}  // namespace
 
 void print_run(Console& console, const Run& run) {
   for (const TargetSummary& target : run.targets) {

@@ -14,7 +14,4 @@ void print_comparison(Console& console, const Comparison& comparison);
 /// The run's one case step by step, and its findings.
 void print_replay(Console& console, const Run& run);
 
-void print_finding(Console& console, const Run& run, const Finding& finding);
-void print_complaint(Console& console, const Run& run, const Complaint& complaint);
-
 }  // namespace lifetime

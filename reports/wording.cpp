@@ -1,5 +1,6 @@
 #include "reports/wording.hpp"
 
+#include "harness/model/escaping.hpp"
 #include "harness/model/tensor.hpp"
 
 namespace lifetime {
@@ -28,6 +29,16 @@ std::string confirmation_text(const Finding& finding) {
                                                          : "it was not run again to confirm it";
     default: return "";
   }
+}
+
+/// "capsule renamed, deleter calls 0"
+std::string moment_text(const Moment& moment) {
+  Strings parts = moment.notes;
+  if (moment.lent > 0) {
+    parts.push_back(text("deleter calls {}{}", moment.releases,
+                         moment.lent > 1 ? text(" for {} blobs", moment.lent) : ""));
+  }
+  return join(parts, ", ");
 }
 
 }  // namespace
@@ -87,15 +98,6 @@ std::string cost_text(const Cost& cost) {
     words += text("; the library's counter +{:.3g} per exchange", cost.counter_per_exchange);
   }
   return words;
-}
-
-std::string moment_text(const Moment& moment) {
-  Strings parts = moment.notes;
-  if (moment.lent > 0) {
-    parts.push_back(text("deleter calls {}{}", moment.releases,
-                         moment.lent > 1 ? text(" for {} blobs", moment.lent) : ""));
-  }
-  return join(parts, ", ");
 }
 
 Strings timeline_lines(const std::vector<Moment>& timeline, bool with_holders) {

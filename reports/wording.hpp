@@ -26,9 +26,6 @@ std::string complaint_text(const Complaint& complaint);
 std::string replay_command(const Run& run, const Finding& finding);
 std::string cost_text(const Cost& cost);
 
-/// "capsule renamed, deleter calls 0"
-std::string moment_text(const Moment& moment);
-
 /// A line for each step, with the ledger in a column of its own.
 Strings timeline_lines(const std::vector<Moment>& timeline, bool with_holders = false);
 

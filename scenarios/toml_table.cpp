@@ -93,8 +93,6 @@ void TomlTable::allow_only(const Strings& known) const {
 
 bool TomlTable::has(std::string_view key) const { return place_->table->contains(key); }
 
-bool TomlTable::has_string(std::string_view key) const { return (*place_->table)[key].is_string(); }
-
 bool TomlTable::has_tables(std::string_view key) const {
   return (*place_->table)[key].is_array_of_tables();
 }

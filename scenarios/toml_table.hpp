@@ -18,8 +18,6 @@ class TomlTable {
   void allow_only(const Strings& known) const;
 
   bool has(std::string_view key) const;
-  bool has_string(std::string_view key) const;
-
   bool has_tables(std::string_view key) const;
 
   /// The line on which the table begins.

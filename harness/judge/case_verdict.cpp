@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "harness/judge/causes.hpp"
 #include "harness/judge/growth.hpp"
 #include "harness/judge/ownership.hpp"
 #include "harness/judge/timeline.hpp"
@@ -10,47 +11,6 @@ namespace lifetime {
 namespace {
 
 using enum Rule;
-
-/// The rules whose breaking follows from `cause`, and is not reported beside it.
-std::vector<Rule> symptoms_of(const Violation& cause) {
-  std::vector<Rule> growth{heap_growth, rss_growth, deferred_release};
-  const auto with_growth = [&](std::vector<Rule> rules) {
-    rules.insert(rules.end(), growth.begin(), growth.end());
-    return rules;
-  };
-  if (cause.rule == missed_release) return with_growth({owner_leak});
-  if (cause.rule == owner_leak) return growth;
-  if (cause.severity == Severity::warning) return {};
-  switch (cause.rule) {
-    case protocol:
-      return {double_release, early_release, dangling_export, use_after_release, wrong_data};
-    case double_release:
-      return {early_release, dangling_export, use_after_release, wrong_data, crash};
-    case early_release:
-      return with_growth(
-          {dangling_export, use_after_release, wrong_data, crash, owner_leak, memory_error});
-    // The harness abandons a dangling export, and with it all that the export holds.
-    case dangling_export:
-      return with_growth(
-          {use_after_release, wrong_data, crash, missed_release, owner_leak, memory_error});
-    case use_after_release: return {wrong_data, crash};
-    // A sanitizer ends the process when it has reported.
-    case memory_error:
-    case data_race: return with_growth({wrong_data, crash});
-    default: return {};
-  }
-}
-
-void keep_causes(std::vector<Violation>& violations) {
-  const std::vector<Violation> all = violations;
-  std::erase_if(violations, [&](const Violation& violation) {
-    return std::ranges::any_of(all, [&](const Violation& other) {
-      const bool is_graver_form = other.rule == violation.rule && other.rule != protocol &&
-                                  other.severity < violation.severity;
-      return is_graver_form || contains(symptoms_of(other), violation.rule);
-    });
-  });
-}
 
 /// An illegal descriptor excuses anything; one that no consumer could copy excuses giving up.
 void excuse_odd_input(const Tensor& tensor, Violation& violation) {

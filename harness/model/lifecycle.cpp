@@ -41,11 +41,6 @@ bool has_manner(const Lifecycle& lifecycle, Manner manner) {
   return std::ranges::count(lifecycle.steps, manner, &Step::manner) > 0;
 }
 
-bool fails_an_allocation(const Lifecycle& lifecycle) {
-  return std::ranges::any_of(lifecycle.steps,
-                             [](const Step& step) { return step.failing_allocation > 0; });
-}
-
 std::string step_text(const Lifecycle& lifecycle, const Step& step) {
   Strings words;
   if (step.result != no_holder) words = {lifecycle.holders[step.result].name, "="};

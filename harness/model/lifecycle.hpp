@@ -91,7 +91,6 @@ struct Lifecycle {
 Role role_of(const Lifecycle& lifecycle);
 bool has_verb(const Lifecycle& lifecycle, Verb verb);
 bool has_manner(const Lifecycle& lifecycle, Manner manner);
-bool fails_an_allocation(const Lifecycle& lifecycle);
 
 std::string step_text(const Lifecycle& lifecycle, const Step& step);
 Strings step_texts(const Lifecycle& lifecycle);

@@ -86,7 +86,7 @@ Strings tags_of(const Lifecycle& lifecycle) {
   for (const Step& step : lifecycle.steps) {
     add_if(tags, step.verb == Verb::view, "a view");
     add_if(tags, step.verb == Verb::export_tensor, "an export");
-    add_if(tags, step.verb == Verb::reimport, reimport_tag);
+    add_if(tags, step.verb == Verb::reimport, "a re-import");
     add_if(tags, step.failing_allocation > 0, "a failed allocation");
     add_if(tags, step.verb == Verb::read, "a read");
     add_if(tags, step.verb == Verb::repeat && !live.empty(), long_lived_owner_tag);

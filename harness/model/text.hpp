@@ -54,11 +54,4 @@ std::uint64_t stable_hash(std::string_view words);
 /// Letters, digits, '_' and '-': a name that can stand in a case id.
 bool is_plain_name(std::string_view name);
 
-/// Valid UTF-8 on one line: control characters and stray bytes become visible escapes.
-std::string printable(std::string_view raw);
-
-/// The word as a POSIX shell reads it back, quoted only when it must be.
-std::string shell_word(std::string_view word);
-std::string shell_command(const Strings& words);
-
 }  // namespace lifetime

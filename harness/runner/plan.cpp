@@ -1,7 +1,6 @@
 #include "harness/runner/plan.hpp"
 
 #include <map>
-#include <set>
 
 namespace lifetime {
 namespace {
@@ -183,14 +182,6 @@ class Planner {
   Plan plan_;
 };
 
-void require_plain(const std::string& name, std::string_view what) {
-  if (is_plain_name(name)) return;
-  throw CannotCheck(
-      text("the adapter's {} '{}' cannot stand in a case id; use letters, digits, "
-           "'_' and '-'",
-           what, name));
-}
-
 }  // namespace
 
 Plan plan_cases(const Abilities& target, const Catalogue& catalogue) {
@@ -241,34 +232,6 @@ const Tensor& made_tensor() {
   static const Tensor tensor{
       .name = "made", .shape = {4}, .strides = {1}, .chosen_by_target = true, .groups = {"spread"}};
   return tensor;
-}
-
-void check_names(const Abilities& target) {
-  if (target.importers.empty() && target.exporters.empty()) {
-    throw CannotCheck("it has no path to check; its adapter must declare an import or an export");
-  }
-  for (const std::string& part : split(join(split(target.name, pair_mark), ":"), ':')) {
-    for (const std::string& word : split(part, '.')) require_plain(word, "name");
-  }
-  for (const std::vector<Entry>* entries : {&target.importers, &target.exporters}) {
-    std::set<std::string> ids;
-    for (const Entry& entry : *entries) {
-      if (!entry.name.empty()) require_plain(entry.name, "entry");
-      if (entry.function.empty()) {
-        throw CannotCheck(text("the adapter's entry on {} names no function to blame", entry.path));
-      }
-      if (!ids.insert(id_of(entry)).second) {
-        throw CannotCheck(text("the adapter has two entries {}; give each a name", id_of(entry)));
-      }
-    }
-  }
-  std::set<std::string> calls;
-  for (const Call& call : target.calls) {
-    require_plain(call.name, "call");
-    if (!calls.insert(call.name).second) {
-      throw CannotCheck(text("the adapter has two calls '{}'; rename one", call.name));
-    }
-  }
 }
 
 }  // namespace lifetime

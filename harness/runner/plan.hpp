@@ -30,7 +30,4 @@ LoopLength loop_for(const Lifecycle& lifecycle, const Tensor& tensor);
 /// Stands for whatever a `--make` function returns.
 const Tensor& made_tensor();
 
-/// Throws CannotCheck unless the target's names can stand in case ids, and tell its cases apart.
-void check_names(const Abilities& target);
-
 }  // namespace lifetime

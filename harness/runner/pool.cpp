@@ -1,7 +1,7 @@
 #include "harness/runner/pool.hpp"
 
+#include "harness/runner/adapter_names.hpp"
 #include "harness/runner/batches.hpp"
-#include "harness/runner/plan.hpp"
 
 namespace lifetime {
 namespace {

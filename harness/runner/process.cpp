@@ -11,6 +11,8 @@
 #include <cstring>
 #include <filesystem>
 
+#include "harness/model/escaping.hpp"
+
 namespace lifetime {
 namespace {
 
@@ -50,7 +52,7 @@ std::string preload_list(const std::string& library) {
   return users ? text("{}:{}", list, users) : list;
 }
 
-Strings under_debugger(const Launch& launch) {
+Strings under_debugger(const Launch& launch, const Strings& worker) {
   Strings command{"gdb", "--quiet"};
   for (const std::string& order :
        {text("set exec-wrapper env LD_PRELOAD={}", shell_word(preload_list(launch.preload))),
@@ -59,18 +61,19 @@ Strings under_debugger(const Launch& launch) {
     command.insert(command.end(), {"-ex", order});
   }
   command.emplace_back("--args");
-  command.insert(command.end(), launch.command.begin(), launch.command.end());
+  command.insert(command.end(), worker.begin(), worker.end());
   return command;
 }
 
 /// The runner has one thread, so its forked child may allocate.
 [[noreturn]] void become_worker(const Launch& launch, bool debugger, int output) {
   Strings command = launch.command;
+  command.insert(command.end(), launch.target_words.begin(), launch.target_words.end());
   Strings environment = launch.environment;
   for (std::string& assignment : environment) putenv(assignment.data());
   if (debugger) {
     setenv("LIFETIME_CHECK_DEBUGGER", "1", 1);
-    command = under_debugger(launch);
+    command = under_debugger(launch, command);
   } else {
     // In its own group, Ctrl-C reaches only the runner, which decides what to end.
     setpgid(0, 0);
@@ -79,11 +82,7 @@ Strings under_debugger(const Launch& launch) {
     dup2(output, STDERR_FILENO);
     if (!launch.preload.empty()) setenv("LD_PRELOAD", preload_list(launch.preload).c_str(), 1);
   }
-  std::vector<char*> arguments;
-  for (std::string& word : command) arguments.push_back(word.data());
-  arguments.push_back(nullptr);
-  execvp(arguments[0], arguments.data());
-  std::fprintf(stderr, "cannot run %s: %s\n", arguments[0], std::strerror(errno));
+  std::fprintf(stderr, "%s\n", replace_process(command).c_str());
   _exit(127);
 }
 
@@ -146,6 +145,14 @@ std::string describe_status(int wait_status) {
   const int signal = WTERMSIG(wait_status);
   const char* name = sigabbrev_np(signal);
   return text("died of SIG{} ({})", name ? name : std::to_string(signal), strsignal(signal));
+}
+
+std::string replace_process(Strings command) {
+  std::vector<char*> arguments;
+  for (std::string& word : command) arguments.push_back(word.data());
+  arguments.push_back(nullptr);
+  execvp(arguments.front(), arguments.data());
+  return text("cannot run {}: {}", command.front(), std::strerror(errno));
 }
 
 std::string find_program(const std::string& name) {

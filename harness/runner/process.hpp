@@ -48,6 +48,9 @@ class Process {
 /// "died of SIGSEGV (Segmentation fault)", "exited with status 3".
 std::string describe_status(int wait_status);
 
+/// Returns only if that fails, with the reason.
+std::string replace_process(Strings command);
+
 /// The program as exec would find it; empty if there is none.
 std::string find_program(const std::string& name);
 

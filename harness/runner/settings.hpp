@@ -9,13 +9,20 @@
 
 namespace lifetime {
 
+enum class HostKind : std::uint8_t { native, python, managed };
+
 /// How to start a target's workers.
 struct Launch {
   /// The target as the user named it.
   std::string spec;
   /// Its name in case ids, where that does not come from the adapter.
   std::string name;
+  HostKind host = HostKind::managed;
+  /// Starts a worker of that host.
   Strings command;
+  /// They follow the command, and tell a native or Python worker what to load: a plug-in and its
+  /// argument, or a kind of Python target and its details.
+  Strings target_words;
   /// The heap counter or a sanitizer's runtime, to preload.
   std::string preload;
   /// What `replay` needs, after a case id, to reach this target.

@@ -5,6 +5,7 @@
 #include <iostream>
 #include <list>
 
+#include "harness/model/escaping.hpp"
 #include "harness/runner/stopwatch.hpp"
 #include "tools/cli/command_line.hpp"
 #include "tools/cli/display.hpp"

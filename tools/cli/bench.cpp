@@ -1,7 +1,4 @@
-#include <unistd.h>
-
-#include <cstring>
-
+#include "harness/runner/process.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/installation.hpp"
 
@@ -10,11 +7,7 @@ namespace lifetime {
 ExitStatus bench_command(const Strings& arguments) {
   Strings words{installed("../../bin/lifetime-check-bench").lexically_normal()};
   words.insert(words.end(), arguments.begin(), arguments.end());
-  std::vector<char*> pointers;
-  for (std::string& word : words) pointers.push_back(word.data());
-  pointers.push_back(nullptr);
-  execv(pointers.front(), pointers.data());
-  throw CannotCheck(text("cannot run {}: {}", words.front(), std::strerror(errno)));
+  throw CannotCheck(replace_process(words));
 }
 
 }  // namespace lifetime

@@ -6,6 +6,8 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "harness/model/escaping.hpp"
+
 namespace lifetime {
 namespace {
 

@@ -1,15 +1,14 @@
 #include "tools/cli/emit.hpp"
 
-#include <span>
-
 #include "reports/output_file.hpp"
 #include "tools/cli/installation.hpp"
+#include "tools/cli/pairs.hpp"
 #include "tools/cli/programs.hpp"
 
 namespace lifetime {
 
 void check_emittable(const Launch& launch) {
-  if (!is_python_launch(launch) || contains(launch.command, "pair") || launch.under != Tool::none) {
+  if (launch.host != HostKind::python || is_pair_launch(launch) || launch.under != Tool::none) {
     throw InputError(
         "--emit needs one Python target, without --under; share the replay command instead");
   }
@@ -28,8 +27,7 @@ void emit_script(const Launch& launch, const Replay& replay, const std::string& 
   const auto add = [&](const char* option, const std::string& value) {
     command.push_back(text("--{}={}", option, value));
   };
-  // The kind of target, its subject, --via and --make.
-  for (const std::string& word : std::span(launch.command).last(4)) add("target", word);
+  for (const std::string& word : launch.target_words) add("target", word);
   for (const std::string& step : replay.steps) add("step", step);
   add("case", result.id());
   add("tensors", encode(std::vector{replay.tensor}));

@@ -8,4 +8,6 @@ namespace lifetime {
 /// interpreter.
 std::vector<Launch> pair_launches(const std::vector<Launch>& singles);
 
+bool is_pair_launch(const Launch& launch);
+
 }  // namespace lifetime

@@ -2,6 +2,7 @@
 
 #include <iostream>
 
+#include "harness/model/escaping.hpp"
 #include "reports/annotations.hpp"
 #include "reports/baseline/baseline_file.hpp"
 #include "reports/html.hpp"

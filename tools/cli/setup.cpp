@@ -56,8 +56,7 @@ Launch launch_of(const ConfiguredTarget& target, const CheckOptions& options,
   if (!target.name.empty()) {
     launch.spec = launch.name = target.name;
     // The name leads to the adapter, through the config.
-    const auto adapter = std::ranges::find(replay, "--adapter");
-    if (adapter != replay.end()) replay.erase(adapter, adapter + 2);
+    replay_without_adapter(launch);
   }
   for (const std::string& file : options.lifecycle_files)
     replay.insert(replay.end(), {"--lifecycle", file});

@@ -41,7 +41,9 @@ void refuse_make(const TargetOptions& options) {
 Launch native_launch(const fs::path& plugin, const std::string& argument,
                      const TargetOptions& options) {
   refuse_make(options);
-  return {.command = {installed("lifetime-check-worker"), plugin, argument}};
+  return {.host = HostKind::native,
+          .command = {installed("lifetime-check-worker")},
+          .target_words = {plugin, argument}};
 }
 
 Launch python_launch(const char* kind, const std::string& subject, const TargetOptions& options) {
@@ -49,9 +51,10 @@ Launch python_launch(const char* kind, const std::string& subject, const TargetO
     throw InputError(
         text("--make '{}' is not MODULE:FUNCTION; write it as in mylib:ones", options.make));
   }
-  Launch launch{.command = {find_python(options.python), installed("python/worker.py"),
-                            installed("liblifetime_check_engine.so"), kind, subject, options.via,
-                            options.make}};
+  Launch launch{.host = HostKind::python,
+                .command = {find_python(options.python), installed("python/worker.py"),
+                            installed("liblifetime_check_engine.so")},
+                .target_words = {kind, subject, options.via, options.make}};
   Strings folders;
   for (const std::string& folder : options.python_path) folders.push_back(fs::absolute(folder));
   if (const char* inherited = std::getenv("PYTHONPATH")) folders.emplace_back(inherited);
@@ -147,6 +150,12 @@ Strings python_targets() {
 bool is_adapter_file(const std::string& spec) {
   return !spec.starts_with("python:") &&
          contains(Strings{".py", ".so", ".jar", ".dll"}, fs::path(spec).extension().string());
+}
+
+void replay_without_adapter(Launch& launch) {
+  Strings& replay = launch.replay_arguments;
+  if (const auto option = std::ranges::find(replay, "--adapter"); option != replay.end())
+    replay.erase(option, option + 2);
 }
 
 void check_spec(const std::string& spec) {

@@ -14,6 +14,9 @@ void check_spec(const std::string& spec);
 /// Checks the target too, and throws CannotCheck for a missing interpreter.
 Launch launch_for(const std::string& spec, const TargetOptions& options);
 
+/// Takes --adapter out of its replay arguments.
+void replay_without_adapter(Launch& launch);
+
 /// Whether the target is named by its adapter's file.
 bool is_adapter_file(const std::string& spec);
 

@@ -6,7 +6,6 @@
 #include <fstream>
 
 #include "harness/runner/process.hpp"
-#include "tools/cli/installation.hpp"
 #include "tools/cli/programs.hpp"
 
 namespace lifetime {
@@ -36,7 +35,7 @@ Tool sanitizer_of(const fs::path& plugin) {
 }
 
 /// The one that the plug-in was linked with, or else a compiler's.
-fs::path find_sanitizer_runtime(Tool tool, const fs::path& plugin) {
+fs::path find_sanitizer_runtime(Tool tool, const fs::path& plugin, bool is_instrumented) {
   const std::string gnu = text("lib{}.so", name_of(tool));
   const std::string llvm = "libclang_rt." + name_of(tool);
   for (const std::string& name : {gnu, llvm}) {
@@ -45,10 +44,9 @@ fs::path find_sanitizer_runtime(Tool tool, const fs::path& plugin) {
   }
   utsname system{};
   uname(&system);
-  // Only clang leaves a library without a reference to its runtime.
-  const bool is_clangs = !plugin.empty() && sanitizer_of(plugin) == tool;
+  // Only clang leaves an instrumented library without a reference to its runtime.
   for (const std::string& compiler :
-       Strings{inherited("CC"), inherited("CXX"), is_clangs ? "clang" : "", "gcc", "clang"}) {
+       Strings{inherited("CC"), inherited("CXX"), is_instrumented ? "clang" : "", "gcc", "clang"}) {
     if (compiler.empty()) continue;
     for (const std::string& name : {llvm + ".so", text("{}-{}.so", llvm, system.machine), gnu}) {
       const fs::path file = trim(run_program({compiler, "-print-file-name=" + name}).output);
@@ -78,13 +76,15 @@ std::string newest_cxx_runtime(const std::vector<fs::path>& binaries) {
   return newest.empty() ? "libstdc++.so.6" : newest.string();
 }
 
-void put_under_sanitizer(Launch& launch, bool is_native) {
-  const Strings& command = launch.command;
-  launch.preload = find_sanitizer_runtime(launch.under, is_native ? command[1] : "");
-  std::vector<fs::path> binaries{launch.preload, command[is_native ? 1 : 0]};
-  if (std::error_code ignored; is_native && fs::is_regular_file(command[2], ignored)) {
-    binaries.emplace_back(command[2]);
-  }
+void put_under_sanitizer(Launch& launch, bool is_instrumented) {
+  const bool is_native = launch.host == HostKind::native;
+  const std::string plugin = is_native ? launch.target_words.front() : "";
+  launch.preload = find_sanitizer_runtime(launch.under, plugin, is_instrumented);
+  std::vector<fs::path> binaries{launch.preload, is_native ? plugin : launch.command.front()};
+  // A plug-in's argument may be the library that it opens.
+  if (std::error_code ignored;
+      is_native && fs::is_regular_file(launch.target_words.back(), ignored))
+    binaries.emplace_back(launch.target_words.back());
   const bool is_asan = launch.under == Tool::asan;
   const char* variable = is_asan ? "ASAN_OPTIONS" : "TSAN_OPTIONS";
   // These checks cry wolf where only a part of the process is instrumented.
@@ -128,27 +128,26 @@ void put_under_valgrind(Launch& launch) {
 }  // namespace
 
 void put_under(Launch& launch, Tool tool) {
-  Strings& command = launch.command;
-  const bool is_native = command.front() == installed("lifetime-check-worker");
-  const Tool built_with = is_native ? sanitizer_of(command[1]) : Tool::none;
+  const Tool built_with =
+      launch.host == HostKind::native ? sanitizer_of(launch.target_words.front()) : Tool::none;
   launch.under = tool == Tool::none ? built_with : tool;
   if (launch.under == Tool::none) return;
   if (built_with != Tool::none && built_with != launch.under) {
     throw InputError(text("{} was built with {}; use --under {}, or build it without", launch.spec,
                           title_of(built_with), name_of(built_with)));
   }
-  if (!is_native && !is_python_launch(launch)) {
+  if (launch.host == HostKind::managed) {
     throw InputError(
         text("--under is for native and Python targets; check {} without it", launch.spec));
   }
-  if (!is_native) {
+  if (launch.host == HostKind::python) {
+    std::string& python = launch.command.front();
     // The tool has to start the interpreter itself: not a wrapper, and not one that restarts.
-    if (std::string real = ask_python(command.front(), {"executable"}); !real.empty())
-      command.front() = real;
-    launch.environment.push_back("PYTHONMALLOC=" + ask_python(command.front(), {"allocator"}));
+    if (std::string real = ask_python(python, {"executable"}); !real.empty()) python = real;
+    launch.environment.push_back("PYTHONMALLOC=" + ask_python(python, {"allocator"}));
   }
   launch.under == Tool::valgrind ? put_under_valgrind(launch)
-                                 : put_under_sanitizer(launch, is_native);
+                                 : put_under_sanitizer(launch, built_with != Tool::none);
   launch.replay_arguments.insert(launch.replay_arguments.end(), {"--under", name_of(launch.under)});
 }
 

@@ -4,6 +4,7 @@
 
 #include "harness/meters/recorder.hpp"
 #include "harness/model/errors.hpp"
+#include "harness/model/escaping.hpp"
 
 namespace lifetime {
 

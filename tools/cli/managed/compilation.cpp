@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "harness/model/escaping.hpp"
 #include "harness/runner/process.hpp"
 #include "tools/cli/programs.hpp"
 
