@@ -1,5 +1,7 @@
+import java.util.Deque;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import lifetimecheck.Adapter;
@@ -37,17 +39,28 @@ final class JavacppAdapter implements Adapter<Tensor> {
     /** Entries stay, so that a second call is passed on too. */
     private final Map<Long, LongConsumer> byAddress = new ConcurrentHashMap<>();
 
+    /** Several blobs may have NULL data at once, and any of them will do for the next call. */
+    private final Deque<LongConsumer> awaitingNull = new ConcurrentLinkedDeque<>();
+
     private volatile LongConsumer newest;
 
     void expect(long address, LongConsumer deleter) {
       byAddress.put(address, deleter);
       newest = deleter;
+      if (address == 0) {
+        awaitingNull.push(deleter);
+      }
+    }
+
+    void stopAwaiting(LongConsumer deleter) {
+      awaitingNull.remove(deleter);
     }
 
     @Override
     public void call(Pointer data) {
       long address = data == null ? 0 : data.address();
-      byAddress.getOrDefault(address, newest).accept(address);
+      LongConsumer awaiting = address == 0 ? awaitingNull.poll() : null;
+      (awaiting != null ? awaiting : byAddress.getOrDefault(address, newest)).accept(address);
     }
   }
 
@@ -129,6 +142,9 @@ final class JavacppAdapter implements Adapter<Tensor> {
     try (TensorOptions options = new TensorOptions(type)) {
       Pointer data = new Address(blob.address());
       return torch.from_blob(data, blob.shape(), blob.strides(), sharedDeleter, options, null);
+    } catch (RuntimeException refusal) {
+      sharedDeleter.stopAwaiting(deleter);
+      throw refusal;
     }
   }
 
