@@ -1,12 +1,19 @@
 import java.util.Map;
 import java.util.function.Consumer;
 import lifetimecheck.Adapter;
+import org.bytedeco.javacpp.Loader;
 import org.bytedeco.javacpp.Pointer;
 import org.bytedeco.javacpp.PointerScope;
 import org.bytedeco.pytorch.Tensor;
+import org.bytedeco.pytorch.global.torch;
 
 /** JavaCPP's PyTorch with each call in a PointerScope, which closes what the call leaves open. */
 final class ScopedAdapter implements Adapter<Tensor> {
+  ScopedAdapter() {
+    // Here, since unpacking the native libraries can take longer than a step may.
+    Loader.load(torch.class);
+  }
+
   @Override
   public String name() {
     return "scoped";

@@ -26,6 +26,12 @@ Pool::Pool(const Launch& launch, const Settings& settings, const std::vector<Ten
 
 void Pool::add_worker() { slots_.emplace_back(launch_, settings_, tensors_message_); }
 
+/// Jars and assemblies unpack their native parts on first use. A worker that loads a half-written
+/// one dies, and the damage can outlast the run.
+int Pool::most_workers() const {
+  return launch_.host == HostKind::managed && !has_run_a_case_ ? 1 : settings_.jobs;
+}
+
 void Pool::wait_for_news() {
   constexpr int tick_milliseconds = 10;
   std::vector<pollfd> descriptors;
@@ -34,7 +40,7 @@ void Pool::wait_for_news() {
 }
 
 std::optional<Abilities> Pool::load() {
-  for (int i = 0; i < settings_.jobs; ++i) add_worker();
+  for (int i = 0; i < most_workers(); ++i) add_worker();
   while (!settings_.is_interrupted()) {
     settings_.progress("loading", 0, 0);
     wait_for_news();
@@ -64,6 +70,7 @@ void Pool::run(const Round& round) {
       under_way += slot.worker.jobs_done();
     }
     slots_.remove_if([](const Slot& slot) { return slot.worker.state() == Worker::State::gone; });
+    has_run_a_case_ = has_run_a_case_ || done_ + under_way > 0;
     settings_.progress(round.activity, done_ + under_way, round.tasks.size());
   }
   for (Slot& slot : slots_) {
@@ -87,7 +94,7 @@ void Pool::dispatch(const Round& round) {
       slot.worker.start(batch);
     }
   }
-  for (; loading < queue_.size() && std::ssize(slots_) < settings_.jobs; ++loading) add_worker();
+  for (; loading < queue_.size() && std::ssize(slots_) < most_workers(); ++loading) add_worker();
 }
 
 std::vector<Observation> Pool::sort_events(const BatchOutcome& outcome, std::size_t jobs) {

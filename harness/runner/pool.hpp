@@ -47,6 +47,7 @@ class Pool {
     Indices running;
   };
 
+  int most_workers() const;
   void add_worker();
   void wait_for_news();
   void dispatch(const Round& round);
@@ -60,6 +61,7 @@ class Pool {
   std::deque<Indices> queue_;
   std::size_t done_ = 0;
   int fruitless_batches_ = 0;
+  bool has_run_a_case_ = false;
   std::map<std::string, std::string> meters_off_;
 };
 

@@ -14,8 +14,12 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 std::string last_line(const std::string& output) {
-  const std::string line = split(trim(output), '\n').back();
-  return line.empty() ? "" : "; its last output was: " + line;
+  Strings lines = split(output, '\n');
+  // A crash report may end in the frame of a banner.
+  std::erase_if(lines, [](const std::string& line) {
+    return line.find_first_not_of(" \t\r#=*-") == std::string::npos;
+  });
+  return lines.empty() ? "" : text("; its last output was: {}", trim(lines.back()));
 }
 
 }  // namespace

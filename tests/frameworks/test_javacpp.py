@@ -82,6 +82,15 @@ def test_the_printed_replay_shows_the_finding_again(environment):
     assert "error[deferred-release]" in replay.out
 
 
+@in_environments(OLD, FIXED)
+def test_blobs_that_share_the_null_address_are_each_released_once(environment, tmp_path):
+    steps = '["t = import", "u = import", "drop t", "drop u"]'
+    (tmp_path / "two.toml").write_text(f'steps = {steps}\ntensors = "all"')
+    options = ("--lifecycle", tmp_path / "two.toml")
+    result = managed.run(environment, "javacpp", *options, only=["*/from-blob.*/two/empty-null"])
+    assert managed.statuses(result) == {"empty-null": "passed"}
+
+
 @in_environments(OLD)
 def test_an_adapter_that_wraps_the_calls_in_a_scope_is_clean(environment, tmp_path):
     jar = managed.make_jar(environment, tmp_path / "scoped.jar", EXAMPLE)
@@ -128,6 +137,17 @@ def test_an_array_that_is_let_go_early_or_never_is_found(environment, planted):
     }
     line = printed_replay(result, "early-release")
     assert cli.run_printed(line, env=managed.variables_of(environment)).status == 1
+
+
+@in_environments(OLD)
+def test_a_library_is_alone_while_it_unpacks_itself(planted, tmp_path):
+    # More than one batch, so that there is work for a second worker.
+    case = 'steps = ["t = import"]\ntensors = "all"\nloop = "none"\n'
+    tables = "".join(f"[lifecycles.more-{i}]\n{case}" for i in range(260))
+    (tmp_path / "lifetime-check.toml").write_text(tables)
+    only = ["*/from-blob.wrap/more-*/uint8"]
+    result = planted("--jobs", 2, planted="unpacks", only=only, cwd=tmp_path)
+    assert (result.status, result.report["summary"]["passed"]) == (0, 260), result.out
 
 
 @in_environments(OLD)

@@ -1,3 +1,4 @@
+import java.io.File;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.List;
@@ -54,7 +55,22 @@ final class PlantedAdapter implements Adapter<PlantedAdapter.Tensor> {
     return tensor.layout();
   }
 
+  /** As a loader does that has no lock: whoever sees the work half done dies. */
+  private static void unpackOnFirstUse() {
+    if (new File("unpacked").exists()) {
+      return;
+    }
+    if (!new File("unpacking").mkdir()) {
+      Runtime.getRuntime().halt(1);
+    }
+    LockSupport.parkNanos(3_000_000_000L);
+    new File("unpacked").mkdir();
+  }
+
   private Tensor wrap(Layout blob, LongConsumer deleter) {
+    if ("unpacks".equals(System.getenv("PLANTED"))) {
+      unpackOnFirstUse();
+    }
     if (blob.dtype().equals("float64")) {
       new Address(16).get();
     }
