@@ -164,6 +164,7 @@ def test_a_failed_write_leaves_the_baseline_alone(file):
     assert "error[crash]" in result.out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", ["missed-release-rare", "heap-growth-vector", "hang"])
 def test_faults_that_hit_other_cases_each_time_stay_known(file, fault):
     only = ["*/reversed*"] if fault == "hang" else ["*/vector"]

@@ -8,7 +8,7 @@ import pytest
 
 import cli
 
-SEEDS = range(1, 11)
+SEEDS = [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 11))]
 BUDGET = 800
 
 # Each fault with the verbs and the tensor of its smallest case. Drops follow from the rest.
@@ -50,21 +50,21 @@ def test_the_default_run_reaches_none_of_these_faults():
     assert (result.status, result.findings) == (0, [])
 
 
+@pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("fault", SMALLEST)
-def test_every_seed_finds_the_fault_and_shrinks_it(explore, tmp_path, fault):
+def test_every_seed_finds_the_fault_and_shrinks_it(explore, tmp_path, fault, seed):
     options = ("--fail-allocations", "--cases", 100) if "memory" in fault else ("--cases", BUDGET)
-    for seed in SEEDS:
-        result = explore(f"reference:{fault}", "--seed", seed, *options)
-        assert result.status == 1, f"seed {seed}"
-        (finding,) = result.findings
-        case = saved_case(result, tmp_path)
-        assert fault.startswith(finding["rule"]), f"seed {seed}"
-        assert verbs_of(case) == SMALLEST[fault], f"seed {seed}"
-        if finding["rule"] == "wrong-data":
-            assert "strides" in case["tensor"]
-            assert len(case["tensor"]["shape"]) <= 2
-        else:
-            assert case["tensor"] == PLAIN
+    result = explore(f"reference:{fault}", "--seed", seed, *options)
+    assert result.status == 1
+    (finding,) = result.findings
+    case = saved_case(result, tmp_path)
+    assert fault.startswith(finding["rule"])
+    assert verbs_of(case) == SMALLEST[fault]
+    if finding["rule"] == "wrong-data":
+        assert "strides" in case["tensor"]
+        assert len(case["tensor"]["shape"]) <= 2
+    else:
+        assert case["tensor"] == PLAIN
 
 
 def test_the_saved_case_is_a_regression_test(explore, tmp_path):

@@ -90,6 +90,7 @@ def test_the_ledger_and_guard_pages_work_under_a_tool(tool):
 
 
 @pytest.mark.parametrize("tool", BUILDS)
+@pytest.mark.slow
 def test_numpy_gives_nothing_unrelated(tool):
     only = ["*object-legacy/drop/vector", "*object-legacy/*export-outlives/vector"]
     only += ["*object-legacy/export-on-thread/vector", "*object-legacy/drop/lanes"]
