@@ -17,6 +17,9 @@ std::vector<Rule> symptoms_of(const Violation& cause) {
   switch (cause.rule) {
     case protocol:
       return {double_release, early_release, dangling_export, use_after_release, wrong_data};
+    // With several blobs out, the ledger has had to guess which one was meant.
+    case wrong_deleter_argument:
+      return {early_release, dangling_export, use_after_release, wrong_data};
     case double_release:
       return {early_release, dangling_export, use_after_release, wrong_data, crash};
     case early_release:
