@@ -5,9 +5,20 @@
 #include "harness/meters/tool_link.hpp"
 
 namespace lifetime {
+namespace {
+
+/// A small tensor that needs as much room for its shape as `tensor`, and has another.
+Tensor with_other_extents(const Tensor& tensor) {
+  Extents shape(std::max<std::size_t>(tensor.shape.size(), 1), 1);
+  shape.back() = !tensor.shape.empty() && tensor.shape.back() == 3 ? 5 : 3;
+  return {.dtype = tensor.dtype, .shape = shape, .strides = compact_strides(shape)};
+}
+
+}  // namespace
 
 GuardedRun::GuardedRun(const Script& script, int job)
     : script_(script),
+      other_shape_(with_other_extents(script.tensor)),
       lender_(job, script.tensor, Backing::guarded),
       interpreter_(script, lender_),
       watched_(script.lifecycle.holders.size()) {}
@@ -166,6 +177,8 @@ void GuardedRun::read_through_export(int holder) {
     note({.kind = EventKind::looked, .value = index, .text = exporter->entry.function});
     const Quarantine quarantine;
     const Exported look = exporter->export_tensor(tensor, script_.tensor, Manner::plain);
+    // The step's last look takes the blame.
+    if (look.refusal && look.refusal->is_fault) return;
     if (look.refusal) continue;
     const std::optional<Layout> layout = look.value->layout();
     if (layout && has_cpu_elements(*layout)) locate(holder, layout->first_element);
@@ -197,13 +210,19 @@ void GuardedRun::compare(int holder, const Layout& layout) {
   }
 }
 
-/// A target's buffer cache hands out freed memory with its old values, so have it reused first.
+/// A target's caches and scratch buffers keep old values and shapes until they are used again.
 void GuardedRun::churn() {
   Host& host = script_.host;
   host.settle();
   if (role_of(script_.lifecycle) != Role::producer) return;
   constexpr int arrays = 8;
   std::vector<Handle> made;
+  if (const Answer<Handle> other = host.make(other_shape_); !other.refusal) {
+    made.push_back(other.value);
+    const Exported exported =
+        script_.exporter->export_tensor(other.value, other_shape_, Manner::plain);
+    if (!exported.refusal) exported.value->release();
+  }
   for (int i = 0; i < arrays; ++i) {
     const Answer<Handle> array = host.make(script_.tensor);
     if (!array.refusal) made.push_back(array.value);

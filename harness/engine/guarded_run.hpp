@@ -49,6 +49,8 @@ class GuardedRun {
   bool is_opaque() const { return script_.importer && script_.importer->entry.opaque; }
 
   const Script& script_;
+  /// A member, since hosts know a tensor by its address.
+  Tensor other_shape_;
   Lender lender_;
   Interpreter interpreter_;
   std::vector<Watched> watched_;

@@ -14,6 +14,8 @@ using Handle = void*;
 
 struct Refusal {
   std::string reason;
+  /// The target gave an answer that breaks the protocol, and that has been recorded.
+  bool is_fault = false;
 };
 
 /// What a call into the target gave: a value, or its reason for refusing.

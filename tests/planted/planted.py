@@ -72,6 +72,10 @@ class Tensor:
         versioned = bool(max_version and max_version[0] >= 1) and PLANTED != "answers-legacy"
         owner = None if PLANTED in ("holds-storage", "dangling-export") else self
         versioned = versioned or PLANTED == "protocol-always-versioned"
+        if PLANTED == "protocol-same-capsule":
+            if not hasattr(self, "capsule"):
+                self.capsule = _export(self.handle, None, versioned)
+            return self.capsule
         return _export(self.handle, owner, versioned)
 
     def address(self):

@@ -106,7 +106,7 @@ void drop_used_capsule(Object capsule, Manner manner) {
 
 Refusal malformed_export(const char* complaint) {
   note_broken_clause(Severity::error, complaint);
-  return {complaint};
+  return {.reason = complaint, .is_fault = true};
 }
 
 }  // namespace lifetime::python
