@@ -162,10 +162,14 @@ class Reader {
   }
 
   void judge_loop() {
-    // A screen only picks suspects for a full loop.
-    if (loop_.length <= LoopLength::screen || loop_.samples.empty()) return;
-    result_.loop = loop_;
+    if (loop_.samples.empty()) return;
     const std::optional<Rule> growth = steady_growth(loop_.samples);
+    // A screen only picks suspects for a full loop.
+    if (loop_.length <= LoopLength::screen) {
+      if (!growth) result_.facts.push_back(Fact::screened);
+      return;
+    }
+    result_.loop = loop_;
     if (!growth || !is_growth(*growth)) return;
     if (leaks_checked_) {
       // The tool has the last word: under it, loops are too short to outlast a cache.

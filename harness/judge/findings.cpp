@@ -109,6 +109,14 @@ bool is_clear_of(const CaseResult& result, const FindingKey& key) {
          result.status != Status::skipped && contains(result.functions, key.function);
 }
 
+/// Whether the case loses something in every exchange, which no screen misses.
+bool grows_plainly(const CaseResult& result) {
+  constexpr std::int64_t page = 4096;
+  const std::optional<Cost> cost = result.loop ? cost_of(*result.loop) : std::nullopt;
+  return cost && (std::max(cost->blocks_per_exchange, cost->counter_per_exchange) > 0.99 ||
+                  cost->virtual_growth >= page * cost->iterations);
+}
+
 void describe_trigger(Finding& finding, Run& run, const std::vector<Failure>& failures,
                       const Scenarios& scenarios) {
   const Rule rule = finding.key.rule;
@@ -120,6 +128,10 @@ void describe_trigger(Finding& finding, Run& run, const std::vector<Failure>& fa
                          return in_loop(failure) && result.loop;
                        });
   const bool needs_loop = is_rare || is_growth(rule);
+  const bool screen_suffices =
+      is_growth(rule) && std::ranges::all_of(failures, [&](const Failure& failure) {
+        return grows_plainly(run.cases[failure.case_index]);
+      });
   // A case passes comparably only if it was seen as closely as all the failing ones were.
   std::vector<Fact> needed{Fact::accepted, Fact::counted, Fact::aliased, Fact::read};
   bool some_refused = false;
@@ -144,12 +156,14 @@ void describe_trigger(Finding& finding, Run& run, const std::vector<Failure>& fa
   for (const CaseResult& result : run.cases) {
     if (!open_paths.contains(result.path)) continue;
     const auto shows = [&](Fact fact) { return contains(result.facts, fact); };
+    const bool is_measured = result.loop || (screen_suffices && shows(Fact::screened));
     if (is_clear_of(result, finding.key) && std::ranges::all_of(needed, shows) &&
-        (result.loop || !needs_loop) && (some_refused || !shows(Fact::refused))) {
+        (is_measured || !needs_loop) && (some_refused || !shows(Fact::refused))) {
       Tagged tagged = scenarios.tagged(result);
       const bool not_looped = needs_loop && contains(tagged.tags, long_lived_owner_tag) &&
                               result.functions.front() == finding.key.function;
-      const bool not_watched = rule == Rule::owner_leak && contains(tagged.tags, alive_at_exit_tag);
+      const bool not_watched = (rule == Rule::owner_leak || rule == Rule::missed_release) &&
+                               contains(tagged.tags, alive_at_exit_tag);
       if (!not_looped && !not_watched) passing.push_back(std::move(tagged));
     }
   }

@@ -74,6 +74,8 @@ enum class Fact : std::uint8_t {
   like_a_hang,
   /// The target ended the process when an allocation was made to fail.
   aborted,
+  /// It had only a screen, which showed no growth.
+  screened,
 };
 const Strings& names_of(Fact);
 

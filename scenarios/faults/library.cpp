@@ -59,6 +59,10 @@ void let_go(Managed* managed) {
     run_later([managed] { call_deleter(managed); });
     return;
   }
+  if (fault == Fault::wrong_deleter_argument_context && managed->deleter) {
+    managed->deleter(static_cast<Managed*>(managed->manager_ctx));
+    return;
+  }
   Managed copy = *managed;
   call_deleter(fault == Fault::wrong_deleter_argument ? &copy : managed);
   if (fault == Fault::double_release ||
@@ -87,6 +91,12 @@ void delete_export(Managed* self) {
 void lose(const Array& array) {
   static std::atomic<Array*> lost;
   lost = new Array(array);
+}
+
+std::int64_t* in_scratch(const Extents& shape) {
+  static std::array<std::int64_t, 256> scratch;
+  std::copy_n(shape.begin(), std::min(shape.size(), scratch.size()), scratch.begin());
+  return scratch.data();
 }
 
 /// Counts the exports that are alive together. Each holds a copy of its owner's token.
@@ -152,7 +162,8 @@ Array adopt(Managed* managed) {
     pause();
   }
   if (fault == Fault::early_release) array.storage.reset();
-  after_import(fault);
+  const bool spills = fault == Fault::heap_growth_high_rank && tensor.ndim > 8;
+  after_import(spills ? Fault::heap_growth : fault);
   return fault == Fault::copies ? copy_of(array) : array;
 }
 
@@ -173,6 +184,7 @@ Managed* export_array(Array& array) {
     exported->array.storage.reset();
   Managed& managed = exported->managed;
   managed.dl_tensor = describe(fault == Fault::dangling_export_shape ? array : exported->array);
+  if (fault == Fault::dangling_export_scratch) managed.dl_tensor.shape = in_scratch(array.shape);
   managed.manager_ctx = exported;
   managed.deleter = delete_export<Managed>;
   if constexpr (is_versioned<Managed>) {

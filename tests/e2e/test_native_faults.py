@@ -79,6 +79,7 @@ def test_a_correct_variant_trips_nothing(variant):
         ("missed-release-view", "view", "always"),
         ("early-release-view", "view", "a view that outlives its tensor"),
         ("heap-growth", "from_dlpack", "always"),
+        ("heap-growth-high-rank", "from_dlpack", "rank above 8"),
         ("protocol", "from_dlpack", "a future major version"),
         ("wrong-data", "from_dlpack", "a byte offset"),
         ("crash", "from_dlpack", "a NULL deleter"),

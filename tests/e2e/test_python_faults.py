@@ -1,6 +1,7 @@
 """The faults planted in a Python-hosted library, and the quirks of correct libraries."""
 
 import re
+import sys
 
 import pytest
 
@@ -123,3 +124,25 @@ def test_a_module_is_checked_without_an_adapter(planted, fault, key):
     result = planted(fault, "--make", "planted:make", target="python:planted", only=only)
     assert key in result.keys
     assert result.rules == {rule_of(fault)}
+
+
+def test_a_fault_in_a_look_is_not_blamed_on_the_exports_that_are_tried_next(planted):
+    only = ["*/dlpack-object-versioned/export-first/vector"]
+    result = planted("protocol-same-capsule", target="python:planted", only=only)
+    assert result.keys == {"error protocol consumer __dlpack__"}
+
+
+def test_a_release_at_exit_does_not_narrow_the_trigger_of_a_leak(write, tmp_path):
+    write(
+        "hoard.py",
+        """
+        import atexit, numpy
+        def from_dlpack(source):
+            array = numpy.from_dlpack(source)
+            atexit.register(id, array)
+            return array
+        """,
+    )
+    only = [f"*object-legacy/{name}/vector" for name in ("drop", "export-first", "export-at-exit")]
+    result = cli.run("python:hoard", "--python", sys.executable, only=only, cwd=tmp_path)
+    assert [finding["trigger"] for finding in result.findings] == ["always"]
