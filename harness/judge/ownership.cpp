@@ -83,6 +83,8 @@ class Model {
                text("export {} is alive, and {}", holder_of(event).name, event.text));
         break;
       case EventKind::holder_dangles:
+        // The harness never drops such a holder, so all that it holds stays out.
+        abandoned_ = true;
         report(Rule::early_release, event.step,
                text("the memory was freed while {} still pointed into it", holder_of(event).name));
         break;

@@ -33,3 +33,12 @@ def test_the_saved_case_and_the_reproduction_show_the_fault(environment, name, k
     options = ("--python", python_of(environment), "--lifecycle", lifecycle)
     assert key in cli.run(framework_of(environment), *options, only=[f"*/{name}/*"]).keys
     assert reproduce(environment, reproduction) is True
+
+
+@pytest.mark.parametrize("environment", ["torch-2.14.1"])
+def test_what_a_dangling_holder_keeps_is_no_missed_release(environment, tmp_path):
+    steps = ["t = import", "v = view t", "mutate v data", "u = reimport v", "mutate v set_"]
+    (tmp_path / "dangles.toml").write_text(f'steps = {steps}\ntensors = "one"')
+    options = ("--python", python_of(environment), "--lifecycle", tmp_path / "dangles.toml")
+    result = cli.run("torch", *options, only=["*/dlpack-legacy/dangles/*"])
+    assert result.rules == {"early-release"}
