@@ -90,8 +90,8 @@ def test_ctrl_c_reports_what_finished(hanging_run, tmp_path):
     eventually(lambda: not any(map(is_running, workers)))
 
 
-def test_ctrl_c_keeps_explore_from_reporting_what_it_has_not_confirmed(tmp_path):
-    (tmp_path / "keeper.py").write_text(KEEPS_ALL_AND_STALLS)
+def test_ctrl_c_keeps_explore_from_reporting_what_it_has_not_confirmed(write, tmp_path):
+    write("keeper.py", KEEPS_ALL_AND_STALLS)
     (tmp_path / "processes").mkdir()
     arguments = ["explore", "python:keeper:keep", "--python", sys.executable, "--cases", "3"]
     with subprocess.Popen(

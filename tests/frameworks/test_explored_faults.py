@@ -1,7 +1,7 @@
 """What `explore` has found beyond the default run: each saved case, and its reproduction."""
 
 import pytest
-from environments import framework_of, python_of, reproduce
+from environments import framework_of, in_environments, python_of, reproduce
 
 import cli
 
@@ -35,7 +35,7 @@ def test_the_saved_case_and_the_reproduction_show_the_fault(environment, name, k
     assert reproduce(environment, reproduction) is True
 
 
-@pytest.mark.parametrize("environment", ["torch-2.14.1"])
+@in_environments("torch-2.14.1")
 def test_what_a_dangling_holder_keeps_is_no_missed_release(environment, tmp_path):
     steps = ["t = import", "v = view t", "mutate v data", "u = reimport v", "mutate v set_"]
     (tmp_path / "dangles.toml").write_text(f'steps = {steps}\ntensors = "one"')
