@@ -1,18 +1,21 @@
 lifetime_check_library(lifetime_check_model
   SOURCES
-    model/channel.cpp
     model/dtype.cpp
     model/escaping.cpp
-    model/journal.cpp
     model/lifecycle.cpp
-    model/protocol.cpp
     model/rule.cpp
     model/run.cpp
     model/step_parser.cpp
     model/tags.cpp
     model/tensor.cpp
-    model/text.cpp
-  USES lifetime_check::json)
+    model/text.cpp)
+
+lifetime_check_library(lifetime_check_wire
+  SOURCES
+    wire/channel.cpp
+    wire/journal.cpp
+    wire/protocol.cpp
+  USES lifetime_check_model lifetime_check::json)
 
 lifetime_check_library(lifetime_check_judge
   SOURCES
@@ -40,7 +43,7 @@ lifetime_check_library(lifetime_check_meters
     meters/safe_memory.cpp
     meters/stack_trace.cpp
     meters/tool_link.cpp
-  USES lifetime_check_model lifetime_check::valgrind Threads::Threads ${CMAKE_DL_LIBS})
+  USES lifetime_check_wire lifetime_check::valgrind Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(lifetime_check_heap SHARED meters/heap_counter.cpp)
 target_compile_options(lifetime_check_heap PRIVATE -fno-exceptions -fno-builtin -fno-plt)
@@ -100,24 +103,24 @@ lifetime_check_ship_files(lifetime_check_headers "${CMAKE_CURRENT_SOURCE_DIR}/in
 
 lifetime_check_library(lifetime_check_runner
   SOURCES
-    runner/adapter_names.cpp
-    runner/batches.cpp
-    runner/blame.cpp
-    runner/confirmation.cpp
-    runner/explorer.cpp
-    runner/generator.cpp
-    runner/hang_filter.cpp
-    runner/plan.cpp
-    runner/pool.cpp
-    runner/process.cpp
-    runner/runner.cpp
-    runner/shrinker.cpp
-    runner/simplification.cpp
-    runner/stopwatch.cpp
-    runner/summary.cpp
-    runner/symbols.cpp
-    runner/tool_log.cpp
-    runner/worker.cpp
+    explore/explorer.cpp
+    explore/generator.cpp
+    explore/shrinker.cpp
+    explore/simplification.cpp
+    inquiry/blame.cpp
+    inquiry/confirmation.cpp
+    inquiry/hang_filter.cpp
+    inquiry/runner.cpp
+    inquiry/stopwatch.cpp
+    inquiry/summary.cpp
+    plan/plan.cpp
+    process/adapter_names.cpp
+    process/batches.cpp
+    process/pool.cpp
+    process/process.cpp
+    process/symbols.cpp
+    process/tool_log.cpp
+    process/worker.cpp
   USES lifetime_check_judge lifetime_check_meters)
 
 # For adapters of libraries that have no DLPack header. It is the one that this build found.

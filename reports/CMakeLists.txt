@@ -25,7 +25,7 @@ lifetime_check_library(lifetime_check_reports
     pair_matrix.cpp
     terminal.cpp
     wording.cpp
-  USES lifetime_check_judge lifetime_check_scenarios)
+  USES lifetime_check_judge lifetime_check_scenarios lifetime_check::json)
 
 lifetime_check_ship_files(lifetime_check_html "${CMAKE_CURRENT_SOURCE_DIR}/html"
   ${LIFETIME_CHECK_PARTS}/html *.html *.css *.js)

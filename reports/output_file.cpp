@@ -6,9 +6,9 @@
 #include <cstring>
 #include <fstream>
 
-#include "harness/model/channel.hpp"
 #include "harness/model/errors.hpp"
 #include "harness/model/text.hpp"
+#include "harness/wire/channel.hpp"
 
 namespace lifetime {
 namespace {

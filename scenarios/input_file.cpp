@@ -5,9 +5,9 @@
 #include <array>
 #include <cstring>
 
-#include "harness/model/channel.hpp"
 #include "harness/model/errors.hpp"
 #include "harness/model/text.hpp"
+#include "harness/wire/channel.hpp"
 
 namespace lifetime {
 

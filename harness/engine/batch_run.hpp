@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/engine/host.hpp"
-#include "harness/model/protocol.hpp"
+#include "harness/wire/protocol.hpp"
 
 namespace lifetime {
 

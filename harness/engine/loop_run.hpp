@@ -3,7 +3,7 @@
 #include "harness/engine/interpreter.hpp"
 #include "harness/engine/meter_panel.hpp"
 #include "harness/engine/settling.hpp"
-#include "harness/model/protocol.hpp"
+#include "harness/wire/protocol.hpp"
 
 namespace lifetime {
 

@@ -13,7 +13,7 @@
 #include "harness/meters/process_size.hpp"
 #include "harness/meters/recorder.hpp"
 #include "harness/meters/tool_link.hpp"
-#include "harness/model/channel.hpp"
+#include "harness/wire/channel.hpp"
 
 namespace lifetime {
 namespace {

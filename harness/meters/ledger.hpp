@@ -3,8 +3,8 @@
 #include <atomic>
 #include <span>
 
-#include "harness/model/journal.hpp"
 #include "harness/model/tensor.hpp"
+#include "harness/wire/journal.hpp"
 
 namespace lifetime {
 

@@ -8,7 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "harness/model/channel.hpp"
+#include "harness/wire/channel.hpp"
 
 namespace lifetime {
 

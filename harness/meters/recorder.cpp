@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "harness/meters/stack_trace.hpp"
-#include "harness/model/protocol.hpp"
+#include "harness/wire/protocol.hpp"
 
 namespace lifetime {
 namespace {

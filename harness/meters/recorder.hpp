@@ -1,7 +1,7 @@
 #pragma once
 
-#include "harness/model/journal.hpp"
 #include "harness/model/rule.hpp"
+#include "harness/wire/journal.hpp"
 
 namespace lifetime {
 

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "harness/model/channel.hpp"
+#include "harness/wire/channel.hpp"
 
 namespace lifetime {
 namespace {

@@ -1,9 +1,9 @@
 #include <gtest/gtest.h>
 
 #include "harness/model/escaping.hpp"
-#include "harness/model/journal.hpp"
 #include "harness/model/step_parser.hpp"
 #include "harness/model/tags.hpp"
+#include "harness/wire/journal.hpp"
 
 namespace lifetime {
 namespace {

@@ -1,4 +1,4 @@
-#include "harness/runner/process.hpp"
+#include "harness/process/process.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/installation.hpp"
 

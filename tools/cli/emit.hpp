@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/runner/runner.hpp"
+#include "harness/inquiry/runner.hpp"
 
 namespace lifetime {
 

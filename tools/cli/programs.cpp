@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdio>
 
-#include "harness/runner/process.hpp"
+#include "harness/process/process.hpp"
 #include "tools/cli/installation.hpp"
 
 namespace lifetime {

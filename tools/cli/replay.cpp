@@ -1,7 +1,7 @@
 #include <csignal>
 
-#include "harness/runner/process.hpp"
-#include "harness/runner/runner.hpp"
+#include "harness/inquiry/runner.hpp"
+#include "harness/process/process.hpp"
 #include "reports/terminal.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/display.hpp"

@@ -5,7 +5,7 @@
 #include <cstring>
 #include <fstream>
 
-#include "harness/runner/process.hpp"
+#include "harness/process/process.hpp"
 #include "tools/cli/programs.hpp"
 
 namespace lifetime {

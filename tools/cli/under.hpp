@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/runner/settings.hpp"
+#include "harness/process/settings.hpp"
 
 namespace lifetime {
 

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <thread>
 
-#include "harness/model/channel.hpp"
+#include "harness/wire/channel.hpp"
 
 namespace lifetime {
 namespace {

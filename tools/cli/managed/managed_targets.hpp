@@ -3,7 +3,7 @@
 #include <array>
 #include <filesystem>
 
-#include "harness/runner/settings.hpp"
+#include "harness/process/settings.hpp"
 #include "tools/cli/options.hpp"
 
 namespace lifetime {

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "harness/model/task.hpp"
+
+namespace lifetime {
+
+/// Legal tensors of every kind, the same for the same seed.
+std::vector<Tensor> generate_tensors(std::uint64_t seed);
+
+/// Makes cases that the target can run. Each depends only on the seed and its number.
+class Generator {
+ public:
+  /// The target's worker was told of `tensors`. Both must outlive the cases. Throws CannotCheck if
+  /// no entry takes any of the tensors.
+  Generator(const Abilities& target, const std::vector<Tensor>& tensors, std::uint64_t seed);
+
+  /// With `most_allocations` above 0, one of that many first allocations fails in some step.
+  Task generate(std::int64_t number, int most_allocations) const;
+
+  /// For each entry, an import or an export in which that allocation fails.
+  std::vector<Task> failing_at(int allocation) const;
+
+ private:
+  /// An entry that cases can be named after, with all that it can be asked for.
+  struct Start {
+    Role role;
+    int entry;
+    const Entry* importer;
+    const Entry* exporter;
+    std::vector<const Tensor*> tensors;
+  };
+
+  void add_starts(Role role, const std::vector<Tensor>& tensors);
+  Task task_of(const Start& start, const Strings& steps, const Tensor& tensor, bool looped) const;
+
+  const Abilities& target_;
+  std::uint64_t seed_;
+  std::vector<Start> starts_;
+};
+
+}  // namespace lifetime
