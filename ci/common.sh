@@ -74,8 +74,8 @@ set_up_toolchain() {
     python=$environments/toolchain/bin/python
   else
     install_system_packages g++ cmake ninja-build git ca-certificates libcli11-dev libfmt-dev \
-      libgtest-dev nlohmann-json3-dev libtomlplusplus-dev libbenchmark-dev valgrind \
-      python3-jsonschema python3-numpy python3-pytest
+      libgtest-dev nlohmann-json3-dev libtomlplusplus-dev libbenchmark-dev libdw-dev valgrind \
+      libjemalloc2 python3-jsonschema python3-numpy python3-pytest
     toolchain=()
     python=/usr/bin/python3
   fi

@@ -82,6 +82,18 @@ endif()
 target_compile_definitions(lifetime_check::valgrind INTERFACE
   LIFETIME_CHECK_HAS_VALGRIND=$<BOOL:${valgrind_is_usable}>)
 
+# Without libdw, a stack shows libraries and offsets in place of functions and lines.
+find_path(libdw_INCLUDE_DIR elfutils/libdwfl.h)
+find_library(libdw_LIBRARY dw)
+if(NOT libdw_INCLUDE_DIR OR NOT libdw_LIBRARY)
+  lifetime_check_from_conda(libdw elfutils libdw_prefix)
+  find_path(libdw_INCLUDE_DIR elfutils/libdwfl.h HINTS "${libdw_prefix}/include")
+  find_library(libdw_LIBRARY dw HINTS "${libdw_prefix}/lib")
+endif()
+if(NOT libdw_INCLUDE_DIR OR NOT libdw_LIBRARY)
+  message(WARNING "No libdw was found, so stacks will name no functions; install libdw-dev")
+endif()
+
 if(LIFETIME_CHECK_BENCH)
   find_package(benchmark 1.7 QUIET)
   if(NOT benchmark_FOUND)

@@ -82,3 +82,12 @@ function(lifetime_check_ship_files name source folder)
   endforeach()
   add_custom_target(${name} ALL DEPENDS ${copies})
 endfunction()
+
+# Ships copies of shared libraries that a program of ours needs, in `folder` of the prefix.
+function(lifetime_check_ship_libraries folder)
+  foreach(library IN LISTS ARGN)
+    cmake_path(GET library FILENAME name)
+    configure_file("${library}" "${PROJECT_BINARY_DIR}/${folder}/${name}" COPYONLY)
+    install(FILES "${PROJECT_BINARY_DIR}/${folder}/${name}" DESTINATION "${LIFETIME_CHECK_ROOT}${folder}")
+  endforeach()
+endfunction()

@@ -1,5 +1,6 @@
 lifetime_check_library(lifetime_check_model
   SOURCES
+    model/clause.cpp
     model/dtype.cpp
     model/escaping.cpp
     model/lifecycle.cpp
@@ -8,7 +9,8 @@ lifetime_check_library(lifetime_check_model
     model/step_parser.cpp
     model/tags.cpp
     model/tensor.cpp
-    model/text.cpp)
+    model/text.cpp
+    model/verb.cpp)
 
 lifetime_check_library(lifetime_check_wire
   SOURCES
@@ -19,18 +21,24 @@ lifetime_check_library(lifetime_check_wire
 
 lifetime_check_library(lifetime_check_judge
   SOURCES
-    judge/case_verdict.cpp
-    judge/causes.cpp
+    judge/decide.cpp
     judge/findings.cpp
+    judge/floor.cpp
     judge/growth.cpp
+    judge/leads.cpp
     judge/ownership.cpp
     judge/pairs.cpp
+    judge/scenarios.cpp
+    judge/severity.cpp
     judge/timeline.cpp
+    judge/trial.cpp
     judge/trigger.cpp
   USES lifetime_check_model)
 
 lifetime_check_library(lifetime_check_meters
   SOURCES
+    meters/allocator_audit.cpp
+    meters/drills.cpp
     meters/failing_allocation.cpp
     meters/fault_handler.cpp
     meters/free_diversion.cpp
@@ -38,9 +46,12 @@ lifetime_check_library(lifetime_check_meters
     meters/guard_pages.cpp
     meters/leak_site.cpp
     meters/ledger.cpp
+    meters/lenders.cpp
+    meters/loaded_module.cpp
     meters/process_size.cpp
     meters/recorder.cpp
     meters/safe_memory.cpp
+    meters/signal_stack.cpp
     meters/stack_trace.cpp
     meters/tool_link.cpp
   USES lifetime_check_wire lifetime_check::valgrind Threads::Threads ${CMAKE_DL_LIBS})
@@ -51,31 +62,34 @@ target_link_libraries(lifetime_check_heap PRIVATE ${CMAKE_DL_LIBS})
 lifetime_check_ship(lifetime_check_heap ${LIFETIME_CHECK_PARTS} "")
 
 add_library(lifetime_check_engine SHARED
-    engine/arrow_structs.cpp
-    engine/batch_run.cpp
-    engine/dlpack_structs.cpp
-    engine/export_watch.cpp
-    engine/guarded_run.cpp
-    engine/interpreter.cpp
-    engine/layout.cpp
-    engine/loop_run.cpp
-    engine/meter_panel.cpp
-    engine/server.cpp
-    engine/settling.cpp
-    hosts/engine_interface.cpp
-    hosts/native/dlpack_struct_path.cpp
-    hosts/native/from_blob_path.cpp
-    hosts/native/native_host.cpp
-    hosts/python/arrow_path.cpp
-    hosts/python/buffer_path.cpp
-    hosts/python/capsule_path.cpp
-    hosts/python/capsules.cpp
-    hosts/python/dlpack_object_path.cpp
-    hosts/python/exchange_path.cpp
-    hosts/python/object.cpp
-    hosts/python/python_host.cpp
-    hosts/python/reference_watch.cpp
-    hosts/python/source_object.cpp)
+  engine/arrow_structs.cpp
+  engine/batch_run.cpp
+  engine/churn.cpp
+  engine/dlpack_structs.cpp
+  engine/export_watch.cpp
+  engine/guarded_run.cpp
+  engine/instruments.cpp
+  engine/interpreter.cpp
+  engine/layout.cpp
+  engine/loop_run.cpp
+  engine/meter_panel.cpp
+  engine/pacer.cpp
+  engine/server.cpp
+  engine/settling.cpp
+  hosts/engine_interface.cpp
+  hosts/native/dlpack_struct_path.cpp
+  hosts/native/from_blob_path.cpp
+  hosts/native/native_host.cpp
+  hosts/python/arrow_path.cpp
+  hosts/python/buffer_path.cpp
+  hosts/python/capsule_path.cpp
+  hosts/python/capsules.cpp
+  hosts/python/dlpack_object_path.cpp
+  hosts/python/exchange_path.cpp
+  hosts/python/object.cpp
+  hosts/python/python_host.cpp
+  hosts/python/reference_watch.cpp
+  hosts/python/source_object.cpp)
 target_link_libraries(lifetime_check_engine PRIVATE
   lifetime_check_meters lifetime_check_judge ${CMAKE_DL_LIBS})
 target_link_options(lifetime_check_engine PRIVATE
@@ -109,7 +123,9 @@ lifetime_check_library(lifetime_check_runner
     explore/simplification.cpp
     inquiry/blame.cpp
     inquiry/confirmation.cpp
+    inquiry/drills.cpp
     inquiry/hang_filter.cpp
+    inquiry/inquiry.cpp
     inquiry/runner.cpp
     inquiry/stopwatch.cpp
     inquiry/summary.cpp

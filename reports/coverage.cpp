@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "reports/phrases.hpp"
+
 namespace lifetime {
 namespace {
 
@@ -58,10 +60,10 @@ Coverage coverage_of(const Run& run, const TargetSummary& target) {
   Reasons not_checked;
   for (const CaseResult& result : run.cases) {
     if (result.target != target.name) continue;
-    tallies[result.path].add(result);
-    if (result.status == Status::refused) refused.add(result.reason, result);
-    if (result.status == Status::skipped) not_checked.add(result.reason, result);
-    for (const std::string& why : result.unchecked) not_checked.add(why, result);
+    tallies[result.path].add(result, target);
+    if (result.status == Status::refused) refused.add(words_of(result.reason), result);
+    if (result.status == Status::skipped) not_checked.add(words_of(result.reason), result);
+    for (const std::string& why : lines_of(result.unchecked)) not_checked.add(why, result);
     if (contains(result.facts, Fact::copied) && !result.functions.empty()) {
       copied.add(text("{} made a copy, and could release at once", result.functions.front()),
                  result);
@@ -74,10 +76,12 @@ Coverage coverage_of(const Run& run, const TargetSummary& target) {
   coverage.copied = copied.lines(3);
   for (const MeterState& meter : target.meters) {
     if (!meter.on)
-      coverage.not_checked.push_back(text("the {} meter is off: {}", meter.name, meter.reason));
+      coverage.not_checked.push_back(
+          text("the {} meter is off: {}", meter.name, words_of(meter.reason)));
   }
+  for (const std::string& line : lines_of(target.blind_spots)) coverage.not_checked.push_back(line);
   for (const std::string& line : not_checked.lines(8)) coverage.not_checked.push_back(line);
-  for (const std::string& line : target.lacks) coverage.not_checked.push_back(line);
+  for (const std::string& line : lines_of(target.lacks)) coverage.not_checked.push_back(line);
   return coverage;
 }
 

@@ -7,6 +7,7 @@
 #include "harness/model/escaping.hpp"
 #include "reports/coverage.hpp"
 #include "reports/markup.hpp"
+#include "reports/phrases.hpp"
 #include "reports/wording.hpp"
 #include "scenarios/input_file.hpp"
 
@@ -38,7 +39,7 @@ Json finding_data(const Run& run, const Finding& finding) {
     data["summary"].push_back(Strings{label, words});
   for (const Moment& moment : finding.timeline) {
     data["timeline"].push_back({{"step", moment.step},
-                                {"notes", moment.notes},
+                                {"notes", lines_of(moment.notes)},
                                 {"holders", moment.holders},
                                 {"lent", moment.lent},
                                 {"releases", moment.releases}});
@@ -88,7 +89,7 @@ void add_cases(Json& data, const Run& run) {
     for (const Violation& violation : result.violations) broken.push_back(name_of(violation.rule));
     for (const std::string& word :
          {result.target, result.path, result.lifecycle, result.tensor, name_of(result.status),
-          broken.empty() ? result.reason : join(broken, ", ")}) {
+          broken.empty() ? words_of(result.reason) : join(broken, ", ")}) {
       const auto [entry, is_new] = indices.try_emplace(word, words.size());
       if (is_new) words.push_back(word);
       numbers += text("{}{}", numbers.empty() ? "" : ",", entry->second);

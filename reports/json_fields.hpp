@@ -76,6 +76,45 @@ void fields(Field& field, CaseResult& result) {
 }
 
 template <class Field>
+void fields(Field& field, Use& use) {
+  field("step", use.step);
+  field("function", use.function);
+  field("look", use.look);
+  field.optional("hazard", use.hazard);
+}
+
+template <class Field>
+void fields(Field& field, Trial& trial) {
+  field("result", trial.result);
+  field("uses", trial.uses);
+  field("input", trial.input);
+  field.optional("most_kept", trial.most_kept);
+  field.optional("blobs_level_off", trial.blobs_level_off);
+  field.optional("heap_levels_off", trial.heap_levels_off);
+  field.optional("growth_is_masked", trial.growth_is_masked);
+}
+
+template <class Field>
+void fields(Field& field, Blame& blame) {
+  field("rule", blame.rule);
+  field.optional("function", blame.function);
+  field.optional("excuse", blame.excuse);
+}
+
+template <class Field>
+void fields(Field& field, Rerun& rerun) {
+  field.optional("confirms", rerun.confirms);
+  field("trial", rerun.trial);
+}
+
+template <class Field>
+void fields(Field& field, CaseEvidence& evidence) {
+  field("first", evidence.first);
+  field.optional("blames", evidence.blames);
+  field.optional("reruns", evidence.reruns);
+}
+
+template <class Field>
 void fields(Field& field, Cost& cost) {
   field("case", cost.case_id);
   field("iterations", cost.iterations);
@@ -129,6 +168,7 @@ void fields(Field& field, PlannedLifecycle& lifecycle) {
   field("name", lifecycle.name);
   field("since", lifecycle.since);
   field("possible", lifecycle.possible);
+  field.optional("needs_threads", lifecycle.needs_threads);
 }
 
 template <class Field>
@@ -157,6 +197,7 @@ void fields(Field& field, TargetSummary& target) {
   field("paths", target.paths);
   field("meters", target.meters);
   field("lacks", target.lacks);
+  field.optional("blind_spots", target.blind_spots);
   field.optional("error", target.error);
   field("lifecycles", target.lifecycles);
   field.optional("replaced_tensors", target.replaced_tensors);
@@ -181,6 +222,7 @@ void fields(Field& field, Tally& tally) {
   field("failed", tally.failed);
   field("refused", tally.refused);
   field("skipped", tally.skipped);
+  field.added("not_checked", tally.not_checked);
   field("copied", tally.copied);
   field("exchanges", tally.exchanges);
 }
@@ -212,6 +254,7 @@ void fields(Field& field, Run& run) {
   field("targets", run.targets);
   field("tensors", run.tensors);
   field("lifecycles", run.lifecycles);
+  field.optional("evidence", run.evidence);
 }
 
 }  // namespace lifetime

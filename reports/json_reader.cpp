@@ -43,6 +43,11 @@ class FieldReader {
     }
   }
 
+  template <class Value>
+  void added(const char* name, Value& value) {
+    optional(name, value);
+  }
+
   template <class Compute>
   void derived(const char* name, const Compute&) {
     skip(name);
@@ -82,6 +87,12 @@ void from_json_value(const Json& json, const std::string& name, Value& value) {
   } else if constexpr (std::is_same_v<Value, std::string>) {
     expect(json.is_string(), "text");
     json.get_to(value);
+  } else if constexpr (std::is_same_v<Value, Remark>) {
+    from_json_value(json, name, value.template emplace<0>());
+  } else if constexpr (requires { value.fields; }) {
+    expect(json.is_string(), "text");
+    const auto& sentence = json.get_ref<const std::string&>();
+    if (!sentence.empty()) value = {decltype(value.kind)::stored, {sentence}};
   } else if constexpr (std::is_same_v<Value, bool>) {
     expect(json.is_boolean(), "true or false");
     json.get_to(value);
@@ -157,14 +168,16 @@ void check_references(const Run& run) {
     for (const PathSummary& path : target.paths)
       known.insert(text("path {}/{}", target.name, path.id));
   }
-  for (const CaseResult& result : run.cases) {
+  const auto check_case = [&](const CaseResult& result) {
     for (const std::string& part : {"tensor " + result.tensor, "lifecycle " + result.lifecycle,
                                     text("path {}/{}", result.target, result.path)}) {
       if (known.contains(part)) continue;
       throw FieldError(result.id(),
                        text("a case has the {}, which the report does not list", part));
     }
-  }
+  };
+  std::ranges::for_each(run.cases, check_case);
+  for (const CaseEvidence& evidence : run.evidence) check_case(evidence.first.result);
   for (const Finding& finding : run.findings) {
     if (find_named(run.targets, finding.key.target)) continue;
     throw FieldError(finding.key.target, "a finding has a target that the report does not list");

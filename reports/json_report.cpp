@@ -4,6 +4,7 @@
 
 #include "reports/json_fields.hpp"
 #include "reports/outcome.hpp"
+#include "reports/phrases.hpp"
 #include "reports/wording.hpp"
 
 namespace lifetime {
@@ -25,6 +26,12 @@ struct FieldWriter {
     (*this)(name, compute());
   }
 
+  /// Always written, and missing from older reports.
+  template <class Value>
+  void added(const char* name, const Value& value) {
+    (*this)(name, value);
+  }
+
   /// Left out where it is empty or false.
   template <class Value>
   void optional(const char* name, const Value& value) {
@@ -42,6 +49,8 @@ template <class Value>
 OrderedJson to_json_value(const Value& value) {
   if constexpr (Named<Value>) {
     return name_of(value);
+  } else if constexpr (requires { words_of(value); }) {
+    return words_of(value);
   } else if constexpr (std::is_arithmetic_v<Value> || std::is_same_v<Value, std::string>) {
     return value;
   } else if constexpr (requires { value.has_value(); }) {

@@ -6,7 +6,7 @@
 
 namespace lifetime {
 
-inline constexpr int report_schema = 1;
+inline constexpr int report_schema = 2;
 
 /// The whole run, a case to a line.
 void write_json(std::ostream& stream, const Run& run);

@@ -6,6 +6,7 @@
 #include "reports/coverage.hpp"
 #include "reports/markup.hpp"
 #include "reports/outcome.hpp"
+#include "reports/phrases.hpp"
 #include "reports/wording.hpp"
 
 namespace lifetime {
@@ -41,8 +42,10 @@ std::vector<Test> tests_of(const Run& run, const TargetSummary& target) {
   }
   for (const MeterState& meter : target.meters) {
     if (!meter.on)
-      tests.push_back({text("the {} meter is on", meter.name), "skipped", meter.reason});
+      tests.push_back({text("the {} meter is on", meter.name), "skipped", words_of(meter.reason)});
   }
+  for (const std::string& line : lines_of(target.blind_spots))
+    tests.push_back({"the meters see all", "skipped", line});
   return tests;
 }
 

@@ -99,9 +99,11 @@ void add_run(Document& document, const SavedRun& saved, bool with_file) {
     rows.reserve(coverage.paths.size());
     for (const auto& [path, tally] : coverage.paths) {
       rows.push_back({path, grouped(tally.passed), grouped(tally.failed), grouped(tally.refused),
-                      grouped(tally.skipped)});
+                      grouped(tally.skipped), grouped(tally.not_checked)});
     }
-    document.add_table({target_title(target), "passed", "failed", "refused", "not checked"}, rows);
+    document.add_table(
+        {target_title(target), "passed", "failed", "refused", "skipped", "not checked in full"},
+        rows);
     document.add_list("not checked", coverage.not_checked);
   }
 }

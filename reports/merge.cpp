@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "harness/judge/findings.hpp"
+#include "harness/judge/decide.hpp"
 
 namespace lifetime {
 namespace {
@@ -62,6 +62,7 @@ void merge_target(TargetSummary& whole, const TargetSummary& part) {
     MeterState* merged = find_named(whole.meters, meter.name);
     if (merged && !meter.on) *merged = meter;
   }
+  for (const Reason& why : part.blind_spots) add_once(whole.blind_spots, why);
 }
 
 }  // namespace
@@ -69,23 +70,23 @@ void merge_target(TargetSummary& whole, const TargetSummary& part) {
 Run merge_shards(std::vector<SavedRun> shards) {
   check_shards(shards);
   std::ranges::sort(shards, {}, [](const SavedRun& shard) { return shard.run.shard.index; });
-  Run whole = std::move(shards.front().run);
+  Evidence evidence = evidence_of(std::move(shards.front().run));
+  Run& whole = evidence.frame;
   for (SavedRun& shard : std::span(shards).subspan(1)) {
-    for (std::size_t i = 0; i < whole.targets.size(); ++i) {
+    for (std::size_t i = 0; i < whole.targets.size(); ++i)
       merge_target(whole.targets[i], shard.run.targets[i]);
-    }
     whole.seconds += shard.run.seconds;
-    add_cases(whole, std::move(shard.run));
+    add_cases(evidence, evidence_of(std::move(shard.run)));
   }
-  std::ranges::stable_sort(whole.cases, {}, [&](const CaseResult& result) {
+  std::ranges::stable_sort(evidence.cases, {}, [&](const CaseEvidence& known) {
+    const CaseResult& result = known.first.result;
     return std::pair(find_named(whole.targets, result.target), result.position);
   });
-  for (CaseResult& result : whole.cases) result.position = 0;
+  for (CaseEvidence& known : evidence.cases) known.first.result.position = 0;
   whole.shard = {};
   whole.complaints.clear();
   whole.update_command.clear();
-  gather_findings(whole);
-  return whole;
+  return decide(std::move(evidence));
 }
 
 }  // namespace lifetime

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "harness/model/abilities.hpp"
+#include "reports/phrases.hpp"
 #include "reports/wording.hpp"
 
 namespace lifetime {
@@ -16,7 +17,7 @@ std::string why_nothing_was_accepted(const Run& run, const TargetSummary& target
     const bool took_blob = role == Role::consumer && result.status == Status::refused &&
                            contains(result.facts, Fact::accepted);
     if (took_blob || result.status == Status::passed || result.status == Status::failed) return "";
-    ++reasons[result.reason];
+    ++reasons[words_of(result.reason)];
   }
   const auto commonest =
       std::ranges::max_element(reasons, {}, [](auto& entry) { return entry.second; });

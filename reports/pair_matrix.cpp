@@ -11,7 +11,7 @@ std::string cell_of(const Tally& tally) {
   Strings parts{text("{} passed", grouped(tally.passed))};
   if (tally.failed > 0) parts.push_back(text("{} failed", grouped(tally.failed)));
   if (tally.refused > 0) parts.push_back(text("{} refused", grouped(tally.refused)));
-  if (tally.skipped > 0) parts.push_back(text("{} unchecked", grouped(tally.skipped)));
+  if (tally.not_checked > 0) parts.push_back(text("{} unchecked", grouped(tally.not_checked)));
   return join(parts, ", ");
 }
 
@@ -25,7 +25,8 @@ std::vector<Strings> pair_matrix(const Run& run) {
   }
   if (sides.empty()) return {};
   std::map<std::string, Tally> tallies;
-  for (const CaseResult& result : run.cases) tallies[result.target].add(result);
+  for (const CaseResult& result : run.cases)
+    tallies[result.target].add(result, *find_named(run.targets, result.target));
   std::vector<Strings> rows{{"producer to consumer"}};
   for (const std::string& producer : sides) {
     rows.front().push_back(producer);

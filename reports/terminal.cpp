@@ -4,6 +4,7 @@
 #include "harness/model/abilities.hpp"
 #include "reports/coverage.hpp"
 #include "reports/pair_matrix.hpp"
+#include "reports/phrases.hpp"
 #include "reports/wording.hpp"
 
 namespace lifetime {
@@ -154,9 +155,10 @@ void print_replay(Console& console, const Run& run) {
     if (const auto cost = result.loop ? cost_of(*result.loop) : std::nullopt) {
       console.labelled("loop", {cost_text(*cost)});
     }
-    console.labelled("unchecked", result.unchecked);
-    const bool has_reason = result.status != Status::failed && !result.reason.empty();
-    console.labelled("result", {name_of(result.status) + (has_reason ? ": " + result.reason : "")});
+    console.labelled("unchecked", lines_of(result.unchecked));
+    const bool has_reason = result.status != Status::failed && result.reason;
+    console.labelled("result",
+                     {name_of(result.status) + (has_reason ? ": " + words_of(result.reason) : "")});
     console.line();
   }
   for (const Finding& finding : run.findings) print_finding(console, run, finding);

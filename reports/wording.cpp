@@ -2,6 +2,7 @@
 
 #include "harness/model/escaping.hpp"
 #include "harness/model/tensor.hpp"
+#include "reports/phrases.hpp"
 
 namespace lifetime {
 namespace {
@@ -27,13 +28,14 @@ std::string confirmation_text(const Finding& finding) {
     case Confirmation::not_tried:
       return finding.key.rule == Rule::unclear_ownership ? ""
                                                          : "it was not run again to confirm it";
-    default: return "";
+    case Confirmation::repeated: break;
   }
+  return "";
 }
 
 /// "capsule renamed, deleter calls 0"
 std::string moment_text(const Moment& moment) {
-  Strings parts = moment.notes;
+  Strings parts = lines_of(moment.notes);
   if (moment.lent > 0) {
     parts.push_back(text("deleter calls {}{}", moment.releases,
                          moment.lent > 1 ? text(" for {} blobs", moment.lent) : ""));
@@ -125,7 +127,7 @@ std::vector<LabelledLine> finding_summary(const Run& run, const Finding& finding
       {"when",
        text("{} ({}{})", finding.trigger, counted(std::ssize(finding.cases), "case"), passing)},
       {"smallest", example_text(run, finding)},
-      {"seen", finding.detail}};
+      {"seen", words_of(finding.detail)}};
   if (!finding.reason.empty()) lines.push_back({"reason", finding.reason});
   if (!finding.link.empty()) lines.push_back({"link", finding.link});
   if (const std::string note = confirmation_text(finding); !note.empty()) {
@@ -181,9 +183,10 @@ std::string complaint_paragraph(const Run& run, const Complaint& complaint) {
 }
 
 std::string tally_text(const Tally& tally) {
-  return text("{}: {} passed, {} failed, {} refused, {} not checked; {}",
+  return text("{}: {} passed, {} failed, {} refused, {} skipped; {} not checked in full; {}",
               counted(tally.cases, "case"), grouped(tally.passed), grouped(tally.failed),
-              grouped(tally.refused), grouped(tally.skipped), counted(tally.exchanges, "exchange"));
+              grouped(tally.refused), grouped(tally.skipped), grouped(tally.not_checked),
+              counted(tally.exchanges, "exchange"));
 }
 
 std::string exploration_text(const Exploration& exploration) {

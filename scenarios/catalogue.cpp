@@ -90,7 +90,8 @@ Strings known_groups(const Catalogue& catalogue) {
 Lifecycle producer_twin(Lifecycle lifecycle) {
   lifecycle.name = "own-" + lifecycle.name;
   for (Step& step : lifecycle.steps) {
-    if (step.verb == Verb::import_blob) step = {.verb = Verb::make, .result = step.result};
+    if (step.verb == Verb::import_blob)
+      step = {.verb = Verb::make, .result = step.result, .tensor = step.tensor};
   }
   return lifecycle;
 }

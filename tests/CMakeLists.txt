@@ -4,11 +4,17 @@ lifetime_check_stand_alone(planted_native tests "")
 
 add_executable(unit_tests
   unit/baseline_test.cpp
+  unit/blame_test.cpp
+  unit/confirmation_test.cpp
   unit/growth_test.cpp
+  unit/limits_test.cpp
   unit/model_test.cpp
   unit/ownership_test.cpp
+  unit/plan_test.cpp
+  unit/shrinker_test.cpp
   unit/trigger_test.cpp)
-target_link_libraries(unit_tests PRIVATE lifetime_check_options lifetime_check_reports GTest::gtest_main)
+target_link_libraries(unit_tests PRIVATE
+  lifetime_check_options lifetime_check_reports lifetime_check_runner GTest::gtest_main)
 lifetime_check_precompile(unit_tests)
 add_test(NAME unit_tests COMMAND unit_tests)
 

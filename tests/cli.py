@@ -34,6 +34,13 @@ class Result:
     def rules(self):
         return {finding["rule"] for finding in self.findings}
 
+    @property
+    def not_checked(self):
+        """The count in the last lines, which every report shares."""
+        count = self.report["summary"]["not_checked"]
+        assert f"; {count:,} not checked in full;" in self.out
+        return count
+
     def only(self, **fields):
         """The one finding that has these fields."""
         found = [finding for finding in self.findings if fields.items() <= finding.items()]

@@ -11,6 +11,7 @@ lifetime_check_library(lifetime_check_cli
     cli/installation.cpp
     cli/limits.cpp
     cli/list.cpp
+    cli/locator.cpp
     cli/merge.cpp
     cli/native_libraries.cpp
     cli/pairs.cpp
@@ -29,6 +30,9 @@ add_executable(lifetime-check cli/main.cpp)
 target_link_libraries(lifetime-check PRIVATE lifetime_check_cli)
 lifetime_check_ship(lifetime-check bin "")
 
+if(libdw_INCLUDE_DIR AND libdw_LIBRARY)
+  add_subdirectory(symbols)
+endif()
 if(LIFETIME_CHECK_BENCH)
   add_subdirectory(bench)
 endif()

@@ -52,7 +52,7 @@ void release_tree(Struct* self) noexcept {
 template <class Struct>
 void release_node(Struct* self) noexcept {
   if (!is_looping() && guarded_blob_at(self)) {
-    note_broken_clause(Severity::error, "it releases a child in place, which is the parent's job");
+    note_broken(Clause::child_released_in_place);
   }
   release_tree(self);
 }

@@ -5,6 +5,7 @@
 
 #include "harness/engine/guarded_run.hpp"
 #include "harness/engine/loop_run.hpp"
+#include "harness/meters/drills.hpp"
 #include "harness/meters/fault_handler.hpp"
 #include "harness/meters/guard_pages.hpp"
 #include "harness/meters/process_size.hpp"
@@ -20,6 +21,9 @@ struct CaseRun {
       : job(job_index), script(to_run), guarded(script, job), loop(script, job, meters, limits) {}
 
   bool awaits_something() { return guarded.awaits_something() || loop.blobs_out() > 0; }
+
+  /// Another thread may still do something that belongs to the case.
+  bool is_unsettled() { return awaits_something() || guarded.is_undecided(); }
 
   void conclude() {
     guarded.record_living_owners();
@@ -52,7 +56,8 @@ class BatchRun {
         current.conclude();
       } else if (current.guarded.run_steps()) {
         exiting_.push_back(&current);
-      } else if (is_worn_out(finish(current))) {
+      } else if (const bool grew = finish(current);
+                 is_worn_out(grew) || current.loop.ended_refusing()) {
         break;
       }
     }
@@ -96,11 +101,12 @@ class BatchRun {
       record(run.job, {EventKind::settled_late});
     }
     const Job& job = batch_.jobs[run.job];
+    run_drill(run.job, job.drill);
     if (job.timed_turns > 0 && run.guarded.is_safe_to_loop()) run.loop.time(job.timed_turns);
     const bool grew = loop(run, job.loop);
     enter_settling(run);
     const bool alone = thread_count() == 1;
-    if (run.awaits_something() && (!alone || batch_.thorough)) {
+    if ((run.is_unsettled() && !alone) || (run.awaits_something() && batch_.thorough)) {
       late_.push_back(&run);
       return grew;
     }
@@ -114,17 +120,20 @@ class BatchRun {
     mark_tool_log(run.job, no_step);
   }
 
-  static bool loop(CaseRun& run, LoopLength length) {
-    if (length == LoopLength::none || !run.guarded.is_safe_to_loop() || tool_has_reported())
+  bool loop(CaseRun& run, LoopLength length) {
+    if (length == LoopLength::none || !run.guarded.is_safe_to_loop() || tool_has_reported() ||
+        journal().has_overflowed())
       return false;
-    const bool grew = run.loop.run(length);
-    // What the guarded run left behind explains the growth already.
-    if (!grew || length != LoopLength::screen || run.guarded.awaits_something()) return grew;
-    return run.loop.run(LoopLength::full);
+    const Interpreter& guarded = run.guarded.interpreter();
+    bool grew = run.loop.run(length, guarded, pursuits_left_ > 0);
+    if (grew && batch_.outlasts_caches && pursuits_left_ > 0)
+      grew = run.loop.run(LoopLength::confirming, guarded, false);
+    if (grew && (length == LoopLength::screen || batch_.outlasts_caches)) --pursuits_left_;
+    return grew;
   }
 
   bool wait_for(const std::vector<CaseRun*>& runs) {
-    const auto done = [&] { return std::ranges::none_of(runs, &CaseRun::awaits_something); };
+    const auto done = [&] { return std::ranges::none_of(runs, &CaseRun::is_unsettled); };
     if (wait_until(host_, patience(batch_.thorough), done)) return true;
     if (batch_.thorough) host_.collect_everything();
     return done();
@@ -137,7 +146,7 @@ class BatchRun {
     // The runner then runs each of them alone.
     if (batch_.jobs.size() > 1 && tool_has_reported() && !had_reported) _exit(1);
     for (CaseRun* run : late_) {
-      if (!run->awaits_something()) record(run->job, {EventKind::settled_late});
+      if (!run->is_unsettled()) record(run->job, {EventKind::settled_late});
       run->conclude();
     }
   }
@@ -145,8 +154,8 @@ class BatchRun {
   bool is_worn_out(bool last_loop_grew) const {
     constexpr std::int64_t many_mappings = 10'000;
     const std::int64_t room = batch_.limits.max_memory - resident_at_start_;
-    return guarded_blobs_run_short() || tool_has_reported() ||
-           process_size().resident_bytes - resident_at_start_ > room / 3 ||
+    return guarded_blobs_run_short() || journal().progress().used > Journal::capacity / 2 ||
+           tool_has_reported() || process_size().resident_bytes - resident_at_start_ > room / 3 ||
            (last_loop_grew && mapping_count() > many_mappings);
   }
 
@@ -158,6 +167,9 @@ class BatchRun {
   std::vector<CaseRun*> late_;
   /// They share one shutdown, which can take a second.
   std::vector<CaseRun*> exiting_;
+  /// Growth that outlasts a longer loop is one cause, which is confirmed once and not in every
+  /// case.
+  int pursuits_left_ = batch_.outlasts_caches ? 1 : 2;
   std::int64_t resident_at_start_ = process_size().resident_bytes;
 };
 

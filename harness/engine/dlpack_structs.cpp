@@ -40,7 +40,7 @@ template <class Managed>
 Blob& lend_struct(Lender& lender, int traits) {
   const Tensor& tensor = lender.tensor();
   Blob& blob = lender.lend({sizeof(Managed), traits});
-  auto& managed = *new (blob.descriptor) Managed{};
+  Managed managed{};
   managed.dl_tensor = descriptor_of(tensor, blob.data, blob.shape, blob.strides);
   managed.manager_ctx = &blob;
   managed.deleter = tensor.null_deleter ? nullptr : release_struct<Managed>;
@@ -49,6 +49,8 @@ Blob& lend_struct(Lender& lender, int traits) {
     if (tensor.read_only) managed.flags |= DLPACK_FLAG_BITMASK_READ_ONLY;
     if ((traits & loan::requested_copy) != 0) managed.flags |= DLPACK_FLAG_BITMASK_IS_COPIED;
   }
+  // In one go, since a disowned blob is lent again while its deleter may be read.
+  new (blob.descriptor) Managed(managed);
   return blob;
 }
 

@@ -8,23 +8,23 @@ ExportWatch::ExportWatch(const Export& exported, Layout layout)
   for (const auto& [address, part] : layout_.parts) watches_.emplace_back(address, part);
 }
 
-std::string ExportWatch::change() const {
+Breach ExportWatch::change(const std::string& name) const {
   for (const FreeWatch& watch : watches_) {
-    if (watch.was_freed()) return text("the memory of its {} was freed", watch.part());
+    if (watch.was_freed()) return state(Clause::export_part_freed, name, watch.part());
   }
   const std::optional<Layout> now = exported_.layout();
-  if (!now) return "its struct, shape or strides can no longer be read";
+  if (!now) return state(Clause::export_unreadable, name);
   if (now->shape != layout_.shape) {
-    return text("its shape changed from {} to {}", extents_text(layout_.shape),
-                extents_text(now->shape));
+    return state(Clause::export_shape_changed, name, extents_text(layout_.shape),
+                 extents_text(now->shape));
   }
-  if (now->byte_strides != layout_.byte_strides) return "its strides changed";
+  if (now->byte_strides != layout_.byte_strides) return state(Clause::export_strides_changed, name);
   if (now->first_element != layout_.first_element || now->dtype != layout_.dtype) {
-    return "its struct was overwritten";
+    return state(Clause::export_struct_changed, name);
   }
   const auto values = sample_values(layout_);
-  if (values == values_) return "";
-  return values ? "its data was overwritten" : "its data can no longer be read";
+  if (values == values_) return {};
+  return state(values ? Clause::export_data_changed : Clause::export_data_unreadable, name);
 }
 
 }  // namespace lifetime

@@ -4,6 +4,7 @@
 
 #include "harness/engine/path.hpp"
 #include "harness/meters/free_watch.hpp"
+#include "harness/model/clause.hpp"
 
 namespace lifetime {
 
@@ -14,8 +15,8 @@ class ExportWatch {
 
   const Layout& layout() const { return layout_; }
 
-  /// How the export differs now; empty if it does not.
-  std::string change() const;
+  /// How the export of that name differs now, if it does.
+  Breach change(const std::string& name) const;
 
  private:
   const Export& exported_;

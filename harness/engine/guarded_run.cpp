@@ -1,26 +1,17 @@
 #include "harness/engine/guarded_run.hpp"
 
+#include "harness/engine/churn.hpp"
 #include "harness/meters/guard_pages.hpp"
 #include "harness/meters/recorder.hpp"
 #include "harness/meters/tool_link.hpp"
 
 namespace lifetime {
-namespace {
-
-/// A small tensor that needs as much room for its shape as `tensor`, and has another.
-Tensor with_other_extents(const Tensor& tensor) {
-  Extents shape(std::max<std::size_t>(tensor.shape.size(), 1), 1);
-  shape.back() = !tensor.shape.empty() && tensor.shape.back() == 3 ? 5 : 3;
-  return {.dtype = tensor.dtype, .shape = shape, .strides = compact_strides(shape)};
-}
-
-}  // namespace
 
 GuardedRun::GuardedRun(const Script& script, int job)
     : script_(script),
-      other_shape_(with_other_extents(script.tensor)),
-      lender_(job, script.tensor, Backing::guarded),
-      interpreter_(script, lender_),
+      other_shape_(tensor_named(std::string(other_shape), script.tensor)),
+      lenders_(job, script.lifecycle, script.tensor, Backing::guarded),
+      interpreter_(script, lenders_),
       watched_(script.lifecycle.holders.size()) {}
 
 bool GuardedRun::run_steps() {
@@ -38,7 +29,7 @@ bool GuardedRun::run_steps() {
 
 void GuardedRun::run_step(std::size_t index) {
   const Step& step = script_.lifecycle.steps[index];
-  mark_tool_log(lender_.job(), static_cast<int>(index));
+  mark_tool_log(lenders_.job(), static_cast<int>(index));
   const bool has_subject = step.subject != no_holder && interpreter_.holders()[step.subject].live;
   if (has_subject && step.verb == Verb::drop) {
     Watched& watched = watched_[step.subject];
@@ -82,7 +73,7 @@ void GuardedRun::start_watching_data(int holder) {
   // An adapter may give the address of a temporary copy.
   const Quarantine quarantine;
   const void* address = script_.host.address(interpreter_.holders()[holder].tensor);
-  if (!address || element_count(script_.tensor.shape) == 0 || guarded_blob_at(address)) return;
+  if (!address || element_count(tensor_of(holder).shape) == 0 || guarded_blob_at(address)) return;
   auto watch = std::make_unique<FreeWatch>(address, "data");
   if (!watch->was_freed()) watched_[holder].data = std::move(watch);
 }
@@ -91,18 +82,17 @@ void GuardedRun::start_watching_export(const Step& step) {
   const Export& exported = *interpreter_.holders()[step.result].exported;
   const std::optional<Layout> layout = exported.layout();
   if (!layout) {
-    note_unchecked("the export's layout cannot be read");
+    note_unchecked(Why::layout_unreadable);
     return;
   }
   const void* owner_data = script_.host.address(interpreter_.holders()[step.subject].tensor);
-  const bool shares_with_export = std::ranges::any_of(watched_, [&](const Watched& other) {
+  const auto is_shared = [&](const Watched& other) {
     return other.exported && other.exported->layout().first_element == layout->first_element;
-  });
+  };
   if (step.manner == Manner::copy && has_cpu_elements(*layout) &&
-      (shares_with_export || layout->first_element == owner_data)) {
-    note_broken_clause(Severity::error, "an export with copy=True shares its owner's memory");
+      (layout->first_element == owner_data || std::ranges::any_of(watched_, is_shared))) {
+    note_broken(Clause::export_copy_aliases);
   }
-  if (!is_lent(step.result) && !shares_with_export) stamp_values(*layout);
   watched_[step.result].exported = std::make_unique<ExportWatch>(exported, *layout);
 }
 
@@ -126,8 +116,14 @@ void GuardedRun::inspect_tensor(int holder) {
   std::unique_ptr<FreeWatch>& watch = watched_[holder].data;
   // A tensor may follow its storage to another place.
   if (watch && watch->address() != address) watch.reset();
-  if (!watch || !watch->was_freed()) return;
-  note({EventKind::holder_dangles, no_blob, holder});
+  if (watch && watch->was_freed())
+    abandon(holder, state(Clause::freed_under_tensor, name_of(holder)));
+}
+
+/// Dropping a holder that dangles could free its memory again.
+void GuardedRun::abandon(int holder, const Breach& breach) {
+  record(lenders_.job(), EventKind::clause_broken, breach);
+  note({EventKind::abandoned});
   holder_dangled_ = true;
   watched_[holder] = {};
   interpreter_.holders()[holder] = {};
@@ -137,32 +133,24 @@ void GuardedRun::inspect_export(int holder) {
   std::unique_ptr<ExportWatch>& watch = watched_[holder].exported;
   if (!watch) return;
   if (has_cpu_elements(watch->layout())) locate(holder, watch->layout().first_element);
-  const std::string change = watch->change();
-  if (change.empty()) return;
-  note({EventKind::export_changed, no_blob, holder, change});
-  holder_dangled_ = true;
-  watch.reset();
-  // Its deleter could free again, so it is abandoned.
-  interpreter_.holders()[holder] = {};
+  if (const Breach change = watch->change(name_of(holder))) abandon(holder, change);
 }
 
 void GuardedRun::locate(int holder, const void* address) {
   // Empty and non-CPU holders may report any address.
-  const Tensor& tensor = script_.tensor;
+  const Tensor& tensor = tensor_of(holder);
   if (!address || element_count(tensor.shape) == 0 || tensor.device != kDLCPU) return;
   const Blob* blob = guarded_blob_at(address);
-  const bool is_ours = blob && blob->lender == &lender_;
-  if (is_ours && blob->releases > 0) lender_.mark_misused();
+  const bool is_ours = blob && lenders_.has_lent(*blob);
+  if (is_ours && blob->releases > 0) blob->lender->mark_misused();
   note({EventKind::located, is_ours ? blob->number : no_blob, holder});
 }
 
 void GuardedRun::read(int holder) {
   const Held& held = interpreter_.holders()[holder];
   if (held.exported) {
-    churn();
-    const auto& watch = watched_[holder].exported;
-    if (watch && !script_.exporter->entry.allocates) compare(holder, watch->layout());
-  } else if (const auto layout = script_.host.show(held.tensor, script_.tensor)) {
+    read_export(holder);
+  } else if (const auto layout = script_.host.show(held.tensor, tensor_of(holder))) {
     compare(holder, *layout);
   } else {
     read_through_export(holder);
@@ -176,9 +164,9 @@ void GuardedRun::read_through_export(int holder) {
     if (exporter->entry.allocates) continue;
     note({.kind = EventKind::looked, .value = index, .text = exporter->entry.function});
     const Quarantine quarantine;
-    const Exported look = exporter->export_tensor(tensor, script_.tensor, Manner::plain);
+    const Exported look = exporter->export_tensor(tensor, tensor_of(holder), Manner::plain);
     // The step's last look takes the blame.
-    if (look.refusal && look.refusal->is_fault) return;
+    if (look.refusal && look.refusal->why == Why::malformed_export) return;
     if (look.refusal) continue;
     const std::optional<Layout> layout = look.value->layout();
     if (layout && has_cpu_elements(*layout)) locate(holder, layout->first_element);
@@ -186,49 +174,39 @@ void GuardedRun::read_through_export(int holder) {
     look.value->release();
     if (layout) return;
   }
-  note_unchecked("values not read: the target exports no such tensor");
+  note_unchecked(Why::no_export_to_read);
 }
 
 void GuardedRun::compare(int holder, const Layout& layout) {
-  const Tensor& lent = script_.tensor;
+  const Tensor& lent = tensor_of(holder);
   if (!is_lent(holder) || mutated_ || !is_readable(lent)) return;
   if (layout.read_only == false) note({EventKind::seen_writable, no_blob, holder});
   if (layout.dtype != lent.dtype || !layout.on_cpu) {
-    note_unchecked("values not compared: the target converts the tensor");
+    note_unchecked(Why::values_converted);
     return;
   }
-  const auto differs = [&](std::string_view how) {
-    note({EventKind::values_differed, no_blob, holder, how});
-  };
+
   if (element_count(layout.shape) != element_count(lent.shape)) {
-    differs(text("it has shape {}, and {} was lent", extents_text(layout.shape),
-                 extents_text(lent.shape)));
+    note_broken(Clause::shape_differs, name_of(holder), extents_text(layout.shape),
+                extents_text(lent.shape));
   } else if (const auto values = sample_values(layout); values != lent_values(lent)) {
-    differs(values ? "its values are not those that were lent" : "its data cannot be read");
+    note_broken(values ? Clause::values_differ : Clause::values_unreadable, name_of(holder));
   } else {
     note({EventKind::values_matched, no_blob, holder});
   }
 }
 
-/// A target's caches and scratch buffers keep old values and shapes until they are used again.
-void GuardedRun::churn() {
-  Host& host = script_.host;
-  host.settle();
-  if (role_of(script_.lifecycle) != Role::producer) return;
-  constexpr int arrays = 8;
-  std::vector<Handle> made;
-  if (const Answer<Handle> other = host.make(other_shape_); !other.refusal) {
-    made.push_back(other.value);
-    const Exported exported =
-        script_.exporter->export_tensor(other.value, other_shape_, Manner::plain);
-    if (!exported.refusal) exported.value->release();
+void GuardedRun::read_export(int holder) {
+  script_.host.settle();
+  const std::unique_ptr<ExportWatch>& watch = watched_[holder].exported;
+  if (role_of(script_.lifecycle) == Role::producer) {
+    const void* data =
+        watch && has_cpu_elements(watch->layout()) ? watch->layout().first_element : nullptr;
+    if (churn(script_, tensor_of(holder), other_shape_, data) && !watch->change(name_of(holder))) {
+      abandon(holder, state(Clause::export_data_reused, name_of(holder)));
+    }
   }
-  for (int i = 0; i < arrays; ++i) {
-    const Answer<Handle> array = host.make(script_.tensor);
-    if (!array.refusal) made.push_back(array.value);
-    beat();
-  }
-  for (Handle array : made) host.drop(array);
+  if (watch && !script_.exporter->entry.allocates) compare(holder, watch->layout());
 }
 
 void GuardedRun::prepare_exit() {
@@ -239,7 +217,7 @@ void GuardedRun::prepare_exit() {
     if (!held.live) continue;
     const bool dropped_later = std::ranges::count(later_steps, holder, &Step::subject) > 0;
     if (dropped_later && held.exported->is_self_contained()) continue;
-    if (dropped_later) note_unchecked("this path's exports cannot outlive the host");
+    if (dropped_later) note_unchecked(Why::export_dies_with_host);
     interpreter_.leave_for_shutdown(holder);
   }
 }
@@ -257,14 +235,14 @@ bool GuardedRun::awaits_something() {
   for (Watched& watched : watched_) {
     if (watched.owner && !watched.owner->is_alive()) watched.owner.reset();
   }
-  return lender_.outstanding() > 0 ||
+  return lenders_.outstanding() > 0 ||
          std::ranges::any_of(watched_, [](const Watched& watched) { return !!watched.owner; });
 }
 
 void GuardedRun::record_living_owners() {
   if (holder_dangled_) return;
   for (int holder = 0; holder < std::ssize(watched_); ++holder) {
-    if (watched_[holder].owner) record(lender_.job(), {EventKind::owner_alive, no_blob, holder});
+    if (watched_[holder].owner) record(lenders_.job(), {EventKind::owner_alive, no_blob, holder});
   }
 }
 

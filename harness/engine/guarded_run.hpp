@@ -18,10 +18,13 @@ class GuardedRun {
 
   /// Whether a blob is still out, or a dropped holder still referenced.
   bool awaits_something();
+  /// Whether a blob that a failed call did not release may still come back.
+  bool is_undecided() const { return lenders_.undecided() > 0; }
   void record_living_owners();
+  const Interpreter& interpreter() const { return interpreter_; }
 
   /// Whether the same steps can be run on blobs that are really freed.
-  bool is_safe_to_loop() const { return !lender_.misused() && !holder_dangled_; }
+  bool is_safe_to_loop() const { return !lenders_.misused() && !holder_dangled_; }
 
  private:
   struct Watched {
@@ -43,15 +46,18 @@ class GuardedRun {
   void read(int holder);
   void read_through_export(int holder);
   void compare(int holder, const Layout& layout);
-  void churn();
+  void read_export(int holder);
+  void abandon(int holder, const Breach& breach);
   void prepare_exit();
   bool is_lent(int holder) const { return script_.lifecycle.holders[holder].is_lent; }
+  const std::string& name_of(int holder) const { return script_.lifecycle.holders[holder].name; }
+  const Tensor& tensor_of(int holder) const { return lenders_.of(holder).tensor(); }
   bool is_opaque() const { return script_.importer && script_.importer->entry.opaque; }
 
   const Script& script_;
   /// A member, since hosts know a tensor by its address.
   Tensor other_shape_;
-  Lender lender_;
+  Lenders lenders_;
   Interpreter interpreter_;
   std::vector<Watched> watched_;
   std::size_t next_step_ = 0;

@@ -28,8 +28,8 @@ class Host {
   Abilities abilities;
   std::vector<std::unique_ptr<Importer>> importers;
   std::vector<std::unique_ptr<Exporter>> exporters;
-  /// Why the process's size says nothing in this host; empty if it does.
-  std::string why_size_is_off;
+  /// Why the process's size says nothing in this host, if it does not.
+  Reason why_size_is_off;
 
   virtual Answer<Handle> make(const Tensor& tensor) = 0;
   virtual Answer<Handle> view(Handle tensor) = 0;

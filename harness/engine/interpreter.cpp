@@ -5,11 +5,13 @@
 #include <thread>
 
 #include "harness/meters/recorder.hpp"
+#include "harness/meters/signal_stack.hpp"
 
 namespace lifetime {
 namespace {
 
 bool forked_by_target = false;
+bool asks_for_words = false;
 
 }  // namespace
 
@@ -21,11 +23,16 @@ void end_forks_of_the_target() {
   });
 }
 
-Interpreter::Interpreter(const Script& script, Lender& lender)
-    : script_(script), lender_(lender), holders_(script.lifecycle.holders.size()) {}
+bool wants_refusal_words() { return asks_for_words || !is_looping(); }
+
+Interpreter::Interpreter(const Script& script, Lenders& lenders)
+    : script_(script),
+      lenders_(lenders),
+      holders_(script.lifecycle.holders.size()),
+      refused_(script.lifecycle.steps.size()) {}
 
 Interpreter Interpreter::for_another_thread() const {
-  Interpreter other(script_, lender_);
+  Interpreter other(script_, lenders_);
   other.among_threads_ = true;
   for (std::size_t i = 0; i < holders_.size(); ++i) {
     if (!holders_[i].exported) other.holders_[i] = {holders_[i].tensor, nullptr, holders_[i].live};
@@ -40,6 +47,7 @@ void Interpreter::run(std::size_t step_index) {
   note({EventKind::step_begun});
   if (step.subject != no_holder && !holders_[step.subject].live) {
     note({EventKind::step_skipped});
+    if (!compares_) refused_[step_index] = true;
     return;
   }
   if (step.failing_allocation > 0) fail_allocation(step.failing_allocation);
@@ -49,7 +57,23 @@ void Interpreter::run(std::size_t step_index) {
   if (!refusal && step.result != no_holder && step.subject != no_holder) {
     holders_[step.result].borrowed = holders_[step.subject].borrowed;
   }
-  if (refusal) note({.kind = EventKind::step_refused, .text = refusal->reason});
+  if (refusal) take_refusal(step_index, *refusal);
+}
+
+void Interpreter::take_refusal(std::size_t step_index, const Refusal& refusal) {
+  if (!is_looping()) record(lenders_.job(), EventKind::step_refused, refusal.reason());
+  if (!compares_) refused_[step_index] = true;
+  // Which allocation of a step is its Nth differs from turn to turn.
+  if (refused_[step_index] || script_.lifecycle.steps[step_index].failing_allocation > 0) return;
+  ++surprises_;
+  if (asks_for_words) surprise_words_ = refusal.words;
+}
+
+std::string Interpreter::words_of_surprise(const Work& turn) {
+  asks_for_words = true;
+  turn();
+  asks_for_words = false;
+  return surprise_words_;
 }
 
 std::optional<Refusal> Interpreter::perform(const Step& step) {
@@ -57,12 +81,15 @@ std::optional<Refusal> Interpreter::perform(const Step& step) {
   Handle subject = step.subject == no_holder ? nullptr : holders_[step.subject].tensor;
   switch (step.verb) {
     case Verb::import_blob:
-      return keep(step.result, script_.importer->import_blob(lender_, step.manner));
-    case Verb::make: return keep(step.result, host.make(script_.tensor));
+      return keep(step.result,
+                  script_.importer->import_blob(lenders_.of(step.result), step.manner));
+    case Verb::make: return keep(step.result, host.make(lenders_.of(step.result).tensor()));
     case Verb::view: return keep(step.result, host.view(subject));
-    case Verb::reimport: return keep(step.result, script_.importer->reimport(subject, lender_));
+    case Verb::reimport:
+      return keep(step.result, script_.importer->reimport(subject, lenders_.of(step.result)));
     case Verb::export_tensor: {
-      Exported answer = script_.exporter->export_tensor(subject, script_.tensor, step.manner);
+      Exported answer =
+          script_.exporter->export_tensor(subject, lenders_.of(step.result).tensor(), step.manner);
       holders_[step.result] = {nullptr, std::move(answer.value), !answer.refusal};
       return std::move(answer.refusal);
     }
@@ -70,7 +97,10 @@ std::optional<Refusal> Interpreter::perform(const Step& step) {
     case Verb::operate: return host.call(call_index(step), subject);
     case Verb::drop: drop(holders_[step.subject], step.manner); break;
     case Verb::collect: host.settle(); break;
-    default: break;
+    case Verb::read:
+    case Verb::repeat:
+    case Verb::end:
+    case Verb::exit: break;
   }
   return std::nullopt;
 }
@@ -88,10 +118,14 @@ void Interpreter::drop(Held& held, Manner manner) {
   const auto let_go = [&] { held.exported ? held.exported->release() : host.drop(held.tensor); };
   const bool needs_host = !held.exported || !held.exported->is_self_contained();
   if (manner == Manner::on_thread) {
-    host.unlocked(
-        [&] { std::thread([&] { needs_host ? host.entered(let_go) : let_go(); }).join(); });
+    host.unlocked([&] {
+      std::thread([&] {
+        const SignalStack stack;
+        needs_host ? host.entered(let_go) : let_go();
+      }).join();
+    });
   } else if (manner == Manner::with_exception) {
-    if (!host.keeps_exception(let_go)) note({EventKind::exception_lost});
+    if (!host.keeps_exception(let_go)) note_broken(Clause::exception_lost);
   } else if (manner == Manner::in_cycle) {
     host.drop_in_cycle(held.tensor);
   } else if (among_threads_ && !needs_host) {

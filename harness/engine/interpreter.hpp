@@ -3,6 +3,7 @@
 #include <span>
 
 #include "harness/engine/host.hpp"
+#include "harness/meters/lenders.hpp"
 
 namespace lifetime {
 
@@ -27,7 +28,7 @@ struct Held {
 /// Forwards steps to the host. It measures nothing, so guarded runs and loops share it.
 class Interpreter {
  public:
-  Interpreter(const Script& script, Lender& lender);
+  Interpreter(const Script& script, Lenders& lenders);
 
   /// For one of several threads: it shares the tensors that are alive now, without owning them.
   Interpreter for_another_thread() const;
@@ -40,16 +41,31 @@ class Interpreter {
 
   std::span<Held> holders() { return holders_; }
 
+  /// From now on, counts the refusals of steps that went through for `first`.
+  void expect_the_same_as(const Interpreter& first) {
+    refused_ = first.refused_;
+    compares_ = true;
+  }
+  std::int64_t surprises() const { return surprises_; }
+  /// Runs `turn`, and returns the target's words for the last such refusal.
+  std::string words_of_surprise(const Work& turn);
+
  private:
   std::optional<Refusal> perform(const Step& step);
   std::optional<Refusal> keep(int holder, Answer<Handle> answer);
+  void take_refusal(std::size_t step_index, const Refusal& refusal);
   void drop(Held& held, Manner manner);
   std::size_t call_index(const Step& step) const;
 
   const Script& script_;
-  Lender& lender_;
+  Lenders& lenders_;
   std::vector<Held> holders_;
   bool among_threads_ = false;
+  /// By step: it was refused or skipped.
+  std::vector<bool> refused_;
+  bool compares_ = false;
+  std::int64_t surprises_ = 0;
+  std::string surprise_words_;
 };
 
 /// Ends a process that the target forked as soon as it returns into the harness.

@@ -25,12 +25,6 @@ Extents sample_offsets(const Extents& shape, const Extents& byte_strides) {
   return offsets;
 }
 
-void append_pattern(std::vector<std::byte>& values, DType dtype, std::int64_t offset) {
-  for (std::int64_t i = 0; i < item_size(dtype); ++i) {
-    values.push_back(pattern_byte(dtype, offset + i));
-  }
-}
-
 }  // namespace
 
 std::optional<Extents> peek_extents(const std::int64_t* extents, std::int64_t count) {
@@ -88,29 +82,10 @@ std::optional<std::vector<std::byte>> sample_values(const Layout& layout) {
 std::vector<std::byte> lent_values(const Tensor& tensor) {
   std::vector<std::byte> values;
   for (const auto offset : sample_offsets(tensor.shape, in_bytes(tensor.strides, tensor.dtype))) {
-    append_pattern(values, tensor.dtype, offset);
+    for (std::int64_t i = 0; i < item_size(tensor.dtype); ++i)
+      values.push_back(pattern_byte(tensor, offset + i));
   }
   return values;
-}
-
-void stamp_values(const Layout& layout) {
-  // Opaque elements may be pointers that their owner will follow.
-  if (!has_cpu_elements(layout) || !is_addressable(layout.dtype) ||
-      layout.dtype.code == kDLOpaqueHandle) {
-    return;
-  }
-  // Each write is a system call, so neighbours go together.
-  std::vector<std::byte> run;
-  std::int64_t start = 0;
-  for (const std::int64_t offset : sample_offsets(layout.shape, layout.byte_strides)) {
-    if (offset != start + std::ssize(run)) {
-      poke(layout.first_element + start, run.data(), run.size());
-      run.clear();
-      start = offset;
-    }
-    append_pattern(run, layout.dtype, offset);
-  }
-  poke(layout.first_element + start, run.data(), run.size());
 }
 
 }  // namespace lifetime

@@ -37,7 +37,4 @@ std::optional<std::vector<std::byte>> sample_values(const Layout& layout);
 /// What sample_values gives for a blob lent as `tensor`.
 std::vector<std::byte> lent_values(const Tensor& tensor);
 
-/// Overwrites the sampled elements with the lent pattern, which no fresh array holds.
-void stamp_values(const Layout& layout);
-
 }  // namespace lifetime

@@ -3,10 +3,13 @@
 #include <latch>
 #include <thread>
 
+#include "harness/engine/pacer.hpp"
 #include "harness/judge/growth.hpp"
+#include "harness/meters/allocator_audit.hpp"
 #include "harness/meters/leak_site.hpp"
 #include "harness/meters/process_size.hpp"
 #include "harness/meters/recorder.hpp"
+#include "harness/meters/signal_stack.hpp"
 #include "harness/meters/tool_link.hpp"
 
 namespace lifetime {
@@ -14,11 +17,19 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto windows = static_cast<std::int64_t>(windows_per_loop);
+/// How long the parts of a loop may take, unless the user has chosen its length.
+struct Schedule {
+  Clock::duration warm_up;
+  Clock::duration window;
+  Clock::duration allowance;
+};
 
-/// How many iterations a window may have, if all windows together are to use half the `room`.
-std::int64_t affordable_window(std::int64_t room, std::int64_t used, std::int64_t iterations) {
-  return used <= 0 ? INT64_MAX : room / 2 / windows * iterations / used;
+Schedule schedule_of(LoopLength length, const Limits& limits) {
+  if (length == LoopLength::screen) return {5ms, 2ms, 2ms};
+  if (limits.exact_iterations) return {24h, 24h, 240h};
+  if (length == LoopLength::full) return {100ms, 60ms, 300ms};
+  if (length == LoopLength::soak) return {500ms, 500ms, 1s};
+  return {500ms, 150ms, 10s};
 }
 
 }  // namespace
@@ -27,48 +38,39 @@ LoopRun::LoopRun(const Script& script, int job, const MeterPanel& meters, const 
     : script_(script),
       meters_(meters),
       limits_(limits),
-      lender_(job, script.tensor, Backing::heap),
-      interpreter_(script, lender_) {
+      lenders_(job, script.lifecycle, script.tensor, Backing::heap),
+      interpreter_(script, lenders_) {
   const std::vector<Step>& steps = script.lifecycle.steps;
   body_end_ = std::ranges::find(steps, Verb::end, &Step::verb) - steps.begin();
   if (body_end_ == steps.size()) return;
   body_begin_ = std::ranges::find(steps, Verb::repeat, &Step::verb) - steps.begin() + 1;
 }
 
-LoopRun::Plan LoopRun::plan_for(LoopLength length) const {
-  if (length == LoopLength::screen) return {10, 5ms, 1, 2ms};
-  const std::int64_t window = std::max<std::int64_t>(limits_.iterations / windows, 1);
-  // Enough for every window to see a loss in one exchange of a hundred.
-  const std::int64_t sensitive = std::min<std::int64_t>(window, 200);
-  const Clock::duration unit = limits_.exact_iterations ? Clock::duration(24h) : 100ms;
-  if (length == LoopLength::full) return {window, unit, sensitive, 2 * unit};
-  if (length == LoopLength::soak) return {window, 5 * unit, 1, 10 * unit};
-  return {10 * window, 10 * unit, 10 * sensitive, 0s};
-}
-
-bool LoopRun::run(LoopLength length) {
+bool LoopRun::run(LoopLength length, const Interpreter& guarded, bool may_pursue) {
+  interpreter_.expect_the_same_as(guarded);
   journal().progress().looping = true;
-  mark_tool_log(lender_.job(), no_step, ToolPhase::loop);
-  record(lender_.job(), {.kind = EventKind::loop_begun, .value = static_cast<int>(length)});
+  mark_tool_log(lenders_.job(), no_step, ToolPhase::loop);
+  record(lenders_.job(), {.kind = EventKind::loop_begun, .value = static_cast<int>(length)});
   iterations_ = 0;
   run_steps(0, body_begin_);
-  std::vector<Sample> samples;
+  Loop loop{length};
   if (has_manner(script_.lifecycle, Manner::on_threads)) {
     // Threads bring memory of their own, so only the ledger judges this loop.
-    iterate_on_threads(length == LoopLength::screen ? 100 : plan_for(length).window);
+    iterate_on_threads(
+        length == LoopLength::screen ? 100 : next_window({LoopLength::full}, limits_.iterations));
   } else {
-    samples = measure(length);
+    measure(loop, may_pursue);
   }
+  record_refusals();
   run_steps(body_end_, script_.lifecycle.steps.size());
   script_.host.settle();
-  for (const Sample& sample : samples) {
-    record(lender_.job(), {.kind = EventKind::sampled,
-                           .text = {reinterpret_cast<const char*>(&sample), sizeof sample}});
+  for (const Sample& sample : loop.samples) {
+    record(lenders_.job(), {.kind = EventKind::sampled,
+                            .text = {reinterpret_cast<const char*>(&sample), sizeof sample}});
   }
-  record(lender_.job(), {.kind = EventKind::loop_ended, .value = iterations_});
+  record(lenders_.job(), {.kind = EventKind::loop_ended, .value = iterations_});
   journal().progress().looping = false;
-  const std::optional<Rule> growth = steady_growth(samples);
-  return growth && growth != Rule::missed_release;
+  return static_cast<bool>(growth_of(loop).breach);
 }
 
 void LoopRun::time(std::int64_t turns) {
@@ -81,8 +83,8 @@ void LoopRun::time(std::int64_t turns) {
   const std::chrono::nanoseconds time = Clock::now() - start;
   run_steps(body_end_, script_.lifecycle.steps.size());
   script_.host.settle();
-  record(lender_.job(), {.kind = EventKind::allocations_counted, .value = allocations});
-  record(lender_.job(), {.kind = EventKind::timed, .value = time.count()});
+  record(lenders_.job(), {.kind = EventKind::allocations_counted, .value = allocations});
+  record(lenders_.job(), {.kind = EventKind::timed, .value = time.count()});
   journal().progress().looping = false;
 }
 
@@ -91,8 +93,21 @@ void LoopRun::run_steps(std::size_t begin, std::size_t end) {
 }
 
 void LoopRun::iterate(std::int64_t times) {
-  for (std::int64_t i = 0; i < times && !lender_.misused(); ++i, ++iterations_) {
+  for (std::int64_t i = 0; i < times && !lenders_.misused(); ++i, ++iterations_) {
     run_steps(body_begin_, body_end_);
+  }
+}
+
+void LoopRun::iterate_and_watch(std::int64_t times) {
+  for (std::int64_t i = 0; i < times && !lenders_.misused() && !has_worn_out();
+       ++i, ++iterations_) {
+    const std::int64_t surprises = interpreter_.surprises();
+    run_steps(body_begin_, body_end_);
+    turns_refused_ = interpreter_.surprises() > surprises ? turns_refused_ + 1 : 0;
+    const HeapTotals heap = meters_.heap();
+    lowest_ = {
+        std::min(lowest_.blobs, blobs_out()),
+        {std::min(lowest_.heap.blocks, heap.blocks), std::min(lowest_.heap.bytes, heap.bytes)}};
   }
 }
 
@@ -103,8 +118,8 @@ void LoopRun::iterate_on_threads(std::int64_t times) {
   const auto race = [&] {
     Interpreter own = interpreter_.for_another_thread();
     host.unlocked([&] { all_started.arrive_and_wait(); });
-    for (std::int64_t i = 0; i < times && !lender_.misused(); ++i) {
-      if (lender_.outstanding_bytes() > limits_.max_memory / 4) break;
+    for (std::int64_t i = 0; i < times && !lenders_.misused(); ++i) {
+      if (lenders_.outstanding_bytes() > limits_.max_memory / 4) break;
       for (std::size_t step = body_begin_; step < body_end_; ++step) own.run(step);
       host.unlocked([] {});
     }
@@ -112,47 +127,13 @@ void LoopRun::iterate_on_threads(std::int64_t times) {
   host.unlocked([&] {
     std::vector<std::jthread> threads;
     threads.reserve(thread_total);
-    for (int i = 0; i < thread_total; ++i) threads.emplace_back([&] { host.entered(race); });
+    for (int i = 0; i < thread_total; ++i)
+      threads.emplace_back([&] {
+        const SignalStack stack;
+        host.entered(race);
+      });
   });
   iterations_ += times * thread_total;
-}
-
-/// Runs in doubling bursts, and returns the window that time and memory allow.
-std::int64_t LoopRun::warm_up(const Plan& plan, bool counts_mappings) {
-  constexpr std::int64_t mappings_to_use = 60'000;
-  const Clock::time_point start = Clock::now();
-  ProcessSize before = process_size();
-  std::optional<std::int64_t> mappings_before;
-  std::int64_t done = 0;
-  std::int64_t window = plan.window;
-  while (done < window &&
-         Clock::now() - start < plan.slowest_window * (done < plan.sensitive_window ? 10 : 1)) {
-    const std::int64_t burst = std::min(std::max<std::int64_t>(done, 1), window - done);
-    iterate(burst);
-    done += burst;
-    const ProcessSize after = process_size();
-    window = std::min(plan.window,
-                      affordable_window(limits_.max_memory - after.resident_bytes,
-                                        after.resident_bytes - before.resident_bytes, burst));
-    std::optional<std::int64_t> mappings;
-    if (counts_mappings && after.virtual_bytes > before.virtual_bytes) mappings = mapping_count();
-    if (mappings && mappings_before) {
-      window = std::min(window, affordable_window(mappings_to_use - *mappings,
-                                                  *mappings - *mappings_before, burst));
-    }
-    before = after;
-    mappings_before = mappings;
-  }
-  return std::max<std::int64_t>(done, 1);
-}
-
-bool LoopRun::run_window(std::int64_t size) {
-  constexpr std::int64_t burst = 500;
-  for (std::int64_t left = size; left > 0; left -= burst) {
-    iterate(std::min(left, burst));
-    if (left > burst && process_size().resident_bytes > limits_.max_memory / 10 * 9) return false;
-  }
-  return true;
 }
 
 Sample LoopRun::settle_and_read(LoopLength length) {
@@ -163,56 +144,87 @@ Sample LoopRun::settle_and_read(LoopLength length) {
                                   [&] { return blobs_out() <= blobs_out_at_start_; });
   }
   const std::int64_t out = blobs_out();
-  Sample sample = meters_.read();
+  Sample sample = meters_.read(length == LoopLength::screen);
   sample.iterations = iterations_;
   sample.blobs_out = out;
   sample.uncollected_counter = uncollected;
+  sample.blobs_dip = lowest_.blobs - start_.blobs;
+  sample.blocks_dip = lowest_.heap.blocks - start_.heap.blocks;
+  sample.bytes_dip = lowest_.heap.bytes - start_.heap.bytes;
+  lowest_ = start_ = {out, meters_.heap()};
   return sample;
 }
 
-std::vector<Sample> LoopRun::measure(LoopLength length) {
-  const Plan plan = plan_for(length);
-  const bool is_screen = length == LoopLength::screen;
+void LoopRun::measure(Loop& loop, bool may_pursue) {
+  // Room for any loop, so that the samples do not grow the heap that they measure.
+  loop.samples.reserve(2 * usual_windows(loop.length) + usual_windows(LoopLength::full) + 2);
+  const Schedule schedule = schedule_of(loop.length, limits_);
   const Clock::time_point start = Clock::now();
-  std::vector<Sample> samples;
-  samples.reserve(windows_per_loop + 1);
+  const auto allowances = [&](Clock::duration time) {
+    return std::chrono::duration<double>(time) / schedule.allowance;
+  };
+  const auto iterate_some = [this](std::int64_t times) { iterate_and_watch(times); };
+  Pacer pacer(limits_.max_memory, usual_windows(loop.length), loop.length != LoopLength::screen);
   blobs_out_at_start_ = blobs_out();
-  const std::int64_t window = warm_up(plan, !is_screen);
-  samples.push_back(settle_and_read(length));
-  while (samples.size() <= windows_per_loop && !lender_.misused()) {
-    if (!run_window(window)) {
-      record_unchecked("growth: the loop was stopped near --max-memory");
-      return samples;
+  while (goes_on(loop, {allowances(Clock::now() - start), allowances(pacer.busy()), may_pursue})) {
+    const Clock::duration slice = loop.samples.empty() ? schedule.warm_up : schedule.window;
+    const bool has_room =
+        pacer.run_window(next_window(loop, limits_.iterations), slice, iterate_some);
+    if (lenders_.misused() || has_worn_out()) {
+      loop.samples.clear();
+      return;
     }
-    samples.push_back(settle_and_read(length));
-    if (!may_still_grow(samples) && Clock::now() - start > plan.allowance) break;
+    // The first calls may have loaded more libraries.
+    if (loop.samples.empty()) record_unseen_allocators();
+    loop.samples.push_back(settle_and_read(loop.length));
+    if (has_room) continue;
+    if (!growth_of(loop).breach) record_unchecked(Why::loop_at_max_memory);
+    break;
   }
-  const std::optional<Rule> growth = steady_growth(samples);
-  if (!growth && !is_screen && window < plan.sensitive_window) {
-    record_unchecked("slow growth: the loop was shortened to save time or memory");
-  }
-  if (!growth || growth == Rule::missed_release || length != LoopLength::confirming) return samples;
+  examine_growth(loop, Clock::now() - start);
+}
+
+void LoopRun::examine_growth(Loop& loop, Clock::duration time) {
+  const Growth growth = growth_of(loop);
+  const bool is_short = loop.samples.back().iterations - loop.samples.front().iterations <
+                        limits_.iterations / 10 * 10;
+  const bool looks_for_rare_losses =
+      loop.length == LoopLength::full || loop.length == LoopLength::confirming;
+  if (is_short && looks_for_rare_losses && !growth.breach && growth.blobs != Trend::rising)
+    record_unchecked(Why::loop_shortened);
   // The heap of a runtime's own threads says nothing of a counter that a collection brings down.
-  if (growth == Rule::deferred_release) return samples;
-  if (grows_when_idle(samples, (Clock::now() - start) / (windows + 1))) {
-    record_unchecked("growth: the process grows as fast while nothing is exchanged");
-    return {};
+  if (!growth.breach || loop.length != LoopLength::confirming ||
+      growth.breach.kind == Clause::counter_piles_up)
+    return;
+  if (grows_when_idle(loop, growth.gauge, time)) {
+    record_unchecked(Why::grows_when_idle);
+    loop.samples.clear();
+  } else if (growth.breach.kind == Clause::heap_grows) {
+    record_leak_site(loop.samples);
   }
-  if (growth == Rule::heap_growth) record_leak_site(samples);
-  return samples;
 }
 
 /// A background thread that allocates as time passes is no fault of the exchange.
-bool LoopRun::grows_when_idle(std::span<const Sample> samples, Clock::duration window_time) {
+bool LoopRun::grows_when_idle(const Loop& loop, Reading gauge, Clock::duration time) {
   if (thread_count() == 1) return false;
-  const Sample before = meters_.read();
-  idle(script_.host, window_time);
+  constexpr int part = 10;
+  const Sample before = meters_.read(false);
+  idle(script_.host, time / part);
   script_.host.settle();
-  const Sample after = meters_.read();
-  const auto gauge =
-      steady_growth(samples) == Rule::rss_growth ? &Sample::virtual_bytes : &Sample::heap_bytes;
-  const std::int64_t per_window = (samples.back().*gauge - samples.front().*gauge) / windows;
-  return after.*gauge - before.*gauge > std::max<std::int64_t>(per_window / 2, 0);
+  const Sample after = meters_.read(false);
+  const std::int64_t rise = loop.samples.back().*gauge - loop.samples.front().*gauge;
+  return after.*gauge - before.*gauge > std::max<std::int64_t>(rise / part / 2, 0);
+}
+
+/// A turn that is refused is not the exchange that the loop set out to measure.
+void LoopRun::record_refusals() {
+  if (has_worn_out()) {
+    const std::string words =
+        interpreter_.words_of_surprise([&] { run_steps(body_begin_, body_end_); });
+    record(lenders_.job(), EventKind::given_up, state(Why::wore_out, words));
+  } else if (interpreter_.surprises() > 0) {
+    record_unchecked(Why::refused_in_loop);
+  }
 }
 
 void LoopRun::record_leak_site(std::span<const Sample> samples) {
@@ -227,18 +239,18 @@ void LoopRun::record_leak_site(std::span<const Sample> samples) {
     flush_released_blobs();
   };
   if (current_tool() == Tool::asan || current_tool() == Tool::valgrind) {
-    check_leaks(lender_.job(), lose_blocks);
-    record(lender_.job(), {EventKind::leaks_checked});
+    check_leaks(lenders_.job(), lose_blocks);
+    record(lenders_.job(), {EventKind::leaks_checked});
     return;
   }
   const auto site = find_leak_site(lose_blocks);
   StackText frames;
   if (site)
-    record(lender_.job(), {.kind = EventKind::leak_site, .stack = locate_frames(*site, frames)});
+    record(lenders_.job(), {.kind = EventKind::leak_site, .stack = locate_frames(*site, frames)});
 }
 
-void LoopRun::record_unchecked(std::string_view why) const {
-  record(lender_.job(), {.kind = EventKind::unchecked, .text = why});
+void LoopRun::record_unchecked(Why why) const {
+  record(lenders_.job(), EventKind::unchecked, Reason{why});
 }
 
 }  // namespace lifetime

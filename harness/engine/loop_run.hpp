@@ -3,50 +3,47 @@
 #include "harness/engine/interpreter.hpp"
 #include "harness/engine/meter_panel.hpp"
 #include "harness/engine/settling.hpp"
+#include "harness/judge/floor.hpp"
 #include "harness/wire/protocol.hpp"
 
 namespace lifetime {
 
-/// Repeats a case on malloc-backed blobs, and records the meters after each of ten windows.
+/// Repeats a case on malloc-backed blobs, and records the meters after each window.
 class LoopRun {
  public:
   LoopRun(const Script& script, int job, const MeterPanel& meters, const Limits& limits);
 
-  /// Returns whether memory grew in every window.
-  bool run(LoopLength length);
+  /// `guarded` has run the same steps. Returns whether memory grew.
+  bool run(LoopLength length, const Interpreter& guarded, bool may_pursue);
 
   /// Records how long that many turns take, after a warm-up, and how often a turn allocates.
   void time(std::int64_t turns);
 
-  std::int64_t blobs_out() const { return lender_.outstanding(); }
+  std::int64_t blobs_out() const { return lenders_.outstanding(); }
+  /// Its last turn had a refusal that the guarded run had not, so later cases could have it too.
+  bool ended_refusing() const { return turns_refused_ > 0; }
 
  private:
-  struct Plan {
-    std::int64_t window;
-    /// A warm-up that takes longer than this shortens the windows to its own length. It gets ten
-    /// times as long to reach `sensitive_window`.
-    Clock::duration slowest_window;
-    std::int64_t sensitive_window;
-    /// A loop that is already cleared stops after this long.
-    Clock::duration allowance;
-  };
+  static constexpr std::int64_t enough_refusals = 20;
 
-  Plan plan_for(LoopLength length) const;
+  /// The target has come to refuse at every turn what it took at first.
+  bool has_worn_out() const { return turns_refused_ >= enough_refusals; }
   void run_steps(std::size_t begin, std::size_t end);
   void iterate(std::int64_t times);
+  void iterate_and_watch(std::int64_t times);
   void iterate_on_threads(std::int64_t times);
-  std::int64_t warm_up(const Plan& plan, bool counts_mappings);
-  bool run_window(std::int64_t size);
   Sample settle_and_read(LoopLength length);
-  std::vector<Sample> measure(LoopLength length);
-  bool grows_when_idle(std::span<const Sample> samples, Clock::duration window_time);
+  void measure(Loop& loop, bool may_pursue);
+  void examine_growth(Loop& loop, Clock::duration time);
+  bool grows_when_idle(const Loop& loop, Reading gauge, Clock::duration time);
   void record_leak_site(std::span<const Sample> samples);
-  void record_unchecked(std::string_view why) const;
+  void record_refusals();
+  void record_unchecked(Why why) const;
 
   const Script& script_;
   const MeterPanel& meters_;
   const Limits& limits_;
-  Lender lender_;
+  Lenders lenders_;
   Interpreter interpreter_;
   /// The repeated steps; those before and after them run once.
   std::size_t body_begin_ = 0;
@@ -54,6 +51,16 @@ class LoopRun {
   std::int64_t iterations_ = 0;
   std::int64_t blobs_out_at_start_ = 0;
   bool waited_in_vain_ = false;
+  /// The last turns in a row that had a refusal which the guarded run had not.
+  std::int64_t turns_refused_ = 0;
+
+  /// What is read after every turn: at the start of the window, and the lowest since.
+  struct Levels {
+    std::int64_t blobs = 0;
+    HeapTotals heap;
+  };
+  Levels start_;
+  Levels lowest_;
 };
 
 }  // namespace lifetime

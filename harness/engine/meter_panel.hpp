@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/engine/host.hpp"
+#include "harness/engine/instruments.hpp"
 
 namespace lifetime {
 
@@ -11,17 +11,16 @@ class MeterPanel {
   /// Tries each meter on a planted fault and on an empty loop.
   explicit MeterPanel(Host& host);
 
-  /// Reads the meters as they are, without settling.
-  Sample read() const;
+  /// Reads the meters as they are, without settling. A `quick` reading leaves out what is dear.
+  Sample read(bool quick) const;
+
+  /// The live heap alone, cheaply enough for every turn of a loop.
+  HeapTotals heap() const { return counts_heap_ ? live_heap() : HeapTotals{}; }
 
  private:
-  void prove_guard_pages();
-  void prove_heap();
-  void prove_process_size();
-
   Host& host_;
-  bool heap_on_ = true;
-  bool size_on_ = true;
+  std::vector<const Instrument*> working_;
+  bool counts_heap_ = false;
 };
 
 }  // namespace lifetime

@@ -13,10 +13,19 @@ namespace lifetime {
 using Handle = void*;
 
 struct Refusal {
-  std::string reason;
-  /// The target gave an answer that breaks the protocol, and that has been recorded.
-  bool is_fault = false;
+  /// The target's own, for `Why::refused`. A loop does not ask for them.
+  std::string words;
+  Why why = Why::refused;
+
+  /// Without the function, which the judge knows.
+  Reason reason() const {
+    if (why != Why::refused) return {why};
+    return words.empty() ? Reason{Why::refused_silently} : state(why, words);
+  }
 };
+
+/// Whether a refusal is worth putting into words.
+bool wants_refusal_words();
 
 /// What a call into the target gave: a value, or its reason for refusing.
 template <class Value>
@@ -66,7 +75,7 @@ class Importer : public EntryPoint {
 
   /// Exports the tensor and imports that, with the harness out of the way. Only for an entry that
   /// has `reimporters`.
-  virtual Answer<Handle> reimport(Handle, Lender&) { return Refusal{"the path has no re-import"}; }
+  virtual Answer<Handle> reimport(Handle, Lender&) { return Refusal{.why = Why::no_reimport}; }
 
   /// From now on, stop at the entry's carrier, or go on to the user's function.
   virtual void use_carrier_only(bool) {}

@@ -10,6 +10,7 @@
 #include <system_error>
 
 #include "harness/engine/batch_run.hpp"
+#include "harness/meters/allocator_audit.hpp"
 #include "harness/meters/process_size.hpp"
 #include "harness/meters/recorder.hpp"
 #include "harness/meters/tool_link.hpp"
@@ -57,11 +58,10 @@ Greeting greeting_of(Host& host, const std::vector<Tensor>& tensors) {
   const std::optional<bool> stated = host.abilities.survives_fork;
   const Tool tool = current_tool();
   if ((tool == Tool::asan || tool == Tool::tsan) && !has_instrumented_code()) {
-    greeting.abilities.lacks.emplace_back(
-        tool == Tool::asan ? "overflows outside calls such as memcpy and free: it is not "
-                             "instrumented; build it with -fsanitize=address"
-                           : "data races: it is not instrumented; build it with -fsanitize=thread");
+    greeting.abilities.lacks.push_back(state(Why::not_instrumented, name_of(tool)));
   }
+  greeting.abilities.blind_spots = audit_allocators();
+  if (tool == Tool::tsan) greeting.abilities.blind_spots.push_back({Why::tool_hides_frees});
   // ThreadSanitizer misses races in a forked child.
   greeting.forks = !std::getenv("LIFETIME_CHECK_DEBUGGER") && tool != Tool::tsan &&
                    (stated.has_value() ? *stated : threads_allow_fork(host));

@@ -7,10 +7,9 @@
 #include "harness/explore/shrinker.hpp"
 #include "harness/explore/simplification.hpp"
 #include "harness/inquiry/blame.hpp"
-#include "harness/inquiry/confirmation.hpp"
+#include "harness/inquiry/drills.hpp"
 #include "harness/inquiry/hang_filter.hpp"
 #include "harness/inquiry/summary.hpp"
-#include "harness/judge/findings.hpp"
 #include "harness/plan/plan.hpp"
 
 namespace lifetime {
@@ -28,11 +27,12 @@ class Explorer {
         pool_(launch, quiet(settings), tensors_),
         shrinker_(pool_, launch.tensors.empty()) {}
 
-  void explore(Run& run) {
+  void explore(Evidence& evidence) {
     const std::optional<Abilities> loaded = pool_.load();
     if (!loaded) return;
     target_ = *loaded;
-    for (const FindingKey& key : search_.known(summary_of(launch_, target_, pool_))) {
+    missed_drills_ = drill_tool(pool_, target_, launch_.under);
+    for (const FindingKey& key : search_.known(summary())) {
       known_.insert({{family_of(key.rule), key.severity}, key.function});
     }
     start_ = Clock::now();
@@ -46,7 +46,7 @@ class Explorer {
       while (next < end) tasks.push_back(generator.generate(next++, most_allocations));
       investigate(run_generated(std::move(tasks), false));
     }
-    conclude(run);
+    conclude(evidence);
   }
 
  private:
@@ -57,6 +57,13 @@ class Explorer {
                          search_.cases.value_or(0));
     };
     return settings;
+  }
+
+  TargetSummary summary() const {
+    TargetSummary target = summary_of(launch_, target_, pool_);
+    target.blind_spots.insert(target.blind_spots.end(), missed_drills_.begin(),
+                              missed_drills_.end());
+    return target;
   }
 
   bool is_out_of_time() const {
@@ -96,30 +103,34 @@ class Explorer {
   /// Returns the failing ones, in their order.
   std::vector<Specimen> run_generated(std::vector<Task> tasks, bool alone,
                                       const decltype(Round::observed)& also = {}) {
-    std::map<std::size_t, Verdict> failures;
+    std::map<std::size_t, Trial> failures;
+    std::optional<TargetSummary> target;
     Round round{"", std::move(tasks), alone};
     for (const Task& task : round.tasks)
       sequence_ = stable_hash(text("{} {}", sequence_, essence_of(task)));
     begun_ += std::ssize(round.tasks);
     round.skips = [&](std::size_t index) {
-      return is_out_of_time() || !hangs_.reason_to_skip(round.tasks[index].subject).empty();
+      return is_out_of_time() || hangs_.reason_to_skip(round.tasks[index].subject);
     };
     round.observed = [&](std::size_t index, const Observation& observation) {
-      Verdict verdict = judge_case(round.tasks[index].subject, observation);
-      const CaseResult& result = verdict.result;
+      Trial trial = judge_trial(round.tasks[index].subject, observation);
+      CaseResult result = trial.result;
       hangs_.add(round.tasks[index].subject, result);
-      progress_.tally.add(result);
+      if (!result.violations.empty()) result.status = Status::failed;
+      // Only a case that has run tells which meters are off.
+      if (!target) target = summary();
+      progress_.tally.add(result, *target);
       if (contains(result.facts, Fact::aborted)) ++progress_.aborts;
       accepted_ =
           accepted_ || contains(result.facts, Fact::accepted) || result.status == Status::failed;
-      if (result.status == Status::failed) failures.emplace(index, std::move(verdict));
+      if (result.status == Status::failed) failures.emplace(index, std::move(trial));
       if (also) also(index, observation);
     };
     pool_.run(round);
     std::vector<Specimen> specimens;
     specimens.reserve(failures.size());
-    for (auto& [index, verdict] : failures)
-      specimens.push_back({round.tasks[index], std::move(verdict)});
+    for (auto& [index, trial] : failures)
+      specimens.push_back({round.tasks[index], std::move(trial)});
     return specimens;
   }
 
@@ -139,7 +150,7 @@ class Explorer {
   bool is_worth_pursuing(const Specimen& specimen, const Violation& violation) {
     const Symptom symptom = symptom_of(violation);
     const bool may_be_known = std::ranges::any_of(
-        specimen.verdict.uses, [&](const Use& use) { return is_known(symptom, use.function); });
+        specimen.trial.uses, [&](const Use& use) { return is_known(symptom, use.function); });
     constexpr unsigned always_pursued = 8;
     const unsigned seen = ++sightings_[{symptom, may_be_known}];
     const bool is_sampled = std::has_single_bit(seen) && std::countr_zero(seen) % 2 == 0;
@@ -148,7 +159,7 @@ class Explorer {
 
   void investigate(const std::vector<Specimen>& specimens) {
     for (const Specimen& specimen : specimens) {
-      for (const Violation& violation : specimen.verdict.result.violations) {
+      for (const Violation& violation : specimen.violations) {
         if (is_worth_pursuing(specimen, violation)) pursue(specimen, violation);
       }
       if (settings_.is_interrupted()) ++unexamined_;
@@ -171,16 +182,23 @@ class Explorer {
 
   /// Blames and confirms the case, and saves it if its cause is new.
   void keep(Specimen specimen) {
-    std::vector verdicts{std::move(specimen.verdict)};
-    assign_blame(pool_, {specimen.task}, verdicts);
-    CaseResult& result = verdicts.front().result;
-    std::vector<Violation>& violations = result.violations;
-    std::erase_if(violations, [&](const Violation& found) {
-      return is_known(symptom_of(found), found.function);
-    });
+    std::vector tasks{specimen.task};
+    Evidence part{{.targets = {summary()}}, {{std::move(specimen.trial)}}};
+    CaseResult& result = part.cases.front().first.result;
+    const auto is_sought = [&](const Violation& found) {
+      return std::ranges::count(specimen.violations, found.rule, &Violation::rule) > 0;
+    };
+    std::erase_if(result.violations, std::not_fn(is_sought));
+    assign_blame({pool_, tasks, part});
+    for (const Violation& found : violations_in(part.cases.front())) {
+      if (is_known(symptom_of(found), found.function))
+        std::erase_if(result.violations,
+                      [&](const Violation& same) { return same.rule == found.rule; });
+    }
+    const std::vector<Violation> violations = violations_in(part.cases.front());
     if (violations.empty()) return;
-    const Violation first = violations.front();
-    Case& subject = specimen.task.subject;
+    const Violation& first = violations.front();
+    Case& subject = tasks.front().subject;
     Lifecycle lifecycle = with_tidy_names(*subject.lifecycle);
     const std::string contents = join(step_texts(lifecycle), ";") + describe(*subject.tensor);
     lifecycle.name = text("{}-{:06x}", name_of(first.rule), stable_hash(contents) & 0xffffffU);
@@ -192,41 +210,43 @@ class Explorer {
       named.name = lifecycle.name;
       subject.tensor = &named;
     }
-    specimen.task.loop = std::max(specimen.task.loop, loop_for(lifecycle, *subject.tensor));
+    tasks.front().loop = std::max(tasks.front().loop, loop_for(lifecycle, *subject.tensor));
     result.lifecycle = lifecycle.name;
     result.tensor = subject.tensor->name;
-    Run part{.targets = {summary_of(launch_, target_, pool_)},
-             .tensors = {scenario_of(*subject.tensor)},
-             .lifecycles = {scenario_of(lifecycle)},
-             .cases = {result}};
-    confirm_findings(pool_, {specimen.task}, part);
-    if (part.cases.front().violations.empty() || settings_.is_interrupted()) return;
-    for (const Violation& violation : part.cases.front().violations) {
+    part.frame.tensors = {scenario_of(*subject.tensor)};
+    part.frame.lifecycles = {scenario_of(lifecycle)};
+    follow_leads({pool_, tasks, part});
+    const std::vector<Violation> confirmed = decide(part).cases.front().violations;
+    if (confirmed.empty() || settings_.is_interrupted()) return;
+
+    for (const Violation& violation : confirmed) {
       known_.insert({symptom_of(violation), violation.function});
       sightings_.erase({symptom_of(violation), false});
     }
-    part.lifecycles.front().file = search_.save(lifecycle, *subject.tensor);
+    part.frame.lifecycles.front().file = search_.save(lifecycle, *subject.tensor);
     // The shrunk case stands in for the one that it came from.
     --progress_.tally.failed;
     --progress_.tally.cases;
+    progress_.tally.not_checked = std::min(progress_.tally.not_checked, progress_.tally.cases);
     add_cases(found_, std::move(part));
   }
 
-  void conclude(Run& run) {
+  void conclude(Evidence& evidence) {
+    Run& run = evidence.frame;
     for (auto& [symptom, specimen] : unstable_) {
       keep(std::move(specimen));
       if (settings_.is_interrupted()) ++unexamined_;
     }
-    run.targets = {summary_of(launch_, target_, pool_)};
+    run.targets = {summary()};
     if (search_.fails_allocations && !failed_an_allocation_) {
-      run.targets.front().lacks.emplace_back(
-          "failing allocations: no import or export was seen to call malloc");
+      run.targets.front().lacks.push_back({Why::never_calls_malloc});
     }
     if (!accepted_ && !settings_.is_interrupted()) {
       run.targets.front().error =
           "it accepted none of the generated tensors; `run` shows its reasons";
     }
-    add_cases(run, std::move(found_));
+    name_frames(found_.cases, settings_.locate);
+    add_cases(evidence, std::move(found_));
     progress_.repeats = std::max<std::int64_t>(progress_.tally.failed - unexamined_, 0);
     progress_.seed = search_.seed;
     progress_.sequence = text("{:016x}", sequence_);
@@ -256,7 +276,8 @@ class Explorer {
   std::map<std::pair<Symptom, bool>, unsigned> sightings_;
   /// Reported at the end, unless a case that repeats has been found by then.
   std::map<Symptom, Specimen> unstable_;
-  Run found_;
+  std::vector<Reason> missed_drills_;
+  Evidence found_;
 };
 
 /// No case passed to compare with, but all that shrinking has left is needed.
@@ -272,10 +293,10 @@ std::string trigger_of(const Run& run, const Finding& finding) {
 Run explore_target(const Launch& launch, const Catalogue& catalogue, const Settings& settings,
                    const Search& search) {
   const Clock::time_point start = Clock::now();
-  Run run = empty_run(catalogue, settings);
-  Explorer(launch, settings, search).explore(run);
-  run.interrupted = settings.is_interrupted();
-  gather_findings(run);
+  Evidence evidence{empty_run(catalogue, settings)};
+  Explorer(launch, settings, search).explore(evidence);
+  evidence.frame.interrupted = settings.is_interrupted();
+  Run run = decide(std::move(evidence));
   for (Finding& finding : run.findings) finding.trigger = trigger_of(run, finding);
   run.seconds = Seconds(Clock::now() - start).count();
   return run;

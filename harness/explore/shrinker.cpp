@@ -36,16 +36,14 @@ std::optional<Specimen> Shrinker::first_showing(const Symptom& symptom, std::vec
   Round round{"", std::move(tasks), true};
   round.skips = [&](std::size_t index) { return index > found_at; };
   round.observed = [&](std::size_t index, const Observation& observation) {
-    Verdict verdict = judge_case(round.tasks[index].subject, observation);
-    std::erase_if(verdict.result.violations,
+    Specimen specimen{round.tasks[index], judge_trial(round.tasks[index].subject, observation)};
+    std::erase_if(specimen.violations,
                   [&](const Violation& violation) { return !shows(violation, symptom); });
-    if (verdict.result.violations.empty() || index > found_at) return;
-    // Confirming takes the stacks again, and names their frames.
-    for (Violation& violation : verdict.result.violations) violation.stacks.clear();
-    found = {round.tasks[index], std::move(verdict)};
+    if (specimen.violations.empty() || index > found_at) return;
+    found = std::move(specimen);
     found_at = index;
   };
-  pool_.run(round);
+  executor_.run(round);
   return found;
 }
 

@@ -1,7 +1,10 @@
 #pragma once
 
-#include "harness/judge/case_verdict.hpp"
-#include "harness/process/pool.hpp"
+#include <deque>
+
+#include "harness/judge/decide.hpp"
+#include "harness/judge/trial.hpp"
+#include "harness/process/executor.hpp"
 
 namespace lifetime {
 
@@ -15,14 +18,17 @@ inline Symptom symptom_of(const Violation& violation) {
 /// A failing case.
 struct Specimen {
   Task task;
-  Verdict verdict;
+  Trial trial;
+  /// Those of its violations that are no symptoms.
+  std::vector<Violation> violations = violations_in({trial});
 };
 
 /// Makes a failing case as small as it can be while it fails in the same way.
 class Shrinker {
  public:
   /// The user's own tensors may be all that a target takes, and then stay as they are.
-  Shrinker(Pool& pool, bool changes_tensors) : pool_(pool), changes_tensors_(changes_tensors) {}
+  Shrinker(Executor& executor, bool changes_tensors)
+      : executor_(executor), changes_tensors_(changes_tensors) {}
 
   /// Empty if the case does not fail again alone. The result may point into this object.
   std::optional<Specimen> shrink(const Task& task, const Violation& violation);
@@ -32,7 +38,7 @@ class Shrinker {
   std::optional<Specimen> first_showing(const Symptom& symptom, std::vector<Task> tasks);
   std::vector<Task> simpler_tasks(const Task& task);
 
-  Pool& pool_;
+  Executor& executor_;
   bool changes_tensors_;
   std::deque<Tensor> tensors_;
 };

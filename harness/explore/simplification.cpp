@@ -56,6 +56,7 @@ std::vector<Steps> changes_to(const Steps& steps) {
       std::rotate(place, place + 1, changes.back().end());
     }
     if (step.manner != Manner::plain) changed().manner = Manner::plain;
+    if (!step.tensor.empty()) changed().tensor.clear();
     if (step.failing_allocation > 0) changed().failing_allocation = 0;
     if (step.verb != Verb::reimport) continue;
     changed().verb = Verb::view;
@@ -138,10 +139,7 @@ Lifecycle with_tidy_names(Lifecycle lifecycle) {
   std::map<char, int> counts;
   for (const Step& step : lifecycle.steps) {
     if (step.result == no_holder) continue;
-    const char letter = step.verb == Verb::export_tensor ? 'e'
-                        : step.verb == Verb::view        ? 'v'
-                        : step.verb == Verb::reimport    ? 'u'
-                                                         : 't';
+    const char letter = info_of(step.verb).holder_letter;
     const int number = ++counts[letter];
     lifecycle.holders[step.result].name =
         number == 1 ? std::string(1, letter) : text("{}{}", letter, number);

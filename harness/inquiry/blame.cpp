@@ -1,8 +1,11 @@
 #include "harness/inquiry/blame.hpp"
 
+#include <deque>
 #include <set>
 #include <tuple>
 
+#include "harness/judge/leads.hpp"
+#include "harness/judge/trial.hpp"
 #include "harness/model/step_parser.hpp"
 
 namespace lifetime {
@@ -12,14 +15,14 @@ namespace {
 Lifecycle beginning_of(const Lifecycle& whole, int cut, bool with_reads, const Strings& more = {}) {
   Strings steps;
   std::set<int> live;
-  std::optional<int> body_start;
+  int body_start = no_holder;
   int made = 0;
   for (const Step& step : std::span(whole.steps).first(cut)) {
     steps.push_back(step_text(whole, step));
     if (step.result != no_holder) live.insert(made++);
     if (step.verb == Verb::drop) live.erase(step.subject);
     if (step.verb == Verb::repeat) body_start = made;
-    if (step.verb == Verb::end) body_start.reset();
+    if (step.verb == Verb::end) body_start = no_holder;
   }
   steps.insert(steps.end(), more.begin(), more.end());
   const auto drop_from = [&](int first) {
@@ -32,8 +35,8 @@ Lifecycle beginning_of(const Lifecycle& whole, int cut, bool with_reads, const S
       steps.push_back("drop " + whole.holders[*next].name);
     }
   };
-  if (body_start) {
-    drop_from(*body_start);
+  if (body_start != no_holder) {
+    drop_from(body_start);
     steps.emplace_back("end");
   }
   drop_from(0);
@@ -43,10 +46,10 @@ Lifecycle beginning_of(const Lifecycle& whole, int cut, bool with_reads, const S
 /// Runs experiments, each only once, and none that the run itself has made already.
 class Laboratory {
  public:
-  explicit Laboratory(Pool& pool) : pool_(pool) {}
+  explicit Laboratory(Executor& executor) : executor_(executor) {}
 
   void remember(const Task& task, const CaseResult& result) {
-    if (result.status == Status::skipped) return;
+    if (result.status == Status::skipped && result.violations.empty()) return;
     Outcome& outcome = outcomes_[key_of(task)];
     outcome.was_run = true;
     outcome.loop = std::max(outcome.loop, task.loop);
@@ -64,9 +67,9 @@ class Laboratory {
   void run_requested() {
     Round round{"finding the function to blame", std::exchange(requested_, {})};
     round.observed = [&](std::size_t index, const Observation& observation) {
-      remember(round.tasks[index], judge_case(round.tasks[index].subject, observation).result);
+      remember(round.tasks[index], judge_trial(round.tasks[index].subject, observation).result);
     };
-    pool_.run(round);
+    executor_.run(round);
   }
 
   bool breaks(const Task& task, Rule rule) {
@@ -88,28 +91,28 @@ class Laboratory {
             step_texts(*subject.lifecycle)};
   }
 
-  Pool& pool_;
+  Executor& executor_;
   std::map<Key, Outcome> outcomes_;
   std::vector<Task> requested_;
 };
 
 /// One violation, and the experiments on it in order; the first that breaks its rule decides.
-struct Inquiry {
+struct Question {
   struct Experiment {
     Task task;
     /// The function that it would convict, or else why the case would not count.
     std::string function;
-    std::string excuse;
+    Reason excuse;
   };
 
   std::size_t case_index;
-  Violation* violation;
+  Rule rule;
   std::deque<Experiment> experiments;
 };
 
-Inquiry inquiry_into(std::size_t index, const Task& task, const Verdict& verdict,
-                     Violation& violation) {
-  Inquiry inquiry{index, &violation};
+Question question_of(const Lead& lead, const Task& task, const Trial& first) {
+  const Violation& violation = lead.violation;
+  Question question{lead.case_index, violation.rule};
   const Lifecycle& lifecycle = *task.subject.lifecycle;
   const Task base{task.subject, violation.in_loop ? task.loop : LoopLength::none};
   const auto with_steps = [&](const Lifecycle& steps) {
@@ -120,17 +123,15 @@ Inquiry inquiry_into(std::size_t index, const Task& task, const Verdict& verdict
   if (has_verb(lifecycle, Verb::exit)) {
     Task bare = with_steps(parse_steps({"exit"}));
     bare.loop = LoopLength::none;
-    inquiry.experiments.push_back(
-        {bare, "", "the target does not shut down cleanly even when nothing was exchanged"});
+    question.experiments.push_back({bare, "", {Why::unclean_shutdown}});
   }
   if (const std::string& carrier = task.subject.entry().carrier; !carrier.empty()) {
     Task alone = base;
     alone.carrier_only = true;
-    inquiry.experiments.push_back({alone, "",
-                                   text("{} shows the same {} by itself; check it as a target",
-                                        carrier, name_of(violation.rule))});
+    question.experiments.push_back(
+        {alone, "", state(Why::carrier_at_fault, carrier, name_of(violation.rule))});
   }
-  const std::vector<Use> suspects = suspects_of(violation, verdict.uses);
+  const std::vector<Use> suspects = suspects_of(violation, first.uses);
   for (std::size_t i = 1; i < suspects.size(); ++i) {
     const Use& suspect = suspects[i - 1];
     const int cut = suspects[i].step;
@@ -142,87 +143,51 @@ Inquiry inquiry_into(std::size_t index, const Task& task, const Verdict& verdict
           beginning_of(lifecycle, cut, false, {"_look = export " + holder, "drop _look"}));
       shorter.subject.exporter = suspect.look;
     }
-    inquiry.experiments.push_back({shorter, suspect.function});
+    question.experiments.push_back({shorter, suspect.function});
   }
-  return inquiry;
-}
-
-/// An experiment can miss a fault that strikes only now and then. Where long loops have convicted a
-/// function of one, a later function is not blamed for the same rule on such evidence.
-void blame_rare_faults_once(const std::vector<Task>& tasks, std::vector<Verdict>& verdicts) {
-  const auto may_be_rare = [&](std::size_t index, const Violation& violation) {
-    // That rule takes an object at every turn, so no experiment misses it.
-    if (violation.rule == Rule::deferred_release) return false;
-    return !is_growth(violation.rule) || tasks[index].loop > LoopLength::screen;
-  };
-  std::set<std::pair<Rule, std::string>> convicted;
-  for (std::size_t index = 0; index < tasks.size(); ++index) {
-    for (const Violation& violation : verdicts[index].result.violations) {
-      if (violation.in_loop && may_be_rare(index, violation)) {
-        convicted.emplace(violation.rule, violation.function);
-      }
-    }
-  }
-  for (std::size_t index = 0; index < tasks.size(); ++index) {
-    for (Violation& violation : verdicts[index].result.violations) {
-      if (violation.function.empty() || !may_be_rare(index, violation)) continue;
-      for (const Use& suspect : suspects_of(violation, verdicts[index].uses)) {
-        if (convicted.contains({violation.rule, suspect.function}))
-          violation.function = suspect.function;
-        if (suspect.function == violation.function) break;
-      }
-    }
-  }
-}
-
-void downgrade_hazards(const Abilities& target, CaseResult& result) {
-  for (Violation& violation : result.violations) {
-    const Call* call = find_named(target.calls, violation.function);
-    if (call && call->hazard) violation.severity = Severity::warning;
-  }
+  return question;
 }
 
 }  // namespace
 
-void assign_blame(Pool& pool, const std::vector<Task>& tasks, std::vector<Verdict>& verdicts) {
-  std::vector<Inquiry> inquiries;
+void assign_blame(const Inquiry& inquiry) {
+  std::vector<CaseEvidence>& cases = inquiry.evidence.cases;
+  std::vector<Question> questions;
   std::set<const Tensor*> tensors;
-  for (std::size_t index = 0; index < tasks.size(); ++index) {
-    for (Violation& violation : verdicts[index].result.violations) {
-      inquiries.push_back(inquiry_into(index, tasks[index], verdicts[index], violation));
-      tensors.insert(tasks[index].subject.tensor);
-    }
+  for (const Lead& lead : leads_in(cases)) {
+    if (lead.standing != Standing::stands || lead.is_blamed) continue;
+    const Task& task = inquiry.tasks[lead.case_index];
+    questions.push_back(question_of(lead, task, cases[lead.case_index].first));
+    tensors.insert(task.subject.tensor);
   }
-  Laboratory laboratory(pool);
-  for (std::size_t index = 0; index < tasks.size(); ++index) {
-    if (tensors.contains(tasks[index].subject.tensor)) {
-      laboratory.remember(tasks[index], verdicts[index].result);
-    }
+  Laboratory laboratory(inquiry.executor);
+  for (std::size_t index = 0; index < cases.size(); ++index) {
+    const Task& task = inquiry.tasks[index];
+    if (tensors.contains(task.subject.tensor)) laboratory.remember(task, cases[index].first.result);
   }
-  while (true) {
-    std::erase_if(inquiries, [](const Inquiry& inquiry) { return inquiry.experiments.empty(); });
-    if (inquiries.empty()) break;
-    for (const Inquiry& inquiry : inquiries) {
-      laboratory.request(inquiry.experiments.front().task, inquiry.violation->rule);
+  // Returns whether the question is answered.
+  const auto take_answer = [&](Question& question) {
+    Blame blame{question.rule};
+    if (!question.experiments.empty()) {
+      const Question::Experiment experiment = question.experiments.front();
+      question.experiments.pop_front();
+      if (!laboratory.breaks(experiment.task, question.rule)) return false;
+      blame = {question.rule, experiment.function, experiment.excuse};
+    }
+    cases[question.case_index].blames.push_back(std::move(blame));
+    return true;
+  };
+  while (!questions.empty()) {
+    for (const Question& question : questions) {
+      if (!question.experiments.empty())
+        laboratory.request(question.experiments.front().task, question.rule);
     }
     laboratory.run_requested();
-    for (Inquiry& inquiry : inquiries) {
-      const Inquiry::Experiment experiment = inquiry.experiments.front();
-      inquiry.experiments.pop_front();
-      if (!laboratory.breaks(experiment.task, inquiry.violation->rule)) continue;
-      inquiry.experiments.clear();
-      inquiry.violation->function = experiment.function;
-      if (!experiment.excuse.empty())
-        verdicts[inquiry.case_index].result.reason = experiment.excuse;
+    std::vector<Question> open;
+    for (Question& question : questions) {
+      if (!take_answer(question)) open.push_back(std::move(question));
     }
-  }
-  blame_rare_faults_once(tasks, verdicts);
-  for (std::size_t index = 0; index < tasks.size(); ++index) {
-    CaseResult& result = verdicts[index].result;
-    const auto excused = std::erase_if(
-        result.violations, [](const Violation& violation) { return violation.function.empty(); });
-    if (excused > 0 && result.violations.empty()) result.status = Status::skipped;
-    downgrade_hazards(*tasks[index].subject.target, result);
+    questions = std::move(open);
   }
 }
 

@@ -1,155 +1,100 @@
 #include "harness/inquiry/confirmation.hpp"
 
-#include "harness/judge/case_verdict.hpp"
-#include "harness/judge/findings.hpp"
-#include "harness/judge/growth.hpp"
-#include "harness/process/symbols.hpp"
+#include "harness/judge/trial.hpp"
 
 namespace lifetime {
 namespace {
 
-bool keeps_something(Rule rule) { return rule == Rule::missed_release || rule == Rule::owner_leak; }
+constexpr std::size_t most_tries = 6;
 
 LoopLength loop_to_confirm(const Task& task, const Violation& violation) {
   if (task.loop == LoopLength::none) return LoopLength::none;
   if (is_growth(violation.rule)) return LoopLength::confirming;
   if (!keeps_something(violation.rule))
     return violation.in_loop ? LoopLength::full : LoopLength::none;
-  // A user's function may have a large cache, and a rare fault needs time to strike in each window.
-  const bool needs_long_loop = violation.in_loop || task.subject.entry().opaque;
-  return task.loop == LoopLength::soak ? LoopLength::soak
-         : needs_long_loop             ? LoopLength::confirming
-                                       : LoopLength::full;
+  // What is kept may be in a large cache. A loop that lends nothing cannot fill one.
+  if (has_verb(*task.subject.lifecycle, Verb::repeat) && !violation.in_loop)
+    return LoopLength::full;
+  return task.loop == LoopLength::soak ? LoopLength::soak : LoopLength::confirming;
 }
-
-/// Whether a loop that lent and dropped at every turn stopped keeping more.
-bool is_bounded(const Task& task, const CaseResult& again, Rule rule, bool heap_is_on) {
-  if (!keeps_something(rule) || !again.loop || again.loop->samples.size() < 2 ||
-      has_verb(*task.subject.lifecycle, Verb::repeat)) {
-    return false;
-  }
-  if (rule == Rule::missed_release) {
-    return !rises_throughout(again.loop->samples, &Sample::blobs_out);
-  }
-  return heap_is_on && !may_still_grow(again.loop->samples);
-}
-
-class Confirmer {
- public:
-  Confirmer(Pool& pool, const std::vector<Task>& tasks, Run& run)
-      : pool_(pool), tasks_(tasks), run_(run) {
-    for (auto& [key, failures] : group_failures(run)) groups_.push_back({std::move(failures)});
-  }
-
-  void confirm() {
-    while (run_round()) {
-    }
-    for (const Group& group : groups_) {
-      if (is_growth(group.failures.front().rule) && !group.is_confirmed)
-        withdraw_unconfirmed(group);
-      for (const Failure& failure : group.failures) {
-        // A tool gives stacks in every run; those of the cases that were tried are enough.
-        Violation* violation = violation_of(run_, failure);
-        if (violation && violation->confirmation == Confirmation::not_tried)
-          violation->stacks.clear();
-      }
-    }
-  }
-
- private:
-  struct Group {
-    std::vector<Failure> failures;
-    std::size_t tried = 0;
-    bool is_confirmed = false;
-  };
-
-  /// Two cases at first. If they do not repeat, a few more; for growth, all.
-  static std::size_t next_count(const Group& group) {
-    constexpr std::size_t most_tries = 6;
-    const Rule rule = group.failures.front().rule;
-    if (group.is_confirmed || (!is_growth(rule) && group.tried >= most_tries)) return 0;
-    const std::size_t wanted = rule == Rule::hang ? 1 : group.tried + 2;
-    return std::min(wanted, group.failures.size() - group.tried);
-  }
-
-  bool run_round() {
-    Round round{.activity = "confirming", .thorough = true};
-    std::vector<std::pair<Group*, Failure>> subjects;
-    for (Group& group : groups_) {
-      for (std::size_t left = next_count(group); left > 0; --left) {
-        const Failure& failure = group.failures[group.tried++];
-        const Task& task = tasks_[failure.case_index];
-        round.tasks.push_back({task.subject, loop_to_confirm(task, *violation_of(run_, failure))});
-        subjects.emplace_back(&group, failure);
-      }
-    }
-    round.observed = [&](std::size_t index, const Observation& observation) {
-      const auto& [group, failure] = subjects[index];
-      CaseResult again = judge_case(round.tasks[index].subject, observation).result;
-      if (take_in(failure, again)) group->is_confirmed = true;
-    };
-    pool_.run(round);
-    return !subjects.empty();
-  }
-
-  /// Returns whether the violation repeated.
-  bool take_in(const Failure& failure, CaseResult& again) {
-    CaseResult& result = run_.cases[failure.case_index];
-    Violation& violation = *violation_of(run_, failure);
-    result.exchanges += again.exchanges;
-    if (again.loop) result.loop = again.loop;
-    const auto repeat = std::ranges::find(again.violations, failure.rule, &Violation::rule);
-    if (repeat == again.violations.end()) {
-      violation.confirmation = Confirmation::not_repeated;
-      violation.stacks = symbols_.name_frames(violation.stacks);
-      // A cache has filled up, or a release was only slower than a batch waits for.
-      const bool was_late = keeps_something(failure.rule) && contains(again.facts, Fact::late);
-      if (is_growth(failure.rule) || was_late) withdraw(failure);
-      for (const std::string& why : again.unchecked) add_once(result.unchecked, why);
-      return false;
-    }
-    const bool heap_is_on = !pool_.meters_off().contains("heap");
-    violation.confirmation = is_bounded(tasks_[failure.case_index], again, failure.rule, heap_is_on)
-                                 ? Confirmation::bounded
-                                 : Confirmation::repeated;
-    violation.stacks = symbols_.name_frames(repeat->stacks);
-    violation.output = repeat->output;
-    if (repeat->severity == violation.severity) violation.detail = repeat->detail;
-    result.timeline = again.timeline;
-    return true;
-  }
-
-  void withdraw(const Failure& failure) {
-    CaseResult& result = run_.cases[failure.case_index];
-    std::erase_if(result.violations, [&](const Violation& violation) {
-      return violation.rule == failure.rule && violation.severity == failure.severity;
-    });
-    update_status(result);
-  }
-
-  /// Only an interruption leaves any of them standing.
-  void withdraw_unconfirmed(const Group& group) {
-    for (const Failure& failure : group.failures) {
-      if (!violation_of(run_, failure)) continue;
-      withdraw(failure);
-      CaseResult& result = run_.cases[failure.case_index];
-      if (result.status == Status::failed) continue;
-      result.status = Status::skipped;
-      result.reason = "the run was interrupted before its growth could be confirmed";
-    }
-  }
-
-  Pool& pool_;
-  const std::vector<Task>& tasks_;
-  Run& run_;
-  std::vector<Group> groups_;
-  Symbols symbols_;
-};
 
 }  // namespace
 
-void confirm_findings(Pool& pool, const std::vector<Task>& tasks, Run& run) {
-  Confirmer(pool, tasks, run).confirm();
+Confirmer::Leads Confirmer::next_to_confirm(const Cause& cause, Confirmation confirmation,
+                                            const Leads& untried) {
+  const std::set<std::size_t>& tried = histories_[cause].tried;
+  if (confirmation == Confirmation::repeated || tried.size() >= most_tries || untried.empty())
+    return {};
+  if (confirmation == Confirmation::bounded) {
+    // A cache explains only the cases that kept no more than it holds.
+    std::int64_t held = 1;
+    for (const std::size_t index : tried) {
+      const CaseEvidence& evidence = inquiry_.evidence.cases[index];
+      held = std::max(held, evidence.first.most_kept);
+      for (const Rerun& rerun : evidence.reruns) held = std::max(held, rerun.trial.most_kept);
+    }
+    const Lead* greediest =
+        std::ranges::max(untried, {}, [&](const Lead* lead) { return first_of(*lead).most_kept; });
+    return first_of(*greediest).most_kept > 2 * held ? Leads{greediest} : Leads{};
+  }
+  const bool is_dear = cause.rule == Rule::hang || is_growth(cause.rule);
+  const std::size_t wanted =
+      std::min({is_dear ? 1 : tried.size() + 1, most_tries - tried.size(), untried.size()});
+  return {untried.begin(), untried.begin() + static_cast<std::ptrdiff_t>(wanted)};
+}
+
+bool Confirmer::run_round() {
+  const std::vector<Lead> leads = leads_in(inquiry_.evidence.cases);
+  const std::map<Cause, Confirmation> confirmations = confirmations_of(leads);
+  std::map<Cause, Leads> untried;
+  for (const Lead& lead : leads) {
+    const bool is_new = lead.violation.confirmation == Confirmation::not_tried &&
+                        !histories_[lead.cause].tried.contains(lead.case_index);
+    if (lead.standing == Standing::stands && is_new) untried[lead.cause].push_back(&lead);
+  }
+  Leads to_confirm;
+  Leads to_sweep;
+  for (auto& [cause, candidates] : untried) {
+    std::ranges::sort(candidates, {}, [&](const Lead* lead) {
+      // A suspect that has outlasted a full cache is the likeliest.
+      const std::vector<Rerun>& reruns = inquiry_.evidence.cases[lead->case_index].reruns;
+      const bool has_outlasted =
+          is_growth(lead->cause.rule) && !reruns.empty() &&
+          reruns.back().trial.result.loop.value_or(Loop{}).length == LoopLength::confirming;
+      return std::tuple(!has_outlasted, lead->violation.odd_input,
+                        scenarios_.size_of(first_of(*lead).result));
+    });
+    History& history = histories_[cause];
+    const Confirmation confirmation = confirmations.at(cause);
+    if (is_growth(cause.rule) && confirmation == Confirmation::not_tried &&
+        history.tried.size() > history.tried_before_sweep) {
+      // The smallest suspect was a cache that filled. That may explain the others, or hide a leak.
+      history.tried_before_sweep = history.tried.size();
+      to_sweep.insert(to_sweep.end(), candidates.begin(), candidates.end());
+      continue;
+    }
+    for (const Lead* lead : next_to_confirm(cause, confirmation, candidates)) {
+      history.tried.insert(lead->case_index);
+      to_confirm.push_back(lead);
+    }
+  }
+  run({.activity = "confirming", .thorough = true}, to_confirm);
+  run({.activity = "running suspects behind full caches", .outlasts_caches = true}, to_sweep);
+  return !to_confirm.empty() || !to_sweep.empty();
+}
+
+void Confirmer::run(Round round, const Leads& leads) {
+  for (const Lead* lead : leads) {
+    Task& task = round.tasks.emplace_back(inquiry_.tasks[lead->case_index]);
+    if (round.thorough) task.loop = loop_to_confirm(task, lead->violation);
+  }
+  round.observed = [&](std::size_t index, const Observation& observation) {
+    const Lead& lead = *leads[index];
+    inquiry_.evidence.cases[lead.case_index].reruns.push_back(
+        {round.thorough ? std::optional(lead.cause.rule) : std::nullopt,
+         judge_trial(round.tasks[index].subject, observation)});
+  };
+  if (!leads.empty()) inquiry_.executor.run(round);
 }
 
 }  // namespace lifetime

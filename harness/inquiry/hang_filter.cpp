@@ -22,7 +22,7 @@ void HangFilter::add(const Case& subject, const CaseResult& result) {
   const Strings names = names_of(subject);
   const auto hang = std::ranges::find(result.violations, Rule::hang, &Violation::rule);
   if (hang == result.violations.end()) {
-    if (result.status != Status::passed) return;
+    if (result.status != Status::passed || !result.violations.empty()) return;
     for (const std::string& function : result.functions) {
       by_function_[function].ended.insert(names.begin(), names.end());
     }
@@ -35,7 +35,7 @@ void HangFilter::add(const Case& subject, const CaseResult& result) {
   history.hung.insert(names.begin(), names.end());
 }
 
-std::string HangFilter::reason_to_skip(const Case& next) const {
+Reason HangFilter::reason_to_skip(const Case& next) const {
   constexpr int few = 3;
   constexpr int many = 10;
   for (const auto& [function, history] : by_function_) {
@@ -48,10 +48,10 @@ std::string HangFilter::reason_to_skip(const Case& next) const {
     if (std::ranges::all_of(history.common_tags, has) &&
         (history.hangs >= many || history.ended.empty() ||
          std::ranges::any_of(names_of(next), only_hung))) {
-      return text("cases like it hung in {}", function);
+      return state(Why::like_a_hang, function);
     }
   }
-  return "";
+  return {};
 }
 
 }  // namespace lifetime

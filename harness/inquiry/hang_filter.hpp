@@ -13,8 +13,8 @@ class HangFilter {
  public:
   void add(const Case& subject, const CaseResult& result);
 
-  /// Why the case is not to be run; empty if it is.
-  std::string reason_to_skip(const Case& next) const;
+  /// Why the case is not to be run, if it is not.
+  Reason reason_to_skip(const Case& next) const;
 
  private:
   struct History {

@@ -2,11 +2,9 @@
 
 #include <fnmatch.h>
 
-#include "harness/inquiry/blame.hpp"
-#include "harness/inquiry/confirmation.hpp"
-#include "harness/inquiry/hang_filter.hpp"
+#include "harness/inquiry/drills.hpp"
+#include "harness/inquiry/inquiry.hpp"
 #include "harness/inquiry/summary.hpp"
-#include "harness/judge/findings.hpp"
 #include "harness/plan/plan.hpp"
 
 namespace lifetime {
@@ -34,25 +32,23 @@ class TargetCheck {
 
   std::vector<Task>& tasks() { return plan_.tasks; }
 
-  /// A run of this target alone, without findings.
-  Run run(bool keep_timelines) {
-    std::vector<Verdict> verdicts = run_cases(keep_timelines);
-    if (!settings_.debugger) assign_blame(pool_, plan_.tasks, verdicts);
-    Run own{.targets = {summary()}};
-    for (std::size_t index = 0; index < verdicts.size(); ++index) {
+  /// The evidence on this target alone.
+  Evidence run(bool keep_timelines) {
+    const std::vector<Reason> missed = drill_tool(pool_, abilities_, launch_.under);
+    Evidence own{{.targets = {summary()}}, run_first(pool_, plan_.tasks, keep_timelines)};
+    for (std::size_t index = 0; index < own.cases.size(); ++index) {
       const Case& subject = plan_.tasks[index].subject;
-      if (!find_named(own.tensors, subject.tensor->name)) {
-        own.tensors.push_back(scenario_of(*subject.tensor));
-      }
-      if (!find_named(own.lifecycles, subject.lifecycle->name)) {
-        own.lifecycles.push_back(scenario_of(*subject.lifecycle));
-      }
-      own.cases.push_back(std::move(verdicts[index].result));
-      if (!positions_.empty()) own.cases.back().position = positions_[index];
+      if (!find_named(own.frame.tensors, subject.tensor->name))
+        own.frame.tensors.push_back(scenario_of(*subject.tensor));
+      if (!find_named(own.frame.lifecycles, subject.lifecycle->name))
+        own.frame.lifecycles.push_back(scenario_of(*subject.lifecycle));
+      if (!positions_.empty()) own.cases[index].first.result.position = positions_[index];
     }
-    if (!settings_.debugger) confirm_findings(pool_, plan_.tasks, own);
+    if (!settings_.debugger) follow_leads({pool_, plan_.tasks, own});
+    name_frames(own.cases, settings_.locate);
     // A meter may have gone off since.
-    own.targets = {summary()};
+    TargetSummary& target = own.frame.targets.front() = summary();
+    target.blind_spots.insert(target.blind_spots.end(), missed.begin(), missed.end());
     return own;
   }
 
@@ -78,30 +74,6 @@ class TargetCheck {
     });
   }
 
-  std::vector<Verdict> run_cases(bool keep_timelines) {
-    std::vector<Verdict> verdicts;
-    verdicts.reserve(plan_.tasks.size());
-    for (const Task& task : plan_.tasks) {
-      verdicts.push_back({skipped_case(task.subject, "the run was interrupted")});
-    }
-    HangFilter hangs;
-    Round round{"running cases", plan_.tasks};
-    round.observed = [&](std::size_t index, const Observation& observation) {
-      const Case& subject = plan_.tasks[index].subject;
-      verdicts[index] = judge_case(subject, observation, keep_timelines);
-      hangs.add(subject, verdicts[index].result);
-    };
-    round.skips = [&](std::size_t index) {
-      const std::string reason = hangs.reason_to_skip(plan_.tasks[index].subject);
-      if (reason.empty()) return false;
-      verdicts[index].result.reason = reason;
-      verdicts[index].result.facts = {Fact::like_a_hang};
-      return true;
-    };
-    pool_.run(round);
-    return verdicts;
-  }
-
   TargetSummary summary() const {
     TargetSummary summary = summary_of(launch_, abilities_, pool_);
     summary.lacks.insert(summary.lacks.end(), plan_.lacks.begin(), plan_.lacks.end());
@@ -121,8 +93,9 @@ class TargetCheck {
   std::vector<std::int64_t> positions_;
 };
 
-void add_target(Run& run, Run part) {
-  TargetSummary& target = part.targets.front();
+void add_target(Evidence& whole, Evidence part) {
+  Run& run = whole.frame;
+  TargetSummary& target = part.frame.targets.front();
   if (find_named(run.targets, target.name)) {
     throw InputError(
         text("two targets are named '{}'; check them in separate runs, or give each a `name` in a "
@@ -130,7 +103,7 @@ void add_target(Run& run, Run part) {
              target.name));
   }
   run.targets.push_back(std::move(target));
-  add_cases(run, std::move(part));
+  add_cases(whole, std::move(part));
 }
 
 }  // namespace
@@ -138,7 +111,7 @@ void add_target(Run& run, Run part) {
 Run check_targets(const std::vector<Launch>& launches, const Catalogue& catalogue,
                   const Settings& settings) {
   const auto start = std::chrono::steady_clock::now();
-  Run run = empty_run(catalogue, settings);
+  Evidence evidence{empty_run(catalogue, settings)};
   for (const Launch& launch : launches) {
     if (settings.is_interrupted()) break;
     Settings own = settings;
@@ -146,13 +119,13 @@ Run check_targets(const std::vector<Launch>& launches, const Catalogue& catalogu
       settings.progress(text("{}: {}", launch.spec, activity), done, total);
     };
     try {
-      add_target(run, TargetCheck(launch, catalogue, own).run(false));
+      add_target(evidence, TargetCheck(launch, catalogue, own).run(false));
     } catch (const CannotCheck& error) {
-      run.targets.push_back({.name = launch.spec, .error = error.what()});
+      evidence.frame.targets.push_back({.name = launch.spec, .error = error.what()});
     }
   }
-  run.interrupted = settings.is_interrupted();
-  gather_findings(run);
+  evidence.frame.interrupted = settings.is_interrupted();
+  Run run = decide(std::move(evidence));
   run.seconds = Seconds(std::chrono::steady_clock::now() - start).count();
   return run;
 }
@@ -177,28 +150,31 @@ Replay replay_case(const Launch& launch, const Catalogue& catalogue, const Setti
     if (settings.debugger) task.loop = LoopLength::none;
     if (task.loop == LoopLength::screen) task.loop = LoopLength::full;
   }
-  Run run = empty_run(catalogue, settings);
-  add_target(run, check.run(true));
-  if (!run.cases.empty() && contains(run.cases.front().facts, Fact::released_on_failure) &&
+  Evidence evidence{empty_run(catalogue, settings)};
+  add_target(evidence, check.run(true));
+  if (!evidence.cases.empty() &&
+      contains(evidence.cases.front().first.result.facts, Fact::released_on_failure) &&
       !settings.debugger) {
     // Whether that is unclear depends on what other failures do.
     Settings siblings = settings;
     siblings.filters = {case_id.substr(0, case_id.rfind('/')) + "/*"};
-    Run others = TargetCheck(launch, catalogue, siblings).run(false);
-    std::erase_if(others.cases, [](const CaseResult& other) {
-      return other.status != Status::refused || !contains(other.facts, Fact::kept_on_failure);
+    Evidence others = TargetCheck(launch, catalogue, siblings).run(false);
+    std::erase_if(others.cases, [](const CaseEvidence& known) {
+      const CaseResult& other = known.first.result;
+      return !other.violations.empty() || other.status != Status::refused ||
+             !contains(other.facts, Fact::kept_on_failure);
     });
-    add_cases(run, std::move(others));
+    add_cases(evidence, std::move(others));
   }
-  run.interrupted = settings.is_interrupted();
-  gather_findings(run);
+  evidence.frame.interrupted = settings.is_interrupted();
+  Run run = decide(std::move(evidence));
   if (run.cases.empty()) return {std::move(run)};
   run.cases.resize(1);
   const Case& subject = check.tasks().front().subject;
   const auto id_in = [](const std::vector<Entry>& entries, int index) {
     return index == no_entry ? "" : id_of(entries[index]);
   };
-  return {std::move(run), *subject.tensor, step_texts(*subject.lifecycle),
+  return {std::move(run), *subject.tensor, *subject.lifecycle,
           id_in(subject.target->importers, subject.importer),
           id_in(subject.target->exporters, subject.exporter)};
 }

@@ -16,7 +16,7 @@ Strings list_cases(const Launch& launch, const Catalogue& catalogue, const Setti
 struct Replay {
   Run run;
   Tensor tensor;
-  Strings steps;
+  Lifecycle lifecycle;
   /// PATH[.ENTRY], or empty.
   std::string importer;
   std::string exporter;

@@ -1,6 +1,6 @@
 #include "harness/inquiry/stopwatch.hpp"
 
-#include "harness/judge/case_verdict.hpp"
+#include "harness/judge/trial.hpp"
 #include "harness/plan/plan.hpp"
 
 namespace lifetime {
@@ -34,18 +34,19 @@ Stopwatch::Stopwatch(Launch launch, Catalogue catalogue, const Settings& setting
 Timing Stopwatch::time(Task task, std::int64_t exchanges) {
   task.loop = LoopLength::none;
   task.timed_turns = exchanges;
-  Timing timing{.obstacle = "the run was interrupted"};
+  Timing timing{.obstacle = Reason{Why::interrupted}};
   Round round{"timing", {task}};
   round.observed = [&](std::size_t, const Observation& observation) {
-    const CaseResult result = judge_case(task.subject, observation).result;
-    timing.obstacle = result.violations.empty() ? result.reason : result.violations.front().detail;
+    const CaseResult result = judge_trial(task.subject, observation).result;
+    timing.obstacle =
+        result.violations.empty() ? Remark(result.reason) : result.violations.front().detail;
     for (const Event& event : observation.events) {
       if (event.kind == EventKind::allocations_counted)
         timing.allocations = static_cast<double>(event.value) / counted_turns;
       if (event.kind != EventKind::timed) continue;
       timing.time = std::chrono::nanoseconds(event.value);
       // A fault that did not keep it from looping is `run`'s to report.
-      if (!contains(result.facts, Fact::refused)) timing.obstacle.clear();
+      if (!contains(result.facts, Fact::refused)) timing.obstacle.reset();
     }
   };
   pool_.run(round);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/model/result.hpp"
 #include "harness/process/pool.hpp"
 
 namespace lifetime {
@@ -8,8 +9,8 @@ struct Timing {
   Seconds time{};
   /// Those of the target's import or export, per exchange.
   double allocations = 0;
-  /// Why the case cannot be timed; empty if it can.
-  std::string obstacle;
+  /// Why the case cannot be timed, if it cannot.
+  std::optional<Remark> obstacle;
 };
 
 /// Has a target's worker time an import and an export on each of its paths.

@@ -18,8 +18,8 @@ Scenario scenario_of(const Lifecycle& lifecycle) {
   std::int64_t effort = 0;
   // A thread, an exception or a shutdown is harder to reproduce than a few more steps.
   for (const Step& step : lifecycle.steps) {
-    effort += step.verb == Verb::exit ? 5 : step.manner != Manner::plain ? 3 : 1;
-    if (step.verb == Verb::reimport) ++effort;
+    effort += step.manner != Manner::plain ? 3 : info_of(step.verb).effort;
+    if (!step.tensor.empty()) ++effort;
     if (step.failing_allocation > 0) effort += 3;
   }
   return {lifecycle.name, lifecycle.about, tags,
@@ -38,11 +38,12 @@ TargetSummary summary_of(const Launch& launch, const Abilities& abilities, const
       (entries == &abilities.importers ? path->imports : path->exports) = true;
     }
   }
-  for (const char* meter : {"ledger", "guard pages", "heap", "RSS"}) {
-    const auto off = pool.meters_off().find(meter);
+  for (const std::string& name : names_of(Meter{})) {
+    const auto off = pool.meters_off().find(parse_name<Meter>(name, "meter"));
     const bool is_on = off == pool.meters_off().end();
-    summary.meters.push_back({meter, is_on, is_on ? "" : off->second});
+    summary.meters.push_back({name, is_on, is_on ? Reason{} : off->second});
   }
+  summary.blind_spots = pool.blind_spots();
   summary.lacks = abilities.lacks;
   summary.replaced_tensors = !launch.tensors.empty();
   if (launch.under != Tool::none) summary.under = launch.under;

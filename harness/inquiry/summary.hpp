@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/model/run.hpp"
 #include "harness/process/pool.hpp"
 
 // What a Run says of the things that it was made from.

@@ -1,72 +1,189 @@
 #include "harness/judge/growth.hpp"
 
 #include <array>
-#include <functional>
 
 namespace lifetime {
 namespace {
 
-template <class Predicate>
-bool in_every_window(std::span<const Sample> samples, Predicate holds) {
-  return std::ranges::adjacent_find(samples, std::not_fn(holds)) == samples.end();
-}
+struct Gauge {
+  Reading level;
+  Reading dip;
+  Clause clause;
+  /// A clean loop leaves it exactly flat, so a few rises are enough for a suspicion.
+  bool is_exact;
+  /// A rise of less than this per window is noise: the allocator's own caches and gaps.
+  std::int64_t least_rise = 0;
+};
+
+constexpr std::int64_t page = 4096;
+
+constexpr Gauge blobs_gauge{&Sample::blobs_out, &Sample::blobs_dip, Clause::loop_kept_blobs, false};
+
+/// Causes come before their symptoms: what grows the heap grows the process too.
+constexpr auto memory_gauges = std::to_array<Gauge>({
+    {&Sample::heap_blocks, &Sample::blocks_dip, Clause::heap_grows, true},
+    {&Sample::heap_bytes, &Sample::bytes_dip, Clause::heap_grows, true},
+    {&Sample::counter, nullptr, Clause::heap_grows, false},
+    {&Sample::unmetered_bytes, nullptr, Clause::unmetered_heap_grows, false, page},
+    {&Sample::virtual_bytes, nullptr, Clause::size_grows, true, page},
+    {&Sample::resident_bytes, nullptr, Clause::size_grows, false, page},
+});
+
+constexpr std::int64_t short_windows = 10;
+constexpr std::int64_t fewest_windows = 3;
+constexpr std::int64_t confirming_windows = 64;
+/// In a confirming loop, a pause this long is the end of a rise.
+constexpr std::int64_t quiet_windows = 16;
+/// A leak pauses for less than this part of its loop.
+constexpr std::int64_t pause_share = 8;
+
+std::int64_t windows_of(const Loop& loop) { return std::ssize(loop.samples) - 1; }
 
 /// A container that grows by reallocating is flat between its leaps, but leaps at least once each
 /// time the number of iterations doubles.
 bool grows_in_leaps(std::span<const Sample> samples) {
-  constexpr std::array<std::size_t, 4> doublings{0, 1, 4, windows_per_loop};
-  for (std::size_t i = 1; i < doublings.size() && doublings[i] < samples.size(); ++i) {
-    const Sample& from = samples[doublings[i - 1]];
-    const Sample& to = samples[doublings[i]];
-    // About a byte an iteration at least, and in few blocks: a filling cache adds many.
-    const std::int64_t iterations = to.iterations - from.iterations;
-    if (to.heap_bytes - from.heap_bytes < iterations / 2 + 64 ||
-        to.heap_blocks - from.heap_blocks > iterations / 1000) {
-      return false;
-    }
-  }
-  return true;
+  if (std::ssize(samples) <= short_windows) return false;
+  const auto at = [&](std::size_t elevenths) -> const Sample& {
+    return samples[samples.size() * elevenths / 11 - 1];
+  };
+  constexpr std::array<std::size_t, 4> doublings{1, 2, 5, 11};
+  return std::ranges::adjacent_find(doublings, [&](std::size_t begin, std::size_t end) {
+           // About a byte an iteration at least, and in few blocks: a filling cache adds many.
+           const std::int64_t iterations = at(end).iterations - at(begin).iterations;
+           return at(end).heap_bytes - at(begin).heap_bytes < iterations / 2 + 64 ||
+                  at(end).heap_blocks - at(begin).heap_blocks > iterations / 1000;
+         }) == doublings.end();
 }
 
 bool piles_up_between_collections(std::span<const Sample> samples) {
-  return in_every_window(samples, [](const Sample& from, const Sample& to) {
-    return to.uncollected_counter - to.counter >=
+  const auto is_clear = [](const Sample& from, const Sample& to) {
+    return to.uncollected_counter - to.counter <
            std::max<std::int64_t>(to.iterations - from.iterations, 1);
-  });
+  };
+  return std::ranges::adjacent_find(samples, is_clear) == samples.end();
 }
 
-/// Causes come before their symptoms: a blob that is kept also grows the heap, and the heap RSS.
-std::optional<Rule> growth_so_far(std::span<const Sample> samples) {
-  if (rises_throughout(samples, &Sample::blobs_out)) return Rule::missed_release;
-  // Blobs on their way back make the other meters say nothing.
-  if (samples.size() > windows_per_loop && samples.back().blobs_out > samples.front().blobs_out) {
-    return std::nullopt;
-  }
-  if (rises_throughout(samples, &Sample::heap_blocks) ||
-      rises_throughout(samples, &Sample::heap_bytes) ||
-      rises_throughout(samples, &Sample::counter) || grows_in_leaps(samples)) {
-    return Rule::heap_growth;
-  }
-  if (piles_up_between_collections(samples)) return Rule::deferred_release;
-  if (rises_throughout(samples, &Sample::resident_bytes) ||
-      rises_throughout(samples, &Sample::virtual_bytes)) {
-    return Rule::rss_growth;
-  }
-  return std::nullopt;
+Trend suspicion_of(const Floor& floor, bool looks_for_rare_losses) {
+  if (floor.rises > 0 && floor.longest_pause == 0)
+    return floor.windows < fewest_windows ? Trend::open : Trend::rising;
+  if (!looks_for_rare_losses || floor.height <= 2 * floor.largest_fall ||
+      floor.last_pause >= short_windows)
+    return Trend::flat;
+  const bool keeps_its_pace = floor.last_pause * floor.rises <= floor.windows - floor.last_pause;
+  const bool is_at_its_end = floor.windows >= 3 * short_windows;
+  return floor.rises >= 3 && (keeps_its_pace || is_at_its_end) ? Trend::rising : Trend::open;
+}
+
+Trend verdict_of(const Floor& floor, bool leaps) {
+  const auto is_brief = [&](std::int64_t pause) {
+    return (pause + 1) * pause_share <= floor.windows;
+  };
+  if (floor.rises > 0 && is_brief(leaps ? floor.last_pause : floor.longest_pause))
+    return Trend::rising;
+  // Several long pauses of a like length are the gaps between rare losses.
+  const bool has_stopped = floor.longest_pause >= std::max(quiet_windows, 3 * floor.second_pause);
+  return has_stopped && !leaps ? Trend::flat : Trend::open;
+}
+
+Trend trend_of(const Loop& loop, const Gauge& gauge) {
+  const Floor floor = floor_of(loop.samples, gauge.level, gauge.dip);
+  // A heap that swings leaves gaps of about the size of its swing.
+  const std::int64_t swing = -std::ranges::min(loop.samples, {}, &Sample::bytes_dip).bytes_dip;
+  if (gauge.least_rise > 0 && floor.height < std::max(gauge.least_rise * floor.windows, 2 * swing))
+    return Trend::flat;
+  const bool leaps = gauge.level == &Sample::heap_bytes && grows_in_leaps(loop.samples);
+  if (loop.length == LoopLength::confirming) return verdict_of(floor, leaps);
+  return leaps ? Trend::rising
+               : suspicion_of(floor, gauge.is_exact && loop.length != LoopLength::screen);
+}
+
+Breach breach_of(const Loop& loop, const Gauge& gauge) {
+  const auto rise = [&](Reading level) {
+    return loop.samples.back().*level - loop.samples.front().*level;
+  };
+  return state(gauge.clause, rise(&Sample::iterations),
+               rise(gauge.clause == Clause::heap_grows ? &Sample::heap_blocks : gauge.level));
 }
 
 }  // namespace
 
-bool rises_throughout(std::span<const Sample> samples, Gauge gauge) {
-  return in_every_window(
-      samples, [&](const Sample& from, const Sample& to) { return to.*gauge > from.*gauge; });
+Growth growth_of(const Loop& loop) {
+  if (windows_of(loop) < 1) return {.memory = Trend::open};
+  Growth growth{.blobs = trend_of(loop, blobs_gauge)};
+  for (const Gauge& gauge : memory_gauges) {
+    const Trend trend = trend_of(loop, gauge);
+    // While a cause is open, its symptoms decide nothing.
+    const bool is_explained = growth.memory == Trend::open &&
+                              loop.length == LoopLength::confirming &&
+                              gauge.clause == Clause::size_grows;
+    if (trend <= growth.memory || is_explained) continue;
+    growth.memory = trend;
+    if (trend != Trend::rising) continue;
+    growth.breach = breach_of(loop, gauge);
+    growth.gauge = gauge.level;
+  }
+  const bool is_lesser = !growth.breach || growth.breach.kind == Clause::size_grows;
+  if (is_lesser && piles_up_between_collections(loop.samples)) {
+    growth.memory = windows_of(loop) < fewest_windows ? Trend::open : Trend::rising;
+    if (growth.memory == Trend::rising) growth.breach = {Clause::counter_piles_up};
+    growth.gauge = &Sample::uncollected_counter;
+  }
+  const bool keeps_more = loop.length == LoopLength::confirming
+                              ? growth.blobs != Trend::flat
+                              : loop.samples.back().blobs_out > loop.samples.front().blobs_out;
+  growth.is_masked = keeps_more && growth.memory != Trend::flat;
+  if (growth.is_masked) growth.breach = {};
+  return growth;
 }
 
-std::optional<Rule> steady_growth(std::span<const Sample> samples) {
-  return samples.size() > windows_per_loop ? growth_so_far(samples) : std::nullopt;
+std::int64_t usual_windows(LoopLength length) {
+  return length == LoopLength::confirming ? confirming_windows : short_windows;
 }
 
-bool may_still_grow(std::span<const Sample> samples) { return growth_so_far(samples).has_value(); }
+std::int64_t next_window(const Loop& loop, std::int64_t iterations) {
+  const std::int64_t done = windows_of(loop);
+  if (loop.length == LoopLength::screen) {
+    const std::int64_t doublings = std::clamp<std::int64_t>(done - short_windows + 1, 0, 6);
+    return std::int64_t{10} << doublings;
+  }
+  if (loop.length != LoopLength::confirming)
+    return std::max<std::int64_t>(iterations / short_windows, 1);
+  // Windows of one length could meet a sawtooth at ever higher points. Each pair adds up to two.
+  const std::int64_t window = std::max<std::int64_t>(iterations / 4, 1);
+  const std::int64_t jitter = done < 0 ? 0 : (done / 2 + 1) * 7919 % (window / 4 + 1);
+  return done % 2 == 0 ? window + jitter : window - jitter;
+}
+
+bool goes_on(const Loop& loop, const Effort& effort) {
+  const std::int64_t windows = windows_of(loop);
+  if (windows < 1) return true;
+  const Growth growth = growth_of(loop);
+  if (loop.length == LoopLength::confirming) {
+    if (windows >= 2 * confirming_windows || (effort.elapsed > 2 && windows >= short_windows))
+      return false;
+    // No cache is emptied by a collection, so a longer loop would show nothing more.
+    if (growth.breach.kind == Clause::counter_piles_up) return windows < short_windows;
+    if (growth.blobs == Trend::rising || growth.breach) return windows < confirming_windows;
+    return growth.blobs == Trend::open || growth.memory == Trend::open;
+  }
+  const Trend trend = growth.is_masked ? Trend::flat : growth.memory;
+  const bool is_screen = loop.length == LoopLength::screen;
+  if (trend == Trend::open)
+    return windows < fewest_windows || (windows < 3 * short_windows && effort.elapsed < 3);
+  if (trend == Trend::rising && is_screen && effort.may_pursue) {
+    constexpr double allowances_to_pursue = 50;
+    return windows < 2 * short_windows && effort.busy < allowances_to_pursue;
+  }
+  // Slow calls get a few turns at least, so that a leak makes a run no longer than its absence.
+  constexpr std::int64_t fewest_turns = 8;
+  const std::int64_t turns = loop.samples.back().iterations - loop.samples.front().iterations;
+  const double spent = trend == Trend::rising ? effort.busy : effort.elapsed;
+  return windows < short_windows && (spent < 1 || turns < fewest_turns);
+}
+
+bool rises_throughout(std::span<const Sample> samples, Reading gauge) {
+  return floor_of(samples, gauge, nullptr).longest_pause == 0;
+}
 
 std::optional<Cost> cost_of(const Loop& loop) {
   if (loop.samples.empty()) return std::nullopt;
@@ -74,7 +191,7 @@ std::optional<Cost> cost_of(const Loop& loop) {
   const Sample& last = loop.samples.back();
   const std::int64_t iterations = last.iterations - first.iterations;
   if (iterations <= 0) return std::nullopt;
-  const auto rate = [&](Gauge gauge) {
+  const auto rate = [&](Reading gauge) {
     return static_cast<double>(last.*gauge - first.*gauge) / static_cast<double>(iterations);
   };
   const std::int64_t last_window = last.iterations - loop.samples.end()[-2].iterations;

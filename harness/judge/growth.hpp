@@ -1,23 +1,49 @@
 #pragma once
 
-#include <optional>
-#include <span>
-
+#include "harness/judge/floor.hpp"
 #include "harness/model/run.hpp"
 
 namespace lifetime {
 
-using Gauge = std::int64_t Sample::*;
+// docs/rules.md, "Growth", has the method and what it can tell apart.
 
-/// Whether the gauge rose in every window so far.
-bool rises_throughout(std::span<const Sample> samples, Gauge gauge);
+enum class Trend : std::uint8_t { flat, open, rising };
 
-/// Growth that continued through all ten windows, as the rule that it breaks. One flat window
-/// clears a case: caches fill, leaks don't.
-std::optional<Rule> steady_growth(std::span<const Sample> samples);
+/// What a loop has shown so far. Short of a confirming loop, `rising` only makes a suspect.
+struct Growth {
+  Trend blobs = Trend::flat;
+  /// Of all other gauges together.
+  Trend memory = Trend::flat;
+  /// Blobs were being kept, which would explain any growth of memory.
+  bool is_masked = false;
+  /// Set if memory is rising, and that is not masked.
+  Breach breach;
+  /// The gauge behind the breach.
+  Reading gauge = nullptr;
+};
 
-/// Whether the windows that are still to come could end in such a verdict.
-bool may_still_grow(std::span<const Sample> samples);
+Growth growth_of(const Loop& loop);
+
+/// How much time a loop has used of what it is allowed.
+struct Effort {
+  /// Its whole time and that of its turns alone, as multiples of its allowance.
+  double elapsed = 0;
+  double busy = 0;
+  /// A screen that rises may go on for longer, to see it stop.
+  bool may_pursue = false;
+};
+
+/// The turns of the next window, time and memory permitting. `iterations` is --iterations.
+std::int64_t next_window(const Loop& loop, std::int64_t iterations);
+
+/// Whether the loop needs another window.
+bool goes_on(const Loop& loop, const Effort& effort);
+
+/// The windows of a loop that shows nothing doubtful.
+std::int64_t usual_windows(LoopLength length);
+
+/// Whether the gauge rose in every window.
+bool rises_throughout(std::span<const Sample> samples, Reading gauge);
 
 /// Empty if the loop is too short to have a rate.
 std::optional<Cost> cost_of(const Loop& loop);

@@ -11,6 +11,8 @@ struct BlobState {
   int releases = 0;
   int released_in = no_step;
   bool left_to_capsule = false;
+  /// The C call that it was given to has failed.
+  bool call_failed = false;
   std::vector<Stack> release_stacks;
 
   bool is_buffer = false;
@@ -32,18 +34,25 @@ class Model {
     for (const Event& event : observation.events) apply(event);
     if (!observation.ended_in_loop) accepted_imports_.erase(observation.last_step);
     check_imports();
+    note_failed_calls();
     // Nothing is owed once the process is ending.
     if (settled_ && !abandoned_ && !has_verb(lifecycle_, Verb::exit)) check_all_released();
     return verdict_;
   }
 
  private:
-  Violation& report(Rule rule, int step, std::string detail, Severity severity = Severity::error) {
+  template <class... Fields>
+  Violation& report(int step, Clause clause, const Fields&... fields) {
+    return report(step, state(clause, fields...));
+  }
+
+  Violation& report(int step, Breach breach) {
+    Violation broken = violation_of(std::move(breach), step);
+    if (broken.rule == Rule::wrong_data) add_once(verdict_.facts, Fact::read);
     for (Violation& known : verdict_.violations) {
-      if (known.rule == rule && known.severity == severity) return known;
+      if (known.rule == broken.rule && known.severity == broken.severity) return known;
     }
-    return verdict_.violations.emplace_back(
-        Violation{.rule = rule, .severity = severity, .step = step, .detail = std::move(detail)});
+    return verdict_.violations.emplace_back(std::move(broken));
   }
 
   const Step* step_at(int index) const {
@@ -59,42 +68,22 @@ class Model {
       case EventKind::lent: blobs_[event.blob] = {static_cast<int>(event.value), event.step}; break;
       case EventKind::released: on_release(event); break;
       case EventKind::touched: on_touch(event); break;
-      case EventKind::returned_to_caller: on_failed_call(event); break;
+      case EventKind::returned_to_caller: blobs_[event.blob].call_failed = true; break;
       case EventKind::buffer_offered: blobs_[event.blob].is_buffer = true; break;
       case EventKind::buffer_acquired: ++blobs_[event.blob].open_buffers; break;
       case EventKind::buffer_released: on_buffer_release(event); break;
       case EventKind::capsule_not_renamed: accepted_imports_[event.step] = false; break;
       case EventKind::capsule_taken_twice:
         // A user's function may ignore what it cannot use; the counts tell whether it did.
-        if (!opaque_) report(Rule::protocol, event.step, "it takes a capsule that is already used");
+        if (!opaque_) report(event.step, Clause::used_capsule_taken);
         break;
-      case EventKind::clause_broken:
-        report(Rule::protocol, event.step, event.text, static_cast<Severity>(event.value));
-        break;
+      case EventKind::clause_broken: report(event.step, event.statement<Clause>()); break;
       case EventKind::located: on_location(event); break;
       case EventKind::seen_writable: on_writable(event); break;
       case EventKind::values_matched: add_once(verdict_.facts, Fact::read); break;
-      case EventKind::values_differed:
-        add_once(verdict_.facts, Fact::read);
-        report(Rule::wrong_data, event.step, text("{}: {}", holder_of(event).name, event.text));
-        break;
-      case EventKind::export_changed:
-        report(Rule::dangling_export, event.step,
-               text("export {} is alive, and {}", holder_of(event).name, event.text));
-        break;
-      case EventKind::holder_dangles:
-        // The harness never drops such a holder, so all that it holds stays out.
-        abandoned_ = true;
-        report(Rule::early_release, event.step,
-               text("the memory was freed while {} still pointed into it", holder_of(event).name));
-        break;
       case EventKind::abandoned: abandoned_ = true; break;
-      case EventKind::exception_lost:
-        report(Rule::exception_lost, event.step, "the pending exception was cleared or replaced");
-        break;
       case EventKind::owner_alive:
-        report(Rule::owner_leak, no_step,
-               text("{} is still referenced when all holders are dropped", holder_of(event).name));
+        report(no_step, Clause::owner_alive, holder_of(event).name);
         break;
       case EventKind::settled_late: add_once(verdict_.facts, Fact::late); break;
       case EventKind::case_settled: settled_ = true; break;
@@ -115,38 +104,38 @@ class Model {
     blob.left_to_capsule = blob.left_to_capsule || event.value == release_by::capsule;
     blob.release_stacks.push_back(stack_of(event, text("release {}", blob.releases)));
     if ((event.value & release_by::wrong_argument) != 0) {
-      report(Rule::wrong_deleter_argument, event.step,
-             "the deleter's argument is not the pointer that was handed over")
-          .stacks = {blob.release_stacks.back()};
+      report(event.step, Clause::wrong_argument).stacks = {blob.release_stacks.back()};
     }
     if (blob.releases > 1) {
-      report(Rule::double_release, event.step,
-             blob.left_to_capsule ? "it calls the deleter and does not rename the capsule, whose "
-                                    "destructor then calls it too"
-                                  : "deleter calls 2, expected 1")
+      report(event.step,
+             blob.left_to_capsule ? Clause::deleter_and_capsule : Clause::deleter_called_twice)
           .stacks = blob.release_stacks;
     }
   }
 
   void on_touch(const Event& event) {
-    report(Rule::use_after_release, event.step,
-           blobs_[event.blob].releases == 0
-               ? "its transient struct was touched after the import returned"
-               : text("its {} was touched after the release", event.text))
+    const bool is_released = blobs_[event.blob].releases > 0;
+    report(event.step, is_released ? Clause::touched_after_release : Clause::transient_touched,
+           event.text)
         .stacks = {stack_of(event, "touch")};
   }
 
-  void on_failed_call(const Event& event) {
+  /// The release may have come after the call returned, on another thread.
+  void note_failed_calls() {
     // For an unknown major version DLPack does say who releases.
     if (case_.tensor->major_version != DLPACK_MAJOR_VERSION) return;
-    add_once(verdict_.facts, event.value != 0 ? Fact::released_on_failure : Fact::kept_on_failure);
+    for (const auto& [number, blob] : blobs_) {
+      if (blob.call_failed)
+        add_once(verdict_.facts,
+                 blob.releases > 0 ? Fact::released_on_failure : Fact::kept_on_failure);
+    }
   }
 
   void on_buffer_release(const Event& event) {
     BlobState& blob = blobs_[event.blob];
     blob.buffer_ended_in = event.step;
     if (--blob.open_buffers < 0) {
-      report(Rule::double_release, event.step, "it releases a buffer export twice");
+      report(event.step, Clause::buffer_released_twice);
     }
   }
 
@@ -162,20 +151,16 @@ class Model {
     add_once(verdict_.facts, Fact::aliased);
     const BlobState& blob = blobs_[event.blob];
     if (blob.releases > 0) {
-      report(holder.is_export ? Rule::dangling_export : Rule::early_release, blob.released_in,
-             text("{} while {} still pointed into it",
-                  blob.has(loan::managed_array) ? "the collector moved or freed the array"
-                                                : "the blob was released",
-                  holder.name))
-          .stacks = blob.has(loan::managed_array) ? std::vector<Stack>{} : blob.release_stacks;
+      const Clause clause = holder.is_export                ? Clause::released_under_export
+                            : blob.has(loan::managed_array) ? Clause::array_moved
+                                                            : Clause::released_under_tensor;
+      report(blob.released_in, clause, holder.name).stacks =
+          blob.has(loan::managed_array) ? std::vector<Stack>{} : blob.release_stacks;
     } else if (blob.buffer_ended_in && blob.open_buffers == 0) {
-      report(Rule::early_release, *blob.buffer_ended_in,
-             "it ends the buffer export and keeps the pointer, so the exporter may resize or free "
-             "the memory",
-             Severity::warning);
+      report(*blob.buffer_ended_in, Clause::buffer_ended_early);
     }
     if (is_import && maker->manner == Manner::copy && !blob.has(loan::requested_copy)) {
-      report(Rule::protocol, blob.lent_in, "with copy=True, the tensor shares the lent memory");
+      report(blob.lent_in, Clause::import_copy_aliases);
     }
   }
 
@@ -184,8 +169,7 @@ class Model {
     if (alias == aliases_.end() || alias->second == no_blob) return;
     const BlobState& blob = blobs_[alias->second];
     if (!blob.has(loan::read_only) || blob.has(loan::requested_copy)) return;
-    report(Rule::protocol, blob.lent_in, "it ignores the read-only flag, and exports as writable",
-           Severity::warning);
+    report(blob.lent_in, Clause::read_only_ignored);
   }
 
   void check_imports() {
@@ -199,9 +183,9 @@ class Model {
         ++lent;
         left += blob.left_to_capsule ? 1 : 0;
       }
-      if (lent > 0 && case_.tensor->major_version != DLPACK_MAJOR_VERSION) {
-        report(Rule::protocol, step,
-               text("it accepts major version {}", case_.tensor->major_version));
+      const bool is_own_tensor = lifecycle_.steps.at(step).tensor.empty();
+      if (lent > 0 && is_own_tensor && case_.tensor->major_version != DLPACK_MAJOR_VERSION) {
+        report(step, Clause::major_version_accepted, case_.tensor->major_version);
       }
       if (!renamed || (lent > 0 && left == lent)) report_unrenamed(step);
     }
@@ -216,26 +200,20 @@ class Model {
                                    blob.has(loan::needs_no_release) ||
                                    (blob.releases == 1 && blob.left_to_capsule);
                           });
-    report(Rule::protocol, step, "it imports a capsule without renaming it",
-           harmless ? Severity::warning : Severity::error);
+    report(step, harmless ? Clause::copied_without_renaming : Clause::capsule_not_renamed);
   }
 
   void check_all_released() {
     for (const auto& [number, blob] : blobs_) {
       if (blob.has(loan::needs_no_release)) continue;
       if (!blob.has(loan::source_object)) add_once(verdict_.facts, Fact::counted);
-      if (blob.releases > 0) continue;
+      if (blob.releases > 0 || blob.call_failed) continue;
       const bool is_object =
           blob.has(loan::source_object) || (blob.is_buffer && !blob.open_buffers);
-      if (is_object && !opaque_) {
-        report(Rule::owner_leak, no_step, "the source object is still referenced");
-      } else {
-        report(Rule::missed_release, no_step,
-               is_object                       ? "the argument is still referenced"
-               : blob.is_buffer                ? "the buffer export is never ended"
-               : blob.has(loan::managed_array) ? "the array stays pinned or referenced"
-                                               : "deleter calls 0, expected 1");
-      }
+      report(no_step, is_object        ? (opaque_ ? Clause::argument_kept : Clause::source_alive)
+                      : blob.is_buffer ? Clause::buffer_not_ended
+                      : blob.has(loan::managed_array) ? Clause::array_pinned
+                                                      : Clause::deleter_not_called);
     }
   }
 

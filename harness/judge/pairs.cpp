@@ -62,7 +62,7 @@ void excuse_faults_of_one_side(Run& run) {
     std::erase_if(result.violations, [&](const Violation& violation) {
       for (const std::string& side : split(result.target, pair_mark)) {
         if (!solo.is_shown_by(side, result, violation)) continue;
-        result.reason = text("{} shows the same {} by itself", side, name_of(violation.rule));
+        result.reason = state(Why::side_at_fault, side, name_of(violation.rule));
         return true;
       }
       return false;

@@ -6,14 +6,6 @@
 namespace lifetime {
 namespace {
 
-std::string release_note(const Event& event) {
-  if (event.value == release_by::capsule) return "released by the capsule's destructor";
-  if (event.value == release_by::caller) return "taken back by the caller";
-  const bool wrong = (event.value & release_by::wrong_argument) != 0;
-  return text("released{}{}", wrong ? " with the wrong pointer" : "",
-              event.on_other_thread ? " on another thread" : "");
-}
-
 class Narrator {
  public:
   explicit Narrator(const Lifecycle& lifecycle) : lifecycle_(lifecycle) {}
@@ -22,7 +14,10 @@ class Narrator {
     for (const Event& event : observation.events) apply(event);
     if (observation.ending != Ending::finished) {
       if (observation.ended_in_loop) begin("(in the loop)");
-      say(observation.last_step, observation.how_it_ended);
+      const Why stop = observation.ending == Ending::out_of_memory ? Why::stopped_at_max_memory
+                                                                   : Why::journal_full;
+      add(observation.last_step,
+          observation.how_it_ended ? Remark(observation.how_it_ended) : Reason{stop});
     }
     return moments_;
   }
@@ -44,7 +39,12 @@ class Narrator {
     return moments_.back();
   }
 
-  void say(int step, const std::string& note) { add_once(moment_for(step).notes, note); }
+  void add(int step, const Remark& remark) { add_once(moment_for(step).notes, remark); }
+
+  template <class... Fields>
+  void say(int step, Happening what, const Fields&... fields) {
+    add(step, state(what, fields...));
+  }
 
   void begin_step(const Step& step) {
     begin(step_text(lifecycle_, step));
@@ -64,7 +64,8 @@ class Narrator {
     const auto [known, is_new] = locations_.try_emplace(event.value, event.blob);
     if ((!is_new && known->second == event.blob) || role_of(lifecycle_) == Role::producer) return;
     known->second = event.blob;
-    say(event.step, name(event.value) + (event.blob == no_blob ? " is a copy" : " is an alias"));
+    say(event.step, event.blob == no_blob ? Happening::is_copy : Happening::is_alias,
+        name(event.value));
   }
 
   void apply(const Event& event) {
@@ -73,8 +74,11 @@ class Narrator {
     switch (event.kind) {
       case step_begun: begin_step(lifecycle_.steps.at(step)); break;
       case step_refused:
+        say(step, Happening::refused, join(event.statement<Why>().fields, ""));
+        undo_holder(step);
+        break;
       case step_skipped:
-        say(step, event.kind == step_refused ? "refused: " + event.text : "skipped");
+        say(step, Happening::skipped);
         undo_holder(step);
         break;
       case lent:
@@ -85,24 +89,23 @@ class Narrator {
       case released:
         if (!blobs_.contains(event.blob)) break;
         ++moment_for(step).releases;
-        say(step, release_note(event));
+        say(step, Happening::released, event.value, event.on_other_thread ? 1 : 0);
         break;
-      case touched: say(step, event.text + " touched after release"); break;
-      case buffer_acquired: say(step, "buffer acquired"); break;
-      case buffer_released: say(step, "buffer export ended"); break;
-      case capsule_renamed: say(step, "capsule renamed"); break;
-      case capsule_not_renamed: say(step, "capsule not renamed"); break;
-      case capsule_taken_twice: say(step, "capsule taken again"); break;
-      case clause_broken:
-      case values_differed: say(step, event.text); break;
+      case returned_to_caller:
+        if (event.value == 0) say(step, Happening::left_with_caller);
+        break;
+      case touched: say(step, Happening::touched, event.text); break;
+      case buffer_acquired: say(step, Happening::buffer_acquired); break;
+      case buffer_released: say(step, Happening::buffer_ended); break;
+      case capsule_renamed: say(step, Happening::capsule_renamed); break;
+      case capsule_not_renamed: say(step, Happening::capsule_not_renamed); break;
+      case capsule_taken_twice: say(step, Happening::capsule_taken_again); break;
+      case clause_broken: add(step, event.statement<Clause>()); break;
       case located: on_location(event); break;
-      case looked: say(step, "read through " + event.text); break;
-      case values_matched: say(step, "values as lent"); break;
-      case export_changed: say(step, text("{}: {}", name(event.value), event.text)); break;
-      case holder_dangles: say(step, text("the memory of {} was freed", name(event.value))); break;
-      case allocation_failed: say(step, "an allocation failed"); break;
-      case exception_lost: say(step, "pending exception lost"); break;
-      case owner_alive: say(no_step, name(event.value) + " is still referenced"); break;
+      case looked: say(step, Happening::looked, event.text); break;
+      case values_matched: say(step, Happening::values_matched); break;
+      case allocation_failed: say(step, Happening::allocation_failed); break;
+      case owner_alive: say(no_step, Happening::still_referenced, name(event.value)); break;
       default: break;
     }
   }

@@ -11,6 +11,7 @@
 #include "harness/meters/guard_pages.hpp"
 #include "harness/meters/recorder.hpp"
 #include "harness/meters/safe_memory.hpp"
+#include "harness/meters/signal_stack.hpp"
 
 namespace lifetime {
 namespace {
@@ -113,15 +114,6 @@ void on_fatal_signal(int signal, siginfo_t* info, void* context) {
     pass_on(signal, info, context);
   }
   errno = saved_errno;
-}
-
-/// Lets the handler run after a stack overflow.
-void provide_signal_stack() {
-  static std::array<std::byte, std::size_t{128} << 10> memory;
-  stack_t stack{};
-  if (sigaltstack(nullptr, &stack) != 0 || (stack.ss_flags & SS_DISABLE) == 0) return;
-  stack = {.ss_sp = memory.data(), .ss_flags = 0, .ss_size = memory.size()};
-  sigaltstack(&stack, nullptr);
 }
 
 }  // namespace

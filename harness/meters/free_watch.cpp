@@ -4,8 +4,10 @@
 #include <array>
 #include <atomic>
 #include <cstdlib>
+#include <span>
 
 #include "harness/meters/heap_counter.hpp"
+#include "harness/meters/recorder.hpp"
 #include "harness/meters/tool_link.hpp"
 
 namespace lifetime {
@@ -16,12 +18,18 @@ struct Slot {
   std::atomic<bool> freed;
 };
 
-std::array<Slot, 64> slots;
+std::array<Slot, 1024> slots;
+/// No slot from here on has ever been used.
+std::atomic<std::size_t> slots_reached;
 int watch_count = 0;
 
+bool is_in(const Slot& slot, const void* block, std::size_t size) {
+  return slot.address - reinterpret_cast<std::uintptr_t>(block) < size;
+}
+
 void on_free(void* block, std::size_t size) noexcept {
-  for (Slot& slot : slots) {
-    if (slot.address - reinterpret_cast<std::uintptr_t>(block) < size) slot.freed = true;
+  for (Slot& slot : std::span(slots).first(slots_reached)) {
+    if (is_in(slot, block, size)) slot.freed = true;
   }
 }
 
@@ -30,11 +38,16 @@ struct HeldBlock {
   std::atomic<std::size_t> size;
 };
 
-std::array<HeldBlock, 1024> held_blocks;
-/// Past the end, unless a quarantine is open.
-std::atomic<std::size_t> next_held = held_blocks.size();
+std::array<HeldBlock, 65536> held_blocks;
+std::atomic<bool> quarantine_is_open;
+std::atomic<std::size_t> next_held;
+
+std::span<HeldBlock> blocks_held() {
+  return {held_blocks.data(), std::min(next_held.load(), held_blocks.size())};
+}
 
 bool hold_back(void* block, std::size_t size) noexcept {
+  if (!quarantine_is_open) return false;
   const std::size_t index = next_held++;
   if (index >= held_blocks.size()) return false;
   held_blocks[index].size = size;
@@ -42,7 +55,14 @@ bool hold_back(void* block, std::size_t size) noexcept {
   return true;
 }
 
-constexpr HeapObserver free_observer{[](void*, std::size_t) noexcept {}, on_free, hold_back};
+bool is_of_interest(void* block, std::size_t size) noexcept {
+  return quarantine_is_open ||
+         std::ranges::any_of(std::span(slots).first(slots_reached),
+                             [&](const Slot& slot) { return is_in(slot, block, size); });
+}
+
+constexpr HeapObserver free_observer{[](void*, std::size_t) noexcept {}, on_free, hold_back,
+                                     is_of_interest};
 
 void count_watches(int change) {
   watch_count += change;
@@ -59,9 +79,11 @@ FreeWatch::FreeWatch(const void* address, std::string_view part) : address_(addr
     slots[index].freed = Quarantine::holds(address);
     slots[index].address = reinterpret_cast<std::uintptr_t>(address);
     slot_ = index;
+    slots_reached = std::max(slots_reached.load(), index + 1);
     count_watches(1);
     return;
   }
+  note_unchecked(Why::watches_full);
 }
 
 FreeWatch::~FreeWatch() {
@@ -75,18 +97,20 @@ bool FreeWatch::was_freed() const {
 }
 
 Quarantine::Quarantine() {
-  next_held = 0;
+  quarantine_is_open = true;
   count_watches(1);
 }
 
 Quarantine::~Quarantine() {
-  next_held = held_blocks.size();
+  quarantine_is_open = false;
   count_watches(-1);
-  for (HeldBlock& held : held_blocks) std::free(held.block.exchange(nullptr));
+  if (next_held > held_blocks.size()) note_unchecked(Why::quarantine_full);
+  for (HeldBlock& held : blocks_held()) std::free(held.block.exchange(nullptr));
+  next_held = 0;
 }
 
 bool Quarantine::holds(const void* address) {
-  return std::ranges::any_of(held_blocks, [&](const HeldBlock& held) {
+  return std::ranges::any_of(blocks_held(), [&](const HeldBlock& held) {
     const auto start = reinterpret_cast<std::uintptr_t>(held.block.load());
     return start != 0 && reinterpret_cast<std::uintptr_t>(address) - start < held.size;
   });

@@ -42,7 +42,12 @@ Blob& new_guarded_blob(std::size_t descriptor_size, std::size_t rank, std::size_
   const std::size_t storage_offset = shape_offset + whole_pages(rank * 16);
   const std::size_t size = storage_offset + whole_pages(storage_size);
   const std::size_t index = blobs_used++;
-  if (index >= blobs.size()) throw std::bad_alloc();
+  if (index >= blobs.size()) {
+    // Whatever the target made of a failure here would be the harness's doing.
+    record(journal().progress().job, EventKind::given_up, Reason{Why::blobs_full});
+    journal().progress().complete = true;
+    _exit(0);
+  }
   void* mapping = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapping == MAP_FAILED) throw std::bad_alloc();
   Blob& blob = blobs[index];

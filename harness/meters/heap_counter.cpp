@@ -8,6 +8,7 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdlib>
+#include <cstring>
 #include <utility>
 
 namespace {
@@ -115,8 +116,16 @@ void* calloc(std::size_t items, std::size_t size) noexcept {
 
 void* realloc(void* block, std::size_t size) noexcept {
   if (!block) return malloc(size);
-  if (size != 0 && !may_allocate()) return nullptr;
   const std::size_t old_size = malloc_usable_size(block);
+  const auto* observer = current_observer.load();
+  if (size != 0 && observer && observer->wants_moved && observer->wants_moved(block, old_size)) {
+    void* moved = malloc(size);
+    if (!moved) return nullptr;
+    std::memcpy(moved, block, size < old_size ? size : old_size);
+    free(block);
+    return moved;
+  }
+  if (size != 0 && !may_allocate()) return nullptr;
   void* resized = next.realloc(block, size);
   if (!resized && size != 0) return nullptr;
   count(-1, old_size);

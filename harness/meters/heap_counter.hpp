@@ -19,6 +19,9 @@ struct HeapObserver {
   void (*freed)(void* block, std::size_t size) noexcept;
   /// May take over a block that is being freed, and free it later.
   bool (*holds_back)(void* block, std::size_t size) noexcept = nullptr;
+  /// Whether realloc is to move this block. It always may, so a pointer into the old one dangles
+  /// even where the allocator happens to have room.
+  bool (*wants_moved)(void* block, std::size_t size) noexcept = nullptr;
 };
 
 }  // namespace lifetime

@@ -22,6 +22,13 @@ std::atomic<std::size_t> next_recent;
 
 std::size_t round_up(std::size_t size, std::size_t unit) { return (size + unit - 1) / unit * unit; }
 
+/// A deleter was called and no blob is out: in a loop, for one whose entry has been freed since.
+void record_stray_release() noexcept {
+  const int job = journal().progress().job;
+  if (is_looping()) return record_with_stack(job, {EventKind::released_again_in_loop});
+  note_broken(Clause::wrong_argument);
+}
+
 void retire(Blob& blob) {
   std::free(blob.storage.data());
   // Threads may pick the same place, which only shortens an entry's stay.
@@ -32,12 +39,12 @@ void retire(Blob& blob) {
 
 }  // namespace
 
-Lender::Lender(int job, const Tensor& tensor, Backing backing)
-    : job_(job), tensor_(tensor), backing_(backing) {
+Lender::Lender(int job, Tensor described, Backing backing, int first_number)
+    : job_(job), tensor_(std::move(described)), backing_(backing), lent_(first_number) {
   // Sizes that no blob can back still get a valid pointer.
-  const ByteRange range = byte_range(tensor).value_or(ByteRange{0, data_alignment});
-  data_offset_ = round_up(-range.begin, data_alignment) + tensor.misalignment;
-  storage_size_ = std::max<std::size_t>(data_offset_ + tensor.byte_offset + range.end, 1);
+  const ByteRange range = byte_range(tensor_).value_or(ByteRange{0, data_alignment});
+  data_offset_ = round_up(-range.begin, data_alignment) + tensor_.misalignment;
+  storage_size_ = std::max<std::size_t>(data_offset_ + tensor_.byte_offset + range.end, 1);
   if (storage_size_ > static_cast<std::size_t>(large_blob)) return;
   std::vector<std::byte> filled(storage_size_);
   fill(filled.data());
@@ -53,7 +60,7 @@ void Lender::fill(std::byte* start) const {
   }
   // A loop writes just the ends of a large blob, as filling it would be all that it measures.
   const std::int64_t stride = is_guarded() || size <= large_blob ? 1 : size - 1;
-  for (std::int64_t i = 0; i < size; i += stride) start[i] = pattern_byte(tensor_.dtype, i - first);
+  for (std::int64_t i = 0; i < size; i += stride) start[i] = pattern_byte(tensor_, i - first);
 }
 
 Blob& Lender::allocate_guarded(const Loan& loan) {
@@ -88,6 +95,7 @@ Blob& Lender::allocate_on_heap(const Loan& loan) {
 }
 
 Blob& Lender::lend(const Loan& loan) {
+  if (Blob* spare = spare_.load(std::memory_order_relaxed)) return *spare;
   Blob& blob = is_guarded() ? allocate_guarded(loan) : allocate_on_heap(loan);
   blob.lender = this;
   blob.traits = loan.traits;
@@ -110,14 +118,17 @@ Blob& Lender::lend(const Loan& loan) {
 [[gnu::noinline]] void release(Blob& blob, int how) noexcept {
   Lender& lender = *blob.lender;
   const bool first = blob.releases++ == 0;
-  const bool awaited = first && (blob.traits & loan::needs_no_release) == 0;
+
+  const bool settles = first && blob.is_owed.exchange(false);
+  const bool awaited = settles && (blob.traits & loan::needs_no_release) == 0;
   if (lender.is_guarded()) {
     record_with_stack(lender.job(), {EventKind::released, blob.number, how});
     if (first) guard(blob);
+    if (first && !settles) --lender.undecided_;
     if (!first || (how & release_by::wrong_argument) != 0) lender.mark_misused();
-  } else if (first) {
+  } else if (settles) {
     retire(blob);
-  } else if (!lender.misused_.exchange(true)) {
+  } else if (!blob.is_disowned && !first && !lender.misused_.exchange(true)) {
     record_with_stack(lender.job(), {EventKind::released_again_in_loop});
   }
   if (awaited) --lender.outstanding_;
@@ -139,7 +150,7 @@ void release_by_descriptor(const void* argument, std::size_t context_offset) noe
   // A copy of the struct still names its blob.
   if (!blob) blob = blob_from_context(peek(context).value_or(nullptr));
   if (!blob) blob = newest_unreleased_blob();
-  if (!blob) return;
+  if (!blob) return record_stray_release();
   const bool is_right = argument == blob->descriptor || (blob->traits & loan::transient) != 0;
   release(*blob, is_right ? release_by::target : release_by::wrong_argument);
 }
@@ -149,14 +160,23 @@ void release_by_data(void* data, void* context) noexcept {
   const bool is_right = blob && data == blob->data;
   if (!blob) blob = guarded_blob_at(data);
   if (!blob) blob = newest_unreleased_blob();
-  if (blob) release(*blob, is_right ? release_by::target : release_by::wrong_argument);
+  if (!blob) return record_stray_release();
+  release(*blob, is_right ? release_by::target : release_by::wrong_argument);
 }
 
-void take_back_after_failure(Blob& blob) {
-  if ((blob.traits & loan::needs_no_release) != 0) return;
-  const bool released = blob.releases > 0;
-  note(blob, EventKind::returned_to_caller, released ? 1 : 0);
-  if (!released) release(blob, release_by::caller);
+void disown_after_failure(Blob& blob) {
+  if ((blob.traits & loan::needs_no_release) != 0 || blob.is_disowned) return;
+  Lender& lender = *blob.lender;
+  const bool is_left = blob.is_owed.exchange(false);
+  note(blob, EventKind::returned_to_caller, is_left ? 0 : 1);
+  if (!is_left) return;
+  blob.is_disowned = true;
+  --lender.outstanding_;
+  if (lender.is_guarded()) {
+    ++lender.undecided_;
+  } else {
+    lender.spare_ = &blob;
+  }
 }
 
 void note(const Blob& blob, EventKind kind, std::int64_t value) noexcept {

@@ -20,6 +20,11 @@ struct Blob {
   int number = no_blob;
   int traits = 0;
   std::atomic<int> releases = 0;
+  /// Whoever clears this settles the blob's account: its first release, or the harness when a
+  /// call has failed.
+  std::atomic<bool> is_owed = true;
+  /// A failed call has left it without a clear owner, so it is never freed.
+  std::atomic<bool> is_disowned = false;
 
   /// Room for the path's struct.
   void* descriptor = nullptr;
@@ -52,7 +57,8 @@ struct Loan {
 /// Lends one case's blobs. It must outlive them, however late they come back.
 class Lender {
  public:
-  Lender(int job, const Tensor& tensor, Backing backing);
+  /// Its blobs are numbered from `first_number` on.
+  Lender(int job, Tensor described, Backing backing, int first_number = 0);
 
   /// Throws std::bad_alloc when there is no room for more.
   Blob& lend(const Loan& loan);
@@ -67,6 +73,8 @@ class Lender {
     return outstanding_ * static_cast<std::int64_t>(storage_size_);
   }
 
+  /// Guarded blobs that a failed call did not release, and that may still come back.
+  std::int64_t undecided() const { return undecided_; }
   /// Whether a blob was treated so that freeing it for real would corrupt the heap.
   bool misused() const { return misused_; }
   void mark_misused() { misused_ = true; }
@@ -74,12 +82,13 @@ class Lender {
  private:
   friend void release(Blob& blob, int how) noexcept;
 
+  friend void disown_after_failure(Blob& blob);
   Blob& allocate_guarded(const Loan& loan);
   Blob& allocate_on_heap(const Loan& loan);
   void fill(std::byte* start) const;
 
   int job_;
-  const Tensor& tensor_;
+  Tensor tensor_;
   Backing backing_;
   /// Distances from the aligned start of the storage.
   std::size_t data_offset_ = 0;
@@ -88,6 +97,9 @@ class Lender {
   std::vector<std::byte> contents_;
   std::atomic<int> lent_ = 0;
   std::atomic<std::int64_t> outstanding_ = 0;
+  std::atomic<std::int64_t> undecided_ = 0;
+  /// In a loop: a disowned blob, which is lent for every later call since it cannot be freed.
+  std::atomic<Blob*> spare_ = nullptr;
   std::atomic<bool> misused_ = false;
 };
 
@@ -104,9 +116,9 @@ void release_by_data(void* data, void* context) noexcept;
 /// The blob that a context pointer from a target stands for, or null.
 Blob* blob_from_context(void* context) noexcept;
 
-/// After a C call that was given `blob` has failed. No contract says who owns it then, so the
-/// harness notes what happened and takes it back if the call did not release it.
-void take_back_after_failure(Blob& blob);
+/// After a C call that was given `blob` has failed. No contract says who owns it then, and the
+/// target may yet release it on another thread. So nothing is owed, and the harness leaves it be.
+void disown_after_failure(Blob& blob);
 
 /// Records an event about a guarded blob; does nothing in a loop.
 void note(const Blob& blob, EventKind kind, std::int64_t value = 0) noexcept;

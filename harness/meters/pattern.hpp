@@ -3,14 +3,16 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "harness/model/dtype.hpp"
+#include "harness/model/tensor.hpp"
 
 namespace lifetime {
 
 /// The byte that a blob holds at `offset` from its first element. Every element is an ordinary
 /// value of its dtype (a small integer, a normal float, 0 or 1), so a faithful copy keeps its bits.
-inline std::byte pattern_byte(DType dtype, std::int64_t offset) {
-  const auto noise = static_cast<std::uint64_t>(offset) * 0x9e3779b97f4a7c15U >> 40U;
+inline std::byte pattern_byte(const Tensor& tensor, std::int64_t offset) {
+  const DType dtype = tensor.dtype;
+  const auto noise =
+      static_cast<std::uint64_t>(offset + 4096 * tensor.pattern) * 0x9e3779b97f4a7c15U >> 40U;
   if (dtype.code == kDLBool) return static_cast<std::byte>(noise % 3 != 0);
   if (dtype.code == kDLInt || dtype.code == kDLUInt) {
     const bool lowest = dtype.bits <= 8 || offset % (dtype.bits / 8) == 0;

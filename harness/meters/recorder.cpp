@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 
+#include "harness/meters/signal_stack.hpp"
 #include "harness/meters/stack_trace.hpp"
 #include "harness/wire/protocol.hpp"
 
@@ -12,6 +13,13 @@ namespace {
 
 pthread_t stepping_thread;
 bool records_stacks = false;
+
+// Kept out of line, since its frame is large.
+[[gnu::noinline]] void unwind_and_record(int job, Record event) noexcept {
+  StackText text;
+  event.stack = locate_frames(capture_stack(), text);
+  record(job, event);
+}
 
 }  // namespace
 
@@ -30,9 +38,7 @@ void record(int job, const Record& event) noexcept {
 }
 
 void record_with_stack(int job, Record event) noexcept {
-  StackText text;
-  if (records_stacks) event.stack = locate_frames(capture_stack(), text);
-  record(job, event);
+  records_stacks&& has_room_to_unwind() ? unwind_and_record(job, event) : record(job, event);
 }
 
 }  // namespace lifetime

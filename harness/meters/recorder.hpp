@@ -29,12 +29,25 @@ inline void note(const Record& event) noexcept {
   if (!is_looping()) record(journal().progress().job, event);
 }
 
-inline void note_unchecked(std::string_view why) {
-  note({.kind = EventKind::unchecked, .text = why});
+/// Records an event that carries a statement.
+template <class Kind>
+void record(int job, EventKind kind, const Statement<Kind>& statement, std::int64_t value = 0) {
+  const std::string fields = packed(statement.fields);
+  record(job, {.kind = kind,
+               .value = value,
+               .text = fields,
+               .code = static_cast<std::uint8_t>(statement.kind)});
 }
 
-inline void note_broken_clause(Severity severity, std::string_view clause) {
-  note({EventKind::clause_broken, no_blob, static_cast<int>(severity), clause});
+template <class... Fields>
+void note_unchecked(Why why, const Fields&... fields) {
+  if (!is_looping()) record(journal().progress().job, EventKind::unchecked, state(why, fields...));
+}
+
+template <class... Fields>
+void note_broken(Clause clause, const Fields&... fields) {
+  if (!is_looping())
+    record(journal().progress().job, EventKind::clause_broken, state(clause, fields...));
 }
 
 /// Tells the runner that the worker is alive.

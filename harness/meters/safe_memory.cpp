@@ -25,25 +25,15 @@ bool copy_through_pipe(const void* from, void* to, long size) {
          syscall(SYS_read, reader.number(), to, size) == size;
 }
 
-bool copy_through_kernel(long call, const void* local, const void* remote, std::size_t size) {
-  if (size == 0) return true;
-  const iovec here{const_cast<void*>(local), size};
-  const iovec there{const_cast<void*>(remote), size};
-  const long copied = syscall(call, getpid(), &here, 1L, &there, 1L, 0L);
-  if (copied >= 0 || errno == EFAULT) return std::cmp_equal(copied, size);
-  const bool reading = call == SYS_process_vm_readv;
-  return copy_through_pipe(reading ? remote : local, reading ? here.iov_base : there.iov_base,
-                           static_cast<long>(size));
-}
-
 }  // namespace
 
 bool peek(const void* from, void* to, std::size_t size) noexcept {
-  return copy_through_kernel(SYS_process_vm_readv, to, from, size);
-}
-
-bool poke(void* to, const void* from, std::size_t size) noexcept {
-  return copy_through_kernel(SYS_process_vm_writev, from, to, size);
+  if (size == 0) return true;
+  const iovec here{to, size};
+  const iovec there{const_cast<void*>(from), size};
+  const long copied = syscall(SYS_process_vm_readv, getpid(), &here, 1L, &there, 1L, 0L);
+  if (copied >= 0 || errno == EFAULT) return std::cmp_equal(copied, size);
+  return copy_through_pipe(from, to, static_cast<long>(size));
 }
 
 bool PageReader::peek(const std::byte* from, std::byte* to, std::size_t size) noexcept {

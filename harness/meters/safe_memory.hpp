@@ -10,7 +10,6 @@
 namespace lifetime {
 
 bool peek(const void* from, void* to, std::size_t size) noexcept;
-bool poke(void* to, const void* from, std::size_t size) noexcept;
 
 template <class Value>
 std::optional<Value> peek(const Value* from) noexcept {

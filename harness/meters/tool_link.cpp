@@ -1,28 +1,18 @@
 #include "harness/meters/tool_link.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
 #include <unistd.h>
 
 #include <atomic>
-#include <bit>
 #include <cstdlib>
 
 #if LIFETIME_CHECK_HAS_VALGRIND
 #include <valgrind/memcheck.h>
+
+#include "harness/meters/loaded_module.hpp"
 #endif
 
 namespace lifetime {
 namespace {
-
-/// A function of the sanitizer's runtime, which only a worker under one has loaded.
-template <class Signature>
-Signature* runtime_function(const char* name) {
-  void* function = dlsym(RTLD_DEFAULT, name);
-  if (!function)
-    throw CannotCheck(text("the sanitizer's runtime has no {}; use a newer one", name));
-  return reinterpret_cast<Signature*>(function);
-}
 
 unsigned valgrind_errors() {
 #if LIFETIME_CHECK_HAS_VALGRIND
@@ -65,22 +55,6 @@ void report_leaks(int job, ToolPhase phase) {
   }
 #endif
   mark_tool_log(job, -1, ToolPhase::loop);
-}
-
-std::string_view symbol_names_of(const dl_phdr_info& module) {
-  ElfW(Addr) table = 0;
-  std::size_t size = 0;
-  for (const auto& segment : std::span(module.dlpi_phdr, module.dlpi_phnum)) {
-    if (segment.p_type != PT_DYNAMIC) continue;
-    const auto* entry = std::bit_cast<const ElfW(Dyn)*>(module.dlpi_addr + segment.p_vaddr);
-    for (; entry->d_tag != DT_NULL; ++entry) {
-      if (entry->d_tag == DT_STRTAB) table = entry->d_un.d_ptr;
-      if (entry->d_tag == DT_STRSZ) size = entry->d_un.d_val;
-    }
-  }
-  // The loader relocates the entry only where it is writable.
-  return {std::bit_cast<const char*>(table < module.dlpi_addr ? table + module.dlpi_addr : table),
-          size};
 }
 
 }  // namespace
@@ -150,14 +124,12 @@ std::optional<HeapTotals> tool_heap_totals() {
 }
 
 bool has_instrumented_code() {
-  const auto is_instrumented = [](dl_phdr_info* module, std::size_t, void*) {
-    const std::string_view names = symbol_names_of(*module);
+  return std::ranges::any_of(loaded_modules(), [](const LoadedModule& module) {
+    const std::string_view names = module.symbol_names();
     // The runtime itself has both.
-    const bool found = names.find(mark_of(current_tool())) != std::string_view::npos &&
-                       names.find("__sanitizer_set_report_fd") == std::string_view::npos;
-    return found ? 1 : 0;
-  };
-  return dl_iterate_phdr(is_instrumented, nullptr) != 0;
+    return names.find(mark_of(current_tool())) != std::string_view::npos &&
+           names.find("__sanitizer_set_report_fd") == std::string_view::npos;
+  });
 }
 
 }  // namespace lifetime

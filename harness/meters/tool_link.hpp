@@ -1,5 +1,7 @@
 #pragma once
 
+#include <dlfcn.h>
+
 #include <functional>
 #include <optional>
 #include <span>
@@ -12,6 +14,15 @@
 namespace lifetime {
 
 Tool current_tool();
+
+/// A function of the sanitizer's runtime, which only a worker under one has loaded.
+template <class Signature>
+Signature* runtime_function(const char* name) {
+  void* function = dlsym(RTLD_DEFAULT, name);
+  if (!function)
+    throw CannotCheck(text("the sanitizer's runtime has no {}; use a newer one", name));
+  return reinterpret_cast<Signature*>(function);
+}
 
 /// Keeps what is allocated from now on out of leak checks. Call it before the target loads.
 void prepare_tool();

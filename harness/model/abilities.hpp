@@ -6,6 +6,8 @@
 
 namespace lifetime {
 
+inline constexpr int no_entry = -1;
+
 /// One function of the target that imports or exports on one path.
 struct Entry {
   std::string path;
@@ -63,7 +65,11 @@ struct Abilities {
   /// Whether a forked child can use the target; empty where the adapter does not say.
   std::optional<bool> survives_fork;
   /// What cannot be checked on it, and why.
-  Strings lacks;
+  std::vector<Reason> lacks;
+  /// What the meters cannot see in it.
+  std::vector<Reason> blind_spots;
+  /// It was not promised to bear several threads, and the user has not asked for them.
+  bool threads_withheld = false;
 };
 
 }  // namespace lifetime

@@ -7,8 +7,6 @@
 
 namespace lifetime {
 
-inline constexpr int no_entry = -1;
-
 /// Target × path × lifecycle × tensor.
 struct Case {
   const Abilities* target = nullptr;
@@ -22,6 +20,16 @@ struct Case {
     return role_of(*lifecycle) == Role::consumer && importer != no_entry
                ? target->importers.at(importer)
                : target->exporters.at(exporter);
+  }
+
+  /// The target has promised nothing here, so the case may corrupt its process and live on.
+  bool may_corrupt() const {
+    const auto is_hazard = [&](const Step& step) {
+      return std::ranges::any_of(
+          target->calls, [&](const Call& call) { return call.hazard && call.name == step.call; });
+    };
+    return legality(*tensor) == Legality::illegal || !element_count(tensor->shape) ||
+           std::ranges::any_of(lifecycle->steps, is_hazard);
   }
 
   std::string id() const {

@@ -5,43 +5,10 @@
 #include <vector>
 
 #include "harness/model/names.hpp"
+#include "harness/model/tensor.hpp"
+#include "harness/model/verb.hpp"
 
 namespace lifetime {
-
-enum class Verb : std::uint8_t {
-  import_blob,
-  make,
-  view,
-  export_tensor,
-  read,
-  drop,
-  mutate,
-  operate,
-  collect,
-  repeat,
-  end,
-  exit,
-  reimport,
-};
-const Strings& names_of(Verb);
-
-/// The word after a step that says how it is done.
-enum class Manner : std::uint8_t {
-  plain,
-  copy,
-  twice,
-  old_producer,
-  unconsumed,
-  other_device,
-  bad_stream,
-  old_version,
-  future_version,
-  with_exception,
-  on_thread,
-  in_cycle,
-  on_threads,
-};
-const Strings& names_of(Manner);
 
 enum class Role : std::uint8_t { consumer, producer };
 const Strings& names_of(Role);
@@ -51,6 +18,7 @@ enum class LoopLength : std::uint8_t { none, screen, full, soak, confirming };
 const Strings& names_of(LoopLength);
 
 inline constexpr int no_holder = -1;
+inline constexpr std::string_view other_shape = "other-shape";
 
 struct Step {
   Verb verb = Verb::collect;
@@ -62,6 +30,8 @@ struct Step {
   std::string call;
   /// Which of the target's allocations in this step fails, from 1; 0 for none.
   int failing_allocation = 0;
+  /// For `import` and `make`: a description, or `other_shape`. Empty for the case's own tensor.
+  std::string tensor;
 };
 
 struct Holder {
@@ -71,6 +41,8 @@ struct Holder {
   bool is_lent = false;
   /// How many re-imports lie between it and its first tensor.
   int reimports = 0;
+  /// As in the step that brought its tensor into the case.
+  std::string tensor;
 };
 
 struct Lifecycle {
@@ -91,6 +63,9 @@ struct Lifecycle {
 Role role_of(const Lifecycle& lifecycle);
 bool has_verb(const Lifecycle& lifecycle, Verb verb);
 bool has_manner(const Lifecycle& lifecycle, Manner manner);
+
+/// What a step's or a holder's `tensor` stands for, in a case that has the tensor `own`.
+Tensor tensor_named(const std::string& name, const Tensor& own);
 
 std::string step_text(const Lifecycle& lifecycle, const Step& step);
 Strings step_texts(const Lifecycle& lifecycle);

@@ -4,7 +4,9 @@
 #include <string>
 #include <vector>
 
+#include "harness/model/clause.hpp"
 #include "harness/model/lifecycle.hpp"
+#include "harness/model/reason.hpp"
 
 namespace lifetime {
 
@@ -12,9 +14,9 @@ namespace lifetime {
 enum class EventKind : std::uint8_t {
   case_begun,
   step_begun,
-  /// The step's function returned an error; `text` has it.
+  /// The step's function returned an error. It carries a Reason, less the function.
   step_refused,
-  /// The step was not run, because its holder was never made or `text` says why.
+  /// The step was not run, because its holder was never made.
   step_skipped,
   /// `value` holds `loan` flags.
   lent,
@@ -22,7 +24,7 @@ enum class EventKind : std::uint8_t {
   released,
   /// A released blob was touched; `text` names the part.
   touched,
-  /// A failed C call came back; `value` is 1 if it had released the blob.
+  /// A failed C call came back; `value` is 1 if it had released the blob. No release is owed.
   returned_to_caller,
   /// The blob belongs to an object with the buffer protocol, and is released when that dies.
   buffer_offered,
@@ -31,7 +33,7 @@ enum class EventKind : std::uint8_t {
   capsule_renamed,
   capsule_not_renamed,
   capsule_taken_twice,
-  /// A clause of the path's protocol was not kept; `text` says which, `value` is a Severity.
+  /// It carries a Breach.
   clause_broken,
   /// The data of holder `value` lies in `blob`, or in memory of the target's own for no_blob.
   located,
@@ -40,19 +42,17 @@ enum class EventKind : std::uint8_t {
   /// An export of holder `value` declares its data writable.
   seen_writable,
   values_matched,
-  values_differed,
-  /// Export `value` is no longer what it was; `text` says how.
-  export_changed,
-  /// The target's own memory was freed, and tensor `value` still points into it.
-  holder_dangles,
-  /// A failed C call may or may not have taken an export, so nothing more is owed.
+  /// The harness will never drop a holder that dangles, nor an export that a failed C call may
+  /// have taken. So all that it holds stays out, and no release is owed.
   abandoned,
   allocation_failed,
-  exception_lost,
+
   /// Holder `value` is still referenced after the host has settled.
   owner_alive,
-  /// Something could not be checked; `text` says why.
+  /// It carries the Reason why a part of the case was not checked; outside a case, of every case.
   unchecked,
+  /// It carries the Reason why the case has no verdict.
+  given_up,
   /// `value` is a LoopLength.
   loop_begun,
   /// `text` holds the bytes of a Sample.
@@ -70,11 +70,11 @@ enum class EventKind : std::uint8_t {
   leak_site,
   /// Signal `value` arrived at `stack`.
   signalled,
-  /// A sanitizer or Valgrind saw Rule `value` broken, as `text` says; `stack` may hold several.
+  /// It carries the Breach that a sanitizer or Valgrind saw; `stack` may hold several stacks.
   tool_report,
   /// The tool has looked for the blocks that the loop lost.
   leaks_checked,
-  /// `text` is "METER: why".
+  /// It carries the Reason why Meter `value` is off.
   meter_off,
   /// The harness, or a verb of the adapter that may not fail, failed; `text` has the error.
   worker_failed,
@@ -101,7 +101,7 @@ namespace release_by {
 inline constexpr int target = 0;
 /// The destructor of a capsule that nobody took.
 inline constexpr int capsule = 1;
-/// The harness, taking back a blob that was borrowed, or that a failed call left with it.
+/// The harness, taking back a blob that was borrowed, or that the adapter did not pass on.
 inline constexpr int caller = 2;
 inline constexpr int wrong_argument = 4;
 }  // namespace release_by
@@ -126,7 +126,23 @@ struct Event {
   std::string text;
   /// One "module+offset" per line, innermost first; recorded in confirming runs only.
   std::string stack;
+  /// The kind of the statement that it carries, whose fields are in `text`.
+  std::uint8_t code = 0;
+
+  template <class Kind>
+  Statement<Kind> statement() const {
+    Strings fields = split(text, '\0');
+    fields.pop_back();
+    return {static_cast<Kind>(code), std::move(fields)};
+  }
 };
+
+/// The `text` of an event that carries a statement with these fields.
+inline std::string packed(const Strings& fields) {
+  std::string all;
+  for (const std::string& field : fields) all += field + '\0';
+  return all;
+}
 
 /// The meters at the end of one window of a loop.
 struct Sample {
@@ -139,10 +155,15 @@ struct Sample {
   /// The adapter's counter after, and just before, the collection that ends the window.
   std::int64_t counter = 0;
   std::int64_t uncollected_counter = 0;
+  /// What libc's allocator has handed out behind the heap counter's back.
+  std::int64_t unmetered_bytes = 0;
+  /// How far each fell, after any turn of the window, below where the window began.
+  std::int64_t blobs_dip = 0;
+  std::int64_t blocks_dip = 0;
+  std::int64_t bytes_dip = 0;
 };
 
 inline constexpr std::int64_t counted_turns = 100;
-inline constexpr std::size_t windows_per_loop = 10;
 
 struct Loop {
   LoopLength length = LoopLength::none;
@@ -150,7 +171,7 @@ struct Loop {
   std::vector<Sample> samples;
 };
 
-enum class Ending : std::uint8_t { finished, crashed, hung, out_of_memory };
+enum class Ending : std::uint8_t { finished, crashed, hung, out_of_memory, journal_full };
 
 /// All that is known of one run of one case.
 struct Observation {
@@ -159,8 +180,10 @@ struct Observation {
   /// Where and how the worker ended, unless it finished.
   int last_step = no_step;
   bool ended_in_loop = false;
-  std::string how_it_ended;
+  Breach how_it_ended;
   std::string last_output;
+  /// An earlier case in its process was allowed to corrupt it.
+  bool is_tainted = false;
 };
 
 }  // namespace lifetime

@@ -5,102 +5,157 @@
 namespace lifetime {
 namespace {
 
-constexpr std::array<RuleInfo, 18> rules{{
-    {Rule::missed_release, "missed-release", "never releases an imported tensor",
+using enum Rule;
+
+constexpr auto rules = std::to_array<RuleInfo>({
+    {missed_release,
+     "missed-release",
+     "never releases an imported tensor",
      "The last holder is gone and the blob was never released. Keeping a bounded number of blobs "
      "is a warning.",
      "The ledger counts no deleter call after the host has settled.",
      "Call the deleter on every path that takes the tensor, also when it has no elements or its "
-     "data is NULL. A smart pointer skips its deleter for NULL, so tie it to the struct."},
-    {Rule::double_release, "double-release", "releases a tensor twice",
-     "A blob was released twice.", "The ledger counts two deleter calls.",
+     "data is NULL. A smart pointer skips its deleter for NULL, so tie it to the struct.",
+     {.symptoms = {owner_leak}, .explains_growth = true, .keeps = true}},
+    {double_release,
+     "double-release",
+     "releases a tensor twice",
+     "A blob was released twice.",
+     "The ledger counts two deleter calls.",
      "Give the blob one owner. When an import fails, either rename the capsule and call the "
-     "deleter, or do neither: the destructor of a capsule that was not renamed calls it too."},
-    {Rule::early_release, "early-release", "releases a tensor that it still points into",
+     "deleter, or do neither: the destructor of a capsule that was not renamed calls it too.",
+     {.symptoms = {early_release, dangling_export, use_after_release, wrong_data, crash},
+      .is_recorded = true}},
+    {early_release,
+     "early-release",
+     "releases a tensor that it still points into",
      "A blob was released while a holder still pointed into it. Ending a buffer export while "
      "keeping the exporting object is a warning.",
      "After the release, a holder's data address still lies inside the blob.",
      "Let every tensor and view share ownership of the import, or copy before releasing. On the "
-     "buffer protocol, hold the Py_buffer and not just the object."},
-    {Rule::use_after_release, "use-after-release", "touches a tensor after releasing it",
+     "buffer protocol, hold the Py_buffer and not just the object.",
+     {.symptoms = {dangling_export, use_after_release, wrong_data, crash, owner_leak, memory_error},
+      .explains_growth = true,
+      .shown_by_reading = true}},
+    {use_after_release,
+     "use-after-release",
+     "touches a tensor after releasing it",
      "A blob's struct, shape, strides or data were touched after its release.",
      "The deleter protects the blob's pages, and the fault handler records the touch.",
-     "The deleter frees the struct too. Copy out what you need first, and call the deleter last."},
-    {Rule::wrong_deleter_argument, "wrong-deleter-argument", "gives the deleter the wrong pointer",
+     "The deleter frees the struct too. Copy out what you need first, and call the deleter last.",
+     {.symptoms = {wrong_data, crash}, .is_recorded = true, .meter = Meter::guard_pages}},
+    {wrong_deleter_argument,
+     "wrong-deleter-argument",
+     "gives the deleter the wrong pointer",
      "The deleter got another pointer than the path promises.",
      "The deleter compares its argument with the address that was handed over.",
      "Keep the producer's pointer and pass that back, never the address of a copy: most deleters "
-     "free their argument."},
-    {Rule::dangling_export, "dangling-export", "leaves a live export dangling",
+     "free their argument.",
+     // With several blobs out, the ledger has had to guess which one was meant.
+     {.symptoms = {early_release, dangling_export, use_after_release, wrong_data}}},
+    {dangling_export,
+     "dangling-export",
+     "leaves a live export dangling",
      "A live export's data, shape or strides were freed or overwritten. It is a warning if the "
      "adapter marks the operation as a documented hazard.",
      "The harness watches the export's addresses for a free, allocates arrays of the same size, "
      "and compares the export with what it was.",
      "Let the export own a reference to the storage, not to the mutable tensor, and give it its "
-     "own copy of shape and strides."},
-    {Rule::owner_leak, "owner-leak", "keeps an owner alive after everything is dropped",
+     "own copy of shape and strides.",
+     {.symptoms = {use_after_release, wrong_data, crash, memory_error},
+      .explains_growth = true,
+      .shown_by_reading = true,
+      .twin = early_release}},
+    {owner_leak,
+     "owner-leak",
+     "keeps an owner alive after everything is dropped",
      "An owner or a source object is still referenced when all holders are dropped. Keeping a "
      "bounded number of them is a warning.",
      "A weak reference, or the reference count, after a collection.",
      "Give back the reference on every path: when an export is refused, and when its capsule is "
-     "never consumed."},
-    {Rule::deferred_release, "deferred-release", "leaves native objects to the garbage collector",
+     "never consumed.",
+     {.explains_growth = true, .keeps = true, .twin = missed_release}},
+    {deferred_release,
+     "deferred-release",
+     "leaves native objects to the garbage collector",
      "Native objects pile up until a garbage collection happens to run.",
      "The adapter's counter rises with every exchange, and falls at a collection.",
      "Close temporaries before returning. The collector does not see native memory, so it may "
-     "not run before that memory is gone."},
-    {Rule::heap_growth, "heap-growth", "loses heap memory as it exchanges tensors",
+     "not run before that memory is gone.",
+     {.is_growth = true}},
+    {heap_growth,
+     "heap-growth",
+     "loses heap memory as it exchanges tensors",
      "Live heap memory keeps rising with the number of exchanges.",
-     "Live malloc blocks or bytes, or the adapter's counter, rise in each of ten windows, and "
-     "again in a run ten times as long.",
+     "The low-water mark of live malloc blocks or bytes, or of the adapter's counter, keeps rising "
+     "through a loop of sixteen times --iterations in a fresh process.",
      "Free what the stack in the finding allocates, also when the exchange fails, or bound the "
-     "cache that keeps it."},
-    {Rule::rss_growth, "rss-growth", "loses memory outside the heap as it exchanges tensors",
+     "cache that keeps it.",
+     {.is_growth = true, .meter = Meter::heap}},
+    {rss_growth,
+     "rss-growth",
+     "loses memory outside the heap as it exchanges tensors",
      "Resident or virtual size keeps rising with the number of exchanges, while the heap is flat.",
-     "The size rises in each of ten windows, and again in a run ten times as long.",
+     "The low-water mark of the size keeps rising through a loop of sixteen times --iterations in "
+     "a fresh process.",
      "Look for an mmap without its munmap, or a private allocator that is never given its blocks "
-     "back."},
-    {Rule::exception_lost, "exception-lost", "loses a pending exception during a release",
+     "back.",
+     {.is_growth = true, .meter = Meter::size}},
+    {exception_lost, "exception-lost", "loses a pending exception during a release",
      "A release cleared or replaced a pending exception.",
      "The harness sets an exception, drops the holder, and looks for the same exception.",
      "Save and restore the exception in destructors and deleters. Test a capsule's name with "
      "PyCapsule_IsValid, which sets no error that you then have to clear."},
-    {Rule::protocol, "protocol", "breaks the exchange protocol",
+    {protocol,
+     "protocol",
+     "breaks the exchange protocol",
      "A capsule is not renamed or is taken twice, an unknown major version is accepted, copy=True "
      "aliases, or an export is newer than max_version allows. Ignoring a read-only flag is a "
      "warning.",
      "The harness inspects the capsule, the struct and the holder's address.",
      "The finding names the clause. Check the capsule's name and the major version before any "
-     "other field, and rename the capsule as you take it."},
-    {Rule::wrong_data, "wrong-data", "reads other values than were lent",
+     "other field, and rename the capsule as you take it.",
+     {.symptoms = {double_release, early_release, dangling_export, use_after_release, wrong_data}}},
+    {wrong_data,
+     "wrong-data",
+     "reads other values than were lent",
      "A holder reads other values than were lent.",
      "The harness compares up to 64 elements of the holder with the pattern that it lent.",
-     "Honour byte_offset and strides (which count elements), or refuse the tensor."},
-    {Rule::unclear_ownership, "unclear-ownership",
-     "leaves it unclear who owns a tensor that it refuses",
+     "Honour byte_offset and strides (which count elements), or refuse the tensor.",
+     {.shown_by_reading = true}},
+    {unclear_ownership, "unclear-ownership", "leaves it unclear who owns a tensor that it refuses",
      "A failed C call sometimes releases the blob and sometimes does not. Always a warning.",
      "The ledger's counts for refused tensors differ from case to case.",
      "Choose one rule for failure and document it. As it is, a caller must leak or free twice."},
-    {Rule::crash, "crash", "crashes",
+    {crash, "crash", "crashes",
      "The worker died during a step. It is a warning if the descriptor was illegal, or one that "
      "no consumer could copy.",
      "The worker's exit status, with the step from the ledger.",
      "Refuse what you do not support. A deleter may be NULL, and yours may be called on any "
      "thread, without the GIL, and after the interpreter has ended."},
-    {Rule::hang, "hang", "stops answering", "A step did not end within --timeout.",
+    {hang, "hang", "stops answering", "A step did not end within --timeout.",
      "The runner watches the worker's progress.",
      "Look for a deleter that waits for a lock, such as the GIL, which the waiting thread holds. "
      "If the step is only slow, raise --timeout."},
-    {Rule::memory_error, "memory-error", "touches memory that is not its to touch",
+    {memory_error,
+     "memory-error",
+     "touches memory that is not its to touch",
      "AddressSanitizer or Valgrind reported an overflow, a use after free or a bad free.",
      "With --under asan or --under valgrind, the tool's report during one of the case's steps.",
      "The stacks show the access and the block. With no block, or as 'use-after-poison', the "
-     "access is past the end of the lent data: check sizes, strides and empty tensors."},
-    {Rule::data_race, "data-race", "has a data race", "ThreadSanitizer reported a data race.",
+     "access is past the end of the lent data: check sizes, strides and empty tensors.",
+     // A sanitizer ends the process when it has reported.
+     {.symptoms = {wrong_data, crash}, .explains_growth = true, .is_recorded = true}},
+    {data_race,
+     "data-race",
+     "has a data race",
+     "ThreadSanitizer reported a data race.",
      "With --under tsan, the tool's report while several threads import, export or drop.",
      "The stacks show both accesses. A deleter may run on any thread, so reference counts must be "
-     "atomic, and shared tables locked."},
-}};
+     "atomic, and shared tables locked.",
+     {.symptoms = {wrong_data, crash}, .explains_growth = true, .is_recorded = true}},
+});
+static_assert(is_in_order(rules, &RuleInfo::rule));
 
 }  // namespace
 
@@ -109,11 +164,7 @@ std::span<const RuleInfo> all_rules() { return rules; }
 const RuleInfo& info_of(Rule rule) { return rules.at(static_cast<std::size_t>(rule)); }
 
 const Strings& names_of(Rule) {
-  static const Strings names = [] {
-    Strings ids;
-    for (const RuleInfo& rule : rules) ids.emplace_back(rule.id);
-    return ids;
-  }();
+  static const Strings names = names_in(rules, &RuleInfo::id);
   return names;
 }
 

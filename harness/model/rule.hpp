@@ -1,8 +1,10 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
 
+#include "harness/model/meter.hpp"
 #include "harness/model/names.hpp"
 
 namespace lifetime {
@@ -32,6 +34,38 @@ const Strings& names_of(Rule);
 enum class Severity : std::uint8_t { error, warning };
 const Strings& names_of(Severity);
 
+/// A set of rules.
+class Rules {
+ public:
+  constexpr Rules(std::initializer_list<Rule> rules = {}) {
+    for (const Rule rule : rules) bits_ |= 1U << static_cast<unsigned>(rule);
+  }
+  constexpr bool has(Rule rule) const { return (bits_ >> static_cast<unsigned>(rule) & 1U) != 0; }
+
+ private:
+  std::uint32_t bits_ = 0;
+};
+
+/// How the judge treats a rule.
+struct RuleTraits {
+  /// What follows from it in the same case, and is not reported beside it.
+  Rules symptoms;
+  /// Growth follows from it too.
+  bool explains_growth = false;
+  /// Only a loop can show it.
+  bool is_growth = false;
+  /// Something is kept, which may turn out to be a cache.
+  bool keeps = false;
+  /// A meter records it as a fact, so it is an error even if it does not repeat. Races are real.
+  bool is_recorded = false;
+  /// It shows when a holder is read, and the read itself does not break it.
+  bool shown_by_reading = false;
+  /// The same fault shows as that rule, where another party holds the memory.
+  std::optional<Rule> twin;
+  /// The meter without which it cannot be seen.
+  std::optional<Meter> meter;
+};
+
 struct RuleInfo {
   Rule rule;
   std::string_view id;
@@ -40,25 +74,15 @@ struct RuleInfo {
   std::string_view broken_when;
   std::string_view seen_by;
   std::string_view mend;
+  RuleTraits traits;
 };
 
 std::span<const RuleInfo> all_rules();
 const RuleInfo& info_of(Rule rule);
 
-/// Rules that only a loop can show.
-inline bool is_growth(Rule rule) {
-  return rule == Rule::heap_growth || rule == Rule::rss_growth || rule == Rule::deferred_release;
-}
-
-/// One fault shows under different rules, depending on who holds the memory.
-inline Rule family_of(Rule rule) {
-  if (rule == Rule::owner_leak) return Rule::missed_release;
-  return rule == Rule::dangling_export ? Rule::early_release : rule;
-}
-
-/// Rules that show when a holder is read, and that the read itself does not break.
-inline bool is_shown_by_reading(Rule rule) {
-  return rule == Rule::wrong_data || rule == Rule::early_release || rule == Rule::dangling_export;
-}
+inline bool is_growth(Rule rule) { return info_of(rule).traits.is_growth; }
+inline bool keeps_something(Rule rule) { return info_of(rule).traits.keeps; }
+inline bool is_shown_by_reading(Rule rule) { return info_of(rule).traits.shown_by_reading; }
+inline Rule family_of(Rule rule) { return info_of(rule).traits.twin.value_or(rule); }
 
 }  // namespace lifetime

@@ -24,8 +24,12 @@ const Strings& names_of(ComplaintKind) {
   return names;
 }
 
-void Tally::add(const CaseResult& result) {
+void Tally::add(const CaseResult& result, const TargetSummary& target) {
   ++cases;
+  const bool is_seen_whole = result.status != Status::skipped && result.unchecked.empty() &&
+                             target.blind_spots.empty() &&
+                             std::ranges::all_of(target.meters, &MeterState::on);
+  if (!is_seen_whole) ++not_checked;
   switch (result.status) {
     case Status::passed: ++passed; break;
     case Status::failed: ++failed; break;
@@ -36,18 +40,18 @@ void Tally::add(const CaseResult& result) {
   exchanges += result.exchanges;
 }
 
-void add_cases(Run& run, Run part) {
+void add_scenarios(Run& run, const Run& part) {
   for (const auto list : {&Run::tensors, &Run::lifecycles}) {
-    for (Scenario& scenario : part.*list) {
-      if (!find_named(run.*list, scenario.name)) (run.*list).push_back(std::move(scenario));
+    for (const Scenario& scenario : part.*list) {
+      if (!find_named(run.*list, scenario.name)) (run.*list).push_back(scenario);
     }
   }
-  std::ranges::move(part.cases, std::back_inserter(run.cases));
 }
 
 Tally tally_of(const Run& run) {
   Tally tally = run.exploration ? run.exploration->tally : Tally{};
-  for (const CaseResult& result : run.cases) tally.add(result);
+  for (const CaseResult& result : run.cases)
+    tally.add(result, *find_named(run.targets, result.target));
   return tally;
 }
 

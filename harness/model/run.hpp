@@ -3,107 +3,12 @@
 #include <compare>
 #include <optional>
 
+#include "harness/model/evidence.hpp"
 #include "harness/model/observation.hpp"
 #include "harness/model/rule.hpp"
 #include "harness/model/tool.hpp"
 
 namespace lifetime {
-
-struct Stack {
-  /// What happened there: "release 2", "touch", "allocation".
-  std::string title;
-  Strings frames;
-};
-
-/// What running a failing case again, alone in a fresh process, showed.
-enum class Confirmation : std::uint8_t {
-  not_tried,
-  repeated,
-  /// It repeated, but a long loop keeps no more than a short one.
-  bounded,
-  not_repeated,
-};
-const Strings& names_of(Confirmation);
-
-/// One rule broken in one case.
-struct Violation {
-  Rule rule = Rule::crash;
-  Severity severity = Severity::error;
-  /// A warning only because of the tensor, so it joins the same fault's error if there is one.
-  bool odd_input = false;
-  std::string function;
-  /// The step in which it happened, or no_step where only the end shows it.
-  int step = no_step;
-  bool in_loop = false;
-  std::string detail;
-  Confirmation confirmation = Confirmation::not_tried;
-  std::vector<Stack> stacks;
-  std::string output;
-};
-
-/// The ledger after one step.
-struct Moment {
-  std::string step;
-  Strings notes;
-  Strings holders;
-  int lent = 0;
-  int releases = 0;
-};
-
-enum class Status : std::uint8_t { passed, failed, refused, skipped };
-const Strings& names_of(Status);
-
-/// What a case showed beside its verdict.
-enum class Fact : std::uint8_t {
-  /// The target took or made a tensor.
-  accepted,
-  /// The target refused one of the steps.
-  refused,
-  /// A release was expected, and counted.
-  counted,
-  aliased,
-  copied,
-  /// Values were compared.
-  read,
-  /// A blob came back only after waiting.
-  late,
-  /// A failed C call released the blob, or left it with the caller.
-  released_on_failure,
-  kept_on_failure,
-  /// It was not run, because cases like it had hung.
-  like_a_hang,
-  /// The target ended the process when an allocation was made to fail.
-  aborted,
-  /// It had only a screen, which showed no growth.
-  screened,
-};
-const Strings& names_of(Fact);
-
-struct CaseResult {
-  std::string target;
-  /// PATH[.ENTRY]
-  std::string path;
-  std::string lifecycle;
-  std::string tensor;
-  Role role = Role::consumer;
-  Status status = Status::passed;
-  /// Why it was refused or skipped.
-  std::string reason;
-  /// The target's functions, in the order of their first use.
-  Strings functions;
-  std::vector<Fact> facts;
-  /// What could not be checked, and why.
-  Strings unchecked;
-  std::int64_t exchanges = 0;
-  std::vector<Violation> violations;
-  /// The longest loop, if it was more than a screen.
-  std::optional<Loop> loop;
-  std::vector<Moment> timeline;
-  /// In a shard: its place among all of the target's cases.
-  std::int64_t position = 0;
-
-  std::string id() const { return text("{}/{}/{}/{}", target, path, lifecycle, tensor); }
-};
 
 /// What a fault costs, from one case's loop.
 struct Cost {
@@ -136,7 +41,7 @@ struct Finding {
   std::int64_t passing = 0;
   /// The case that the fields below describe: the smallest one that repeated.
   std::string example;
-  std::string detail;
+  Breach detail;
   std::vector<Moment> timeline;
   std::vector<Stack> stacks;
   std::string output;
@@ -152,7 +57,7 @@ struct Finding {
 struct MeterState {
   std::string name;
   bool on = true;
-  std::string reason;
+  Reason reason;
 };
 
 struct PathSummary {
@@ -168,6 +73,8 @@ struct PlannedLifecycle {
   /// As in the catalogue, but 0 where a call of the adapter's is part of the name.
   int since = 0;
   bool possible = true;
+  /// It is impossible only because --threads was not given.
+  bool needs_threads = false;
 };
 
 struct TargetSummary {
@@ -180,7 +87,9 @@ struct TargetSummary {
   std::vector<PathSummary> paths;
   std::vector<MeterState> meters;
   /// Lifecycles that could not run on it at all, and why.
-  Strings lacks;
+  std::vector<Reason> lacks;
+  /// What a meter that is on could not see, in any of its cases.
+  std::vector<Reason> blind_spots;
   /// Why it could not be checked; empty if it could.
   std::string error;
   std::vector<PlannedLifecycle> lifecycles;
@@ -230,10 +139,12 @@ struct Tally {
   std::int64_t failed = 0;
   std::int64_t refused = 0;
   std::int64_t skipped = 0;
+  /// Those that were skipped, and those of which any part was not checked.
+  std::int64_t not_checked = 0;
   std::int64_t copied = 0;
   std::int64_t exchanges = 0;
 
-  void add(const CaseResult& result);
+  void add(const CaseResult& result, const TargetSummary& target);
 };
 
 /// What `explore` ran beside the cases that it kept.
@@ -268,12 +179,14 @@ struct Run {
   std::string update_command;
   std::vector<Complaint> complaints;
   std::optional<Exploration> exploration;
+  /// In a shard: what `merge` decides again, for the cases that broke something.
+  std::vector<CaseEvidence> evidence;
 };
 
 Tally tally_of(const Run& run);
 
-/// Adds what the first run lacks of the second's tensors and lifecycles, and all of its cases.
-void add_cases(Run& run, Run part);
+/// Adds what the first run lacks of the second's tensors and lifecycles.
+void add_scenarios(Run& run, const Run& part);
 
 /// The element of that name, or null.
 template <class Items>

@@ -8,33 +8,6 @@
 namespace lifetime {
 namespace {
 
-struct Grammar {
-  bool makes_holder = false;
-  bool takes_holder = false;
-  std::vector<Manner> manners;
-};
-
-Grammar grammar_of(Verb verb) {
-  using enum Manner;
-  switch (verb) {
-    case Verb::import_blob: return {true, false, {copy, twice, old_producer}};
-    case Verb::make: return {true, false};
-    case Verb::view:
-    case Verb::reimport: return {true, true};
-    case Verb::export_tensor:
-      return {true,
-              true,
-              {copy, unconsumed, other_device, bad_stream, old_version, future_version,
-               with_exception}};
-    case Verb::drop: return {false, true, {on_thread, with_exception, in_cycle}};
-    case Verb::read:
-    case Verb::mutate:
-    case Verb::operate: return {false, true};
-    case Verb::repeat: return {false, false, {on_threads}};
-    default: return {};
-  }
-}
-
 Strings words_of(const std::string& line) {
   std::istringstream stream(join(split(line, '='), " = "));
   Strings words;
@@ -54,6 +27,15 @@ int allocation_number(std::string_view word) {
   return number;
 }
 
+bool names_a_tensor(const std::string& word) {
+  if (!contains(word, '[')) return word == other_shape;
+  require(word.ends_with(']'), "write the tensor without spaces, as in 'int8[2,3]'");
+  require(is_makeable(parse_tensor(word)),
+          text("the tensor '{}' needs a known dtype, extents from 0 up, and {} at most", word,
+               byte_size(largest_blob)));
+  return true;
+}
+
 class Parser {
  public:
   void add(const std::string& line) {
@@ -65,26 +47,28 @@ class Parser {
     }
     require(!words.empty(), "a step needs a verb, as in 't = import'");
     Step step{.verb = parse_name<Verb>(words[0], "verb")};
-    const Grammar grammar = grammar_of(step.verb);
-    require(grammar.makes_holder || result.empty(),
+    const VerbInfo& grammar = info_of(step.verb);
+    const bool makes_holder = grammar.holder_letter != 0;
+    require(makes_holder || result.empty(),
             text("'{}' makes no holder; remove '{} ='", words[0], result));
-    require(!grammar.makes_holder || !result.empty(),
+    require(!makes_holder || !result.empty(),
             text("'{0}' makes a holder; name it, as in 't = {0}'", words[0]));
     std::size_t next = 1;
     if (grammar.takes_holder) {
       require(next < words.size(), text("'{0}' needs a holder, as in '{0} t'", words[0]));
       step.subject = live_holder(words[next++]);
     }
-    if (next < words.size() && words.back().starts_with("fail-") &&
-        (step.verb == Verb::import_blob || step.verb == Verb::export_tensor)) {
+    if (next < words.size() && words.back().starts_with("fail-") && grammar.may_fail) {
       step.failing_allocation = allocation_number(words.back());
       words.pop_back();
     }
+    if (next < words.size() && grammar.starts_a_tensor() && names_a_tensor(words[next]))
+      step.tensor = words[next++];
     if (next < words.size()) read_last_word(step, grammar, words[next++]);
     if (next < words.size()) throw InputError(text("remove the extra word '{}'", words[next]));
     check_subject(step);
     follow_structure(step);
-    if (grammar.makes_holder) step.result = new_holder(result, step);
+    if (makes_holder) step.result = new_holder(result, step);
     if (step.verb == Verb::drop) live_.erase(lifecycle_.holders[step.subject].name);
     lifecycle_.steps.push_back(step);
   }
@@ -118,19 +102,20 @@ class Parser {
     const Holder parent = step.subject == no_holder ? Holder{} : lifecycle_.holders[step.subject];
     lifecycle_.holders.push_back({name, step.verb == Verb::export_tensor,
                                   step.verb == Verb::import_blob || parent.is_lent,
-                                  parent.reimports + (step.verb == Verb::reimport ? 1 : 0)});
+                                  parent.reimports + (step.verb == Verb::reimport ? 1 : 0),
+                                  step.subject == no_holder ? step.tensor : parent.tensor});
     return live_[name];
   }
 
-  static void read_last_word(Step& step, const Grammar& grammar, const std::string& word) {
-    if (step.verb == Verb::mutate || step.verb == Verb::operate) {
+  static void read_last_word(Step& step, const VerbInfo& grammar, const std::string& word) {
+    if (grammar.need == Need::call) {
       require(is_plain_name(word), text("name the call '{}' with letters and digits", word));
       step.call = word;
       return;
     }
     require(!grammar.manners.empty(), text("remove the extra word '{}'", word));
     Strings known;
-    for (const Manner manner : grammar.manners) known.push_back(name_of(manner));
+    for (const MannerInfo& allowed : grammar.manners) known.push_back(name_of(allowed.manner));
     require(contains(known, word), text("'{}' cannot be done '{}'; {}", name_of(step.verb), word,
                                         suggestion(word, known)));
     step.manner = parse_name<Manner>(word, "manner");

@@ -24,27 +24,6 @@ void add_stride_tags(Strings& tags, const Tensor& tensor) {
   }
 }
 
-std::string manner_tag(const Step& step) {
-  switch (step.manner) {
-    case Manner::plain: return "";
-    case Manner::copy: return text("an {} with copy=True", name_of(step.verb));
-    case Manner::twice: return "a capsule offered twice";
-    case Manner::old_producer: return "a producer that takes no keywords";
-    case Manner::unconsumed: return "an export that is never consumed";
-    case Manner::other_device: return "an export to another device";
-    case Manner::bad_stream: return "an export on a bad stream";
-    case Manner::old_version: return "max_version below 1";
-    case Manner::future_version: return "max_version from the future";
-    case Manner::with_exception:
-      return step.verb == Verb::drop ? "an exception pending"
-                                     : "a used capsule destroyed with an exception pending";
-    case Manner::on_thread: return "a drop on another thread";
-    case Manner::in_cycle: return "a reference cycle";
-    case Manner::on_threads: return race_tag;
-  }
-  return "";
-}
-
 }  // namespace
 
 Strings tags_of(const Tensor& tensor) {
@@ -84,21 +63,20 @@ Strings tags_of(const Lifecycle& lifecycle) {
   std::vector<int> parents(lifecycle.holders.size(), no_holder);
   int roots = 0;
   for (const Step& step : lifecycle.steps) {
-    add_if(tags, step.verb == Verb::view, "a view");
-    add_if(tags, step.verb == Verb::export_tensor, "an export");
-    add_if(tags, step.verb == Verb::reimport, "a re-import");
+    add_if(tags, !info_of(step.verb).tag.empty(), info_of(step.verb).tag);
     add_if(tags, step.failing_allocation > 0, "a failed allocation");
-    add_if(tags, step.verb == Verb::read, "a read");
+
     add_if(tags, step.verb == Verb::repeat && !live.empty(), long_lived_owner_tag);
-    add_if(tags, step.verb == Verb::exit, alive_at_exit_tag);
+
     add_if(tags, !step.call.empty(), "a call of " + step.call);
-    add_if(tags, step.manner != Manner::plain, manner_tag(step));
+    if (const MannerInfo* how = find_manner(step.verb, step.manner)) add_once(tags, how->tag);
     if (step.result != no_holder) {
       const bool has_sibling = std::ranges::any_of(live, [&](int other) {
         return parents[other] == step.subject && lifecycle.holders[other].is_export;
       });
       add_if(tags, step.verb == Verb::export_tensor && has_sibling, "several exports of one owner");
       add_if(tags, step.subject == no_holder && ++roots > 1, "several tensors");
+      add_if(tags, !step.tensor.empty(), "a tensor of another shape");
       parents[step.result] = step.subject;
       live.insert(step.result);
     }

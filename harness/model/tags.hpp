@@ -7,8 +7,6 @@ namespace lifetime {
 
 /// The lifecycle's first tensor is made once, outside its loop.
 inline constexpr const char* long_lived_owner_tag = "a long-lived owner";
-inline constexpr const char* race_tag = "many threads at once";
-inline constexpr const char* alive_at_exit_tag = "a holder alive at exit";
 
 /// What sets a tensor apart from a plain float32 one, in the words that triggers are made of.
 /// Tags follow from the description, so a user's own tensors have them too. General ones are first.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "harness/model/dtype.hpp"
+#include "harness/model/names.hpp"
 #include "harness/model/text.hpp"
 
 namespace lifetime {
@@ -34,6 +35,8 @@ struct Tensor {
   Strings groups;
   /// The catalogue revision that added it; 0 for a user's own.
   int since = 0;
+  /// The tensors of one case are lent with different values, so that a mix-up shows.
+  int pattern = 0;
 };
 
 /// The bytes that the elements cover, relative to the first element.
@@ -48,6 +51,11 @@ enum class Legality : std::uint8_t {
   extreme,
   illegal,
 };
+
+inline const Strings& names_of(Legality) {
+  static const Strings names{"legal", "extreme", "illegal"};
+  return names;
+}
 
 inline constexpr std::int64_t largest_blob = std::int64_t{1} << 30;
 inline constexpr std::int64_t large_blob = std::int64_t{1} << 20;

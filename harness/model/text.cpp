@@ -3,6 +3,7 @@
 #include <array>
 #include <cctype>
 #include <cmath>
+#include <cstring>
 #include <numeric>
 
 namespace lifetime {
@@ -71,6 +72,11 @@ std::string byte_size(double bytes) {
   for (; std::abs(bytes) >= 1024 && unit + 1 < units.size(); ++unit) bytes /= 1024;
   if (unit > 0) return text("{:.1f} {}", bytes, units[unit]);
   return std::abs(bytes) < 10 ? text("{:.2g} B", bytes) : text("{:.0f} B", bytes);
+}
+
+std::string signal_text(int signal) {
+  const char* name = sigabbrev_np(signal);
+  return text("SIG{} ({})", name ? name : std::to_string(signal), strsignal(signal));
 }
 
 std::string suggestion(std::string_view given, const Strings& known) {

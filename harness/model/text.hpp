@@ -48,6 +48,9 @@ std::string byte_size(double bytes);
 /// "did you mean 'x'?" if a known word is close to the given one, else a list of the known words.
 std::string suggestion(std::string_view given, const Strings& known);
 
+/// 11 as "SIGSEGV (Segmentation fault)".
+std::string signal_text(int signal);
+
 /// The same on every machine and in every release.
 std::uint64_t stable_hash(std::string_view words);
 

@@ -31,6 +31,8 @@ inline std::string_view mark_of(Tool tool) {
 /// The environment variable that names a worker's tool.
 inline constexpr const char* tool_variable = "LIFETIME_CHECK_UNDER";
 
+/// Set if a sanitizer has been given suppressions.
+inline constexpr const char* suppressions_variable = "LIFETIME_CHECK_SUPPRESSIONS";
 /// The tool writes its reports here. Between them the worker writes lines of the form
 /// "PREFIX JOB STEP PHASE", which say what the reports after them belong to.
 inline constexpr int tool_descriptor = 202;

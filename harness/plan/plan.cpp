@@ -8,7 +8,7 @@ namespace {
 using SharedLifecycle = std::shared_ptr<const Lifecycle>;
 
 bool is_open_call(const Step& step) {
-  return (step.verb == Verb::mutate || step.verb == Verb::operate) && step.call.empty();
+  return info_of(step.verb).need == Need::call && step.call.empty();
 }
 
 /// A step that names no call stands for each of the adapter's in turn, as LIFECYCLE.CALL.
@@ -31,32 +31,34 @@ void expand_calls(const Lifecycle& lifecycle, const Abilities& target,
   }
 }
 
-/// What the target lacks for the step, whichever entries are used; empty if nothing.
-std::string missing_for(const Step& step, const Abilities& target) {
+bool meets_need(const Step& step, const Abilities& target) {
   const bool offered = contains(target.verbs, step.verb);
-  switch (step.verb) {
-    case Verb::reimport:
-    case Verb::import_blob: return target.importers.empty() ? "an import" : "";
-    case Verb::export_tensor: return target.exporters.empty() ? "an export" : "";
-    case Verb::make:
-      return offered
-                 ? ""
-                 : text("a way to make a tensor{}", target.host == "python" ? " (see --make)" : "");
-    case Verb::view: return offered ? "" : "views";
-    case Verb::read: return offered || !target.exporters.empty() ? "" : "a way to read a tensor";
-    case Verb::exit: return offered ? "" : "a host that shuts down";
-    case Verb::mutate:
-    case Verb::operate: {
-      const bool has_call = std::ranges::any_of(target.calls, [&](const Call& call) {
+  switch (info_of(step.verb).need) {
+    case Need::nothing: break;
+    case Need::importer: return !target.importers.empty();
+    case Need::exporter: return !target.exporters.empty();
+    case Need::offer: return offered;
+    case Need::offer_or_exporter: return offered || !target.exporters.empty();
+    case Need::call:
+      return std::ranges::any_of(target.calls, [&](const Call& call) {
         return call.verb == step.verb && (step.call.empty() || call.name == step.call);
       });
-      return has_call ? "" : step.verb == Verb::mutate ? "such a mutation" : "such an operation";
-    }
-    default:
-      return step.manner == Manner::plain || contains(target.manners, step.manner)
-                 ? ""
-                 : text("the manner '{}'", name_of(step.manner));
   }
+  return true;
+}
+
+/// What the target lacks for the step, whichever entries are used.
+Reason missing_for(const Step& step, const Abilities& target) {
+  const VerbInfo& verb = info_of(step.verb);
+  if (!meets_need(step, target)) {
+    const bool has_option = verb.without == Why::lacks_make && target.host == "python";
+    return state(has_option ? Why::lacks_make_option : verb.without, "");
+  }
+  // The manners of imports and exports are each entry's own.
+  const bool is_hosts = verb.need != Need::importer && verb.need != Need::exporter;
+  if (!is_hosts || step.manner == Manner::plain || contains(target.manners, step.manner)) return {};
+  const bool is_withheld = step.manner == Manner::on_threads && target.threads_withheld;
+  return state(is_withheld ? Why::lacks_threads_option : Why::lacks_manner, name_of(step.manner));
 }
 
 bool supports(const Entry& entry, const Lifecycle& lifecycle, Verb verb) {
@@ -114,29 +116,27 @@ class Planner {
       : target_(target), catalogue_(catalogue) {}
 
   Plan plan() {
-    std::map<std::string, Strings> lacking;
     for (const Lifecycle& lifecycle : catalogue_.lifecycles) {
       if (is_pair(target_.name) ? !has_verb(lifecycle, Verb::reimport) : lifecycle.for_pairs)
         continue;
-      const std::string missing = add_lifecycle(lifecycle);
-      if (missing.empty()) continue;
-      lacking[missing].push_back(lifecycle.name);
-      plan_.lifecycles.push_back({lifecycle.name, lifecycle.since, false});
-    }
-    for (const auto& [missing, names] : lacking) {
-      constexpr std::size_t most_named = 3;
-      Strings shown(names.begin(), names.begin() + std::min<long>(std::ssize(names), most_named));
-      if (names.size() > most_named) shown.push_back(text("{} more", names.size() - most_named));
-      plan_.lacks.push_back(text("{}: it lacks {}", join(shown, ", "), missing));
+      const Reason missing = add_lifecycle(lifecycle);
+      if (!missing) continue;
+      auto known = std::ranges::find_if(plan_.lacks, [&](const Reason& other) {
+        return other.kind == missing.kind && other.fields[0] == missing.fields[0];
+      });
+      if (known == plan_.lacks.end()) known = plan_.lacks.insert(known, missing);
+      known->fields.push_back(lifecycle.name);
+      plan_.lifecycles.push_back(
+          {lifecycle.name, lifecycle.since, false, missing.kind == Why::lacks_threads_option});
     }
     return std::move(plan_);
   }
 
  private:
   /// Returns what the target lacks for it, if anything.
-  std::string add_lifecycle(const Lifecycle& lifecycle) {
+  Reason add_lifecycle(const Lifecycle& lifecycle) {
     for (const Step& step : lifecycle.steps) {
-      if (std::string missing = missing_for(step, target_); !missing.empty()) return missing;
+      if (Reason missing = missing_for(step, target_)) return missing;
     }
     std::vector<SharedLifecycle> expanded;
     expand_calls(lifecycle, target_, expanded);
@@ -148,7 +148,7 @@ class Planner {
       plan_.lifecycles.push_back({concrete->name, concrete->since});
       for (const Case& pattern : patterns) add_tensors(pattern);
     }
-    return has_entry ? "" : "a path that allows such steps";
+    return has_entry ? Reason{} : state(Why::lacks_path, "");
   }
 
   std::vector<Case> entries_for(const SharedLifecycle& lifecycle) const {
@@ -189,9 +189,12 @@ Plan plan_cases(const Abilities& target, const Catalogue& catalogue) {
 }
 
 LoopLength loop_for(const Lifecycle& lifecycle, const Tensor& tensor) {
-  // A blob without a deleter never comes back, and starting a thread is all that a loop would see.
-  if (tensor.null_deleter || has_verb(lifecycle, Verb::exit) ||
-      has_manner(lifecycle, Manner::on_thread) || has_manner(lifecycle, Manner::in_cycle)) {
+  const auto rules_out_a_loop = [](const Step& step) {
+    const MannerInfo* how = find_manner(step.verb, step.manner);
+    return step.verb == Verb::exit || (how && how->is_never_looped);
+  };
+  // A blob without a deleter never comes back.
+  if (tensor.null_deleter || std::ranges::any_of(lifecycle.steps, rules_out_a_loop)) {
     return LoopLength::none;
   }
   const bool is_spared = lifecycle.loop == LoopLength::full && !contains(tensor.groups, "spread") &&

@@ -8,7 +8,7 @@ namespace lifetime {
 struct Plan {
   std::vector<Task> tasks;
   /// The lifecycles that the target cannot run at all, each with the reason.
-  Strings lacks;
+  std::vector<Reason> lacks;
   std::vector<PlannedLifecycle> lifecycles;
 };
 

@@ -1,23 +1,31 @@
 #include "harness/process/batches.hpp"
 
 #include <map>
+#include <span>
 #include <utility>
 
 namespace lifetime {
 
-std::deque<std::vector<std::size_t>> split_into_batches(const std::vector<Task>& tasks,
-                                                        bool alone) {
+std::deque<std::vector<std::size_t>> split_into_batches(const std::vector<Task>& tasks, bool alone,
+                                                        bool forks) {
   // Enough to make a fork's cost small, and few enough to keep the jobs evenly busy.
   const std::size_t most = alone ? 1 : 256;
   std::deque<std::vector<std::size_t>> batches;
-  for (const bool exiting : {true, false}) {
-    std::vector<std::size_t> batch;
-    for (std::size_t index = 0; index < tasks.size(); ++index) {
-      if (has_verb(*tasks[index].subject.lifecycle, Verb::exit) != exiting) continue;
-      batch.push_back(index);
-      if (batch.size() == most) batches.push_back(std::exchange(batch, {}));
+  const auto company_of = [&](const Task& task) {
+    return std::pair(!has_verb(*task.subject.lifecycle, Verb::exit), task.subject.may_corrupt());
+  };
+  // Those that exit come first, since a shutdown is slow.
+  std::map<std::pair<bool, bool>, std::vector<std::size_t>> companies;
+  for (std::size_t index = 0; index < tasks.size(); ++index)
+    companies[company_of(tasks[index])].push_back(index);
+  for (const auto& [company, indices] : companies) {
+    // A case that may corrupt its process has it to itself. Where a process costs a whole load of
+    // the target, such cases share one, and the inquiry runs again those that fail in it.
+    const std::size_t size = company.second && forks ? 1 : most;
+    for (std::size_t first = 0; first < indices.size(); first += size) {
+      const auto part = std::span(indices).subspan(first, std::min(size, indices.size() - first));
+      batches.emplace_back(part.begin(), part.end());
     }
-    if (!batch.empty()) batches.push_back(batch);
   }
   // Long loops first: a container that earlier cases have grown would hide its next leap.
   for (std::vector<std::size_t>& batch : batches) {
@@ -40,7 +48,7 @@ Batch batch_of(const std::vector<Task>& tasks, const std::vector<std::size_t>& i
         lifecycles.try_emplace(subject.lifecycle.get(), lifecycles.size());
     if (is_new_lifecycle) batch.lifecycles.push_back(step_texts(*subject.lifecycle));
     batch.jobs.push_back({subject.importer, subject.exporter, lifecycle->second, tensor->second,
-                          task.loop, task.carrier_only, task.timed_turns});
+                          task.loop, task.carrier_only, task.timed_turns, task.drill});
   }
   return batch;
 }

@@ -9,7 +9,8 @@ namespace lifetime {
 
 /// Which tasks share a process, by index. It does not depend on the number of jobs, so neither do
 /// the findings.
-std::deque<std::vector<std::size_t>> split_into_batches(const std::vector<Task>& tasks, bool alone);
+std::deque<std::vector<std::size_t>> split_into_batches(const std::vector<Task>& tasks, bool alone,
+                                                        bool forks);
 
 Batch batch_of(const std::vector<Task>& tasks, const std::vector<std::size_t>& indices);
 

@@ -1,5 +1,7 @@
 #include "harness/process/pool.hpp"
 
+#include <sys/wait.h>
+
 #include "harness/process/adapter_names.hpp"
 #include "harness/process/batches.hpp"
 
@@ -8,6 +10,16 @@ namespace {
 
 bool has_event(const Observation& observation, EventKind kind) {
   return std::ranges::count(observation.events, kind, &Event::kind) > 0;
+}
+
+/// For an error message, where no case has a finding to show it.
+std::string ending_text(const Breach& ending) {
+  if (ending.kind == Clause::timed_out)
+    return text("the worker did not answer in {} s", ending.fields.at(0));
+  if (!ending) return "the worker was stopped at a limit";
+  const int number = std::stoi(ending.fields.at(0));
+  return "the worker " +
+         describe_status(ending.kind == Clause::exited ? W_EXITCODE(number, 0) : number);
 }
 
 Settings settings_for(const Launch& launch, Settings settings) {
@@ -50,6 +62,10 @@ std::optional<Abilities> Pool::load() {
       Abilities abilities = slot.worker.greeting().abilities;
       if (!launch_.name.empty()) abilities.name = launch_.name;
       check_names(abilities);
+      abilities.threads_withheld =
+          !launch_.threads && std::erase(abilities.manners, Manner::on_threads) > 0;
+      forks_ = slot.worker.greeting().forks;
+      blind_spots_ = abilities.blind_spots;
       return abilities;
     }
   }
@@ -57,7 +73,7 @@ std::optional<Abilities> Pool::load() {
 }
 
 void Pool::run(const Round& round) {
-  queue_ = split_into_batches(round.tasks, round.thorough);
+  queue_ = split_into_batches(round.tasks, round.thorough, forks_);
   done_ = 0;
   const auto is_busy = [](const Slot& slot) { return slot.worker.state() == Worker::State::busy; };
   while (!settings_.is_interrupted()) {
@@ -91,19 +107,22 @@ void Pool::dispatch(const Round& round) {
       Batch batch = batch_of(round.tasks, slot.running);
       batch.limits = settings_.limits;
       batch.thorough = round.thorough;
+      batch.outlasts_caches = round.outlasts_caches;
       slot.worker.start(batch);
     }
   }
   for (; loading < queue_.size() && std::ssize(slots_) < most_workers(); ++loading) add_worker();
 }
 
-std::vector<Observation> Pool::sort_events(const BatchOutcome& outcome, std::size_t jobs) {
+std::vector<Observation> Pool::sort_events(const BatchOutcome& outcome, std::size_t jobs,
+                                           bool is_drill) {
   std::vector<Observation> observations(jobs);
   for (const auto& [job, event] : outcome.events) {
-    if (event.kind == EventKind::worker_failed) throw CannotCheck(event.text);
+    if (event.kind == EventKind::worker_failed && !is_drill) throw CannotCheck(event.text);
     if (event.kind == EventKind::meter_off) {
-      const std::size_t colon = event.text.find(": ");
-      meters_off_.emplace(event.text.substr(0, colon), event.text.substr(colon + 2));
+      meters_off_.emplace(static_cast<Meter>(event.value), event.statement<Why>());
+    } else if (event.kind == EventKind::unchecked && job == no_job) {
+      add_once(blind_spots_, event.statement<Why>());
     } else if (job >= 0 && job < std::ssize(observations)) {
       observations[job].events.push_back(event);
     }
@@ -112,7 +131,8 @@ std::vector<Observation> Pool::sort_events(const BatchOutcome& outcome, std::siz
 }
 
 void Pool::collect(const Round& round, const Indices& batch, const BatchOutcome& outcome) {
-  std::vector<Observation> observations = sort_events(outcome, batch.size());
+  std::vector<Observation> observations =
+      sort_events(outcome, batch.size(), round.tasks[batch.front()].drill != Drill::none);
   const bool ended_badly = outcome.end.ending != Ending::finished;
   Indices again;
   bool advanced = false;
@@ -122,13 +142,15 @@ void Pool::collect(const Round& round, const Indices& batch, const BatchOutcome&
     const bool is_over =
         has_event(observation, EventKind::case_settled) &&
         !(ended_badly && has_verb(*round.tasks[batch[job]].subject.lifecycle, Verb::exit));
-    const bool is_culprit = ended_badly && job == outcome.last_job;
+    const bool is_culprit = (ended_badly && job == outcome.last_job) ||
+                            (!is_over && has_event(observation, EventKind::given_up));
     if (is_culprit) {
       std::vector<Event> events = std::move(observation.events);
       observation = outcome.end;
       observation.events = std::move(events);
     }
     if (is_culprit || is_over) {
+      observation.is_tainted = job > 0 && round.tasks[batch.front()].subject.may_corrupt();
       round.observed(batch[job], observation);
       ++done_;
     } else if (outcome.last_job == no_job && batch.size() > 1 &&
@@ -148,7 +170,7 @@ void Pool::collect(const Round& round, const Indices& batch, const BatchOutcome&
     throw CannotCheck(
         text("before any case could start, {}; if the library does not survive a "
              "fork, say so in an adapter",
-             outcome.end.how_it_ended));
+             ending_text(outcome.end.how_it_ended)));
   }
 }
 

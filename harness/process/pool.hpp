@@ -5,36 +5,25 @@
 #include <map>
 
 #include "harness/model/task.hpp"
+#include "harness/process/executor.hpp"
 #include "harness/process/worker.hpp"
 
 namespace lifetime {
 
-/// A set of tasks for the pool.
-struct Round {
-  /// For the progress display.
-  std::string activity;
-  std::vector<Task> tasks;
-  /// Each task runs alone in a fresh process, with stacks.
-  bool thorough = false;
-  /// Called once for each task that was run, by its index.
-  std::function<void(std::size_t, const Observation&)> observed;
-  /// Asked just before a task would be run.
-  std::function<bool(std::size_t)> skips = [](std::size_t) { return false; };
-};
-
 /// The workers of one target. Its methods throw CannotCheck where the target cannot be used.
-class Pool {
+class Pool : public Executor {
  public:
   Pool(const Launch& launch, const Settings& settings, const std::vector<Tensor>& tensors);
 
   /// Waits for the first worker to load the target. Empty if the run is interrupted.
   std::optional<Abilities> load();
 
-  /// Goes on after a crash or a hang, until every task has been observed or the run is interrupted.
-  void run(const Round& round);
+  void run(const Round& round) override;
 
   /// The meters that could not prove themselves, each with the reason.
-  const std::map<std::string, std::string>& meters_off() const { return meters_off_; }
+  const std::map<Meter, Reason>& meters_off() const { return meters_off_; }
+  /// What the others could not see.
+  const std::vector<Reason>& blind_spots() const { return blind_spots_; }
 
  private:
   using Indices = std::vector<std::size_t>;
@@ -49,10 +38,12 @@ class Pool {
 
   int most_workers() const;
   void add_worker();
+
   void wait_for_news();
   void dispatch(const Round& round);
   void collect(const Round& round, const Indices& batch, const BatchOutcome& outcome);
-  std::vector<Observation> sort_events(const BatchOutcome& outcome, std::size_t jobs);
+  std::vector<Observation> sort_events(const BatchOutcome& outcome, std::size_t jobs,
+                                       bool is_drill);
 
   const Launch& launch_;
   Settings settings_;
@@ -62,7 +53,9 @@ class Pool {
   std::size_t done_ = 0;
   int fruitless_batches_ = 0;
   bool has_run_a_case_ = false;
-  std::map<std::string, std::string> meters_off_;
+  bool forks_ = true;
+  std::map<Meter, Reason> meters_off_;
+  std::vector<Reason> blind_spots_;
 };
 
 }  // namespace lifetime

@@ -142,9 +142,7 @@ void Process::drain_output() {
 
 std::string describe_status(int wait_status) {
   if (!WIFSIGNALED(wait_status)) return text("exited with status {}", WEXITSTATUS(wait_status));
-  const int signal = WTERMSIG(wait_status);
-  const char* name = sigabbrev_np(signal);
-  return text("died of SIG{} ({})", name ? name : std::to_string(signal), strsignal(signal));
+  return "died of " + signal_text(WTERMSIG(wait_status));
 }
 
 std::string replace_process(Strings command) {

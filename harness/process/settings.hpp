@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "harness/model/run.hpp"
+#include "harness/process/symbols.hpp"
 #include "harness/wire/protocol.hpp"
 
 namespace lifetime {
@@ -35,6 +36,8 @@ struct Launch {
   std::shared_ptr<void> scratch;
   /// The command and the environment are made for it already.
   Tool under = Tool::none;
+  /// Whether the target may be called from several threads at once.
+  bool threads = true;
 };
 
 using Seconds = std::chrono::duration<double>;
@@ -54,6 +57,9 @@ struct Settings {
   /// Told what is being done for a target, and how far that is; `total` is 0 where unknown.
   std::function<void(std::string_view activity, std::size_t done, std::size_t total)> progress =
       [](auto...) {};
+
+  /// Names addresses in libraries; see symbols.hpp.
+  Locator locate;
 
   bool is_interrupted() const { return interrupted && *interrupted; }
 };

@@ -1,50 +1,14 @@
 #include "harness/process/symbols.hpp"
 
 #include <cxxabi.h>
-#include <elf.h>
 
-#include <cstring>
 #include <filesystem>
-#include <fstream>
+#include <map>
 #include <memory>
+#include <set>
 
 namespace lifetime {
 namespace {
-
-template <class Item>
-std::vector<Item> read_items(std::ifstream& file, std::uint64_t offset, std::uint64_t count) {
-  constexpr std::uint64_t most_bytes = std::uint64_t{1} << 28;
-  if (count > most_bytes / sizeof(Item)) return {};
-  std::vector<Item> items(count);
-  file.seekg(static_cast<std::streamoff>(offset));
-  file.read(reinterpret_cast<char*>(items.data()),
-            static_cast<std::streamsize>(count * sizeof(Item)));
-  return file ? items : std::vector<Item>{};
-}
-
-/// The function that contains the address; empty if the module does not name it.
-std::string function_at(const std::string& module, std::uint64_t address) {
-  std::ifstream file(module, std::ios::binary);
-  const auto header = read_items<Elf64_Ehdr>(file, 0, 1);
-  if (header.empty() || std::memcmp(header[0].e_ident, ELFMAG, SELFMAG) != 0) return "";
-  const auto sections = read_items<Elf64_Shdr>(file, header[0].e_shoff, header[0].e_shnum);
-  for (const Elf64_Shdr& table : sections) {
-    if (table.sh_type != SHT_SYMTAB && table.sh_type != SHT_DYNSYM) continue;
-    if (table.sh_link >= sections.size()) continue;
-    for (const Elf64_Sym& symbol :
-         read_items<Elf64_Sym>(file, table.sh_offset, table.sh_size / sizeof(Elf64_Sym))) {
-      if (ELF64_ST_TYPE(symbol.st_info) != STT_FUNC ||
-          address - symbol.st_value >= symbol.st_size) {
-        continue;
-      }
-      std::string name;
-      file.seekg(static_cast<std::streamoff>(sections[table.sh_link].sh_offset + symbol.st_name));
-      std::getline(file, name, '\0');
-      return name;
-    }
-  }
-  return "";
-}
 
 /// Parameters and template arguments can fill a screen.
 std::string without_parameters(std::string_view full) {
@@ -89,35 +53,54 @@ bool is_interposed(const std::string& frame) {
 
 bool is_harness(const std::string& frame) { return is_in_any(frame, {"/liblifetime_check_"}); }
 
-}  // namespace
-
-const std::string& Symbols::name(const std::string& frame) {
-  const auto [entry, is_new] = known_.try_emplace(frame);
-  if (!is_new) return entry->second;
-  if (frame.starts_with(named_frame_mark)) return entry->second = valgrind_frame(frame.substr(1));
+/// "f (x.so, x.cpp:3)"
+std::string shown_frame(const std::string& frame, const Place& place) {
+  if (frame.starts_with(named_frame_mark)) return valgrind_frame(frame.substr(1));
   const std::size_t plus = frame.rfind('+');
-  const std::filesystem::path module = frame.substr(0, plus);
-  const std::uint64_t address = std::strtoull(frame.c_str() + plus + 1, nullptr, 16);
-  const std::string function = function_at(module, address);
-  const std::string file = module.filename();
-  entry->second = function.empty() ? text("{}+0x{:x}", file, address)
-                                   : text("{} ({})", readable(function), file);
-  return entry->second;
+  const std::string library = split(frame.substr(0, plus), '/').back();
+  if (place.symbol.empty()) return text("{}+0x{}", library, frame.substr(plus + 1));
+  const std::string line = split(place.line, '/').back();
+  return text("{} ({}{}{})", readable(place.symbol), library, line.empty() ? "" : ", ", line);
 }
 
-std::vector<Stack> Symbols::name_frames(const std::vector<Stack>& stacks) {
+Strings frames_of_the_target(const Strings& frames) {
   constexpr std::size_t most_frames = 16;
-  std::vector<Stack> named;
-  for (const Stack& stack : stacks) {
-    Stack shown{stack.title};
-    for (const std::string& frame : stack.frames) {
-      if (is_interposed(frame)) continue;
-      if (shown.frames.size() == most_frames || (is_harness(frame) && !shown.frames.empty())) break;
-      if (!is_harness(frame)) shown.frames.push_back(name(frame));
-    }
-    if (!shown.frames.empty()) named.push_back(shown);
+  Strings kept;
+  for (const std::string& frame : frames) {
+    if (is_interposed(frame)) continue;
+    if (kept.size() == most_frames || (is_harness(frame) && !kept.empty())) break;
+    if (!is_harness(frame)) kept.push_back(frame);
   }
-  return named;
+  return kept;
+}
+
+}  // namespace
+
+void name_frames(std::vector<CaseEvidence>& cases, const Locator& locate) {
+  std::vector<std::string*> frames;
+  const auto gather = [&](Trial& trial) {
+    for (Violation& violation : trial.result.violations) {
+      for (Stack& stack : violation.stacks) stack.frames = frames_of_the_target(stack.frames);
+      std::erase_if(violation.stacks, [](const Stack& stack) { return stack.frames.empty(); });
+      for (Stack& stack : violation.stacks) {
+        for (std::string& frame : stack.frames) frames.push_back(&frame);
+      }
+    }
+  };
+  for (CaseEvidence& evidence : cases) {
+    gather(evidence.first);
+    for (Rerun& rerun : evidence.reruns) gather(rerun.trial);
+  }
+  std::set<std::string> distinct;
+  for (const std::string* frame : frames) {
+    if (!frame->starts_with(named_frame_mark)) distinct.insert(*frame);
+  }
+  const Strings asked(distinct.begin(), distinct.end());
+  const std::vector<Place> places = locate && !asked.empty() ? locate(asked) : std::vector<Place>{};
+  std::map<std::string, Place> known;
+  for (std::size_t i = 0; i < std::min(asked.size(), places.size()); ++i)
+    known[asked[i]] = places[i];
+  for (std::string* frame : frames) *frame = shown_frame(*frame, known[*frame]);
 }
 
 }  // namespace lifetime

@@ -1,21 +1,24 @@
 #pragma once
 
-#include <map>
+#include <functional>
 
-#include "harness/model/run.hpp"
+#include "harness/model/evidence.hpp"
 
 namespace lifetime {
 
-/// Names the frames of recorded stacks from their modules' ELF symbol tables.
-class Symbols {
- public:
-  /// Keeps the frames between the harness's own, and drops a stack that has none.
-  std::vector<Stack> name_frames(const std::vector<Stack>& stacks);
-
- private:
-  const std::string& name(const std::string& frame);
-
-  std::map<std::string, std::string> known_;
+/// What a library says of one address in it. Each part is empty where it does not say.
+struct Place {
+  /// As the linker has it.
+  std::string symbol;
+  /// "FILE:LINE"
+  std::string line;
 };
+
+/// Takes frames as workers record them, "LIBRARY+OFFSET", and gives a place for each.
+using Locator = std::function<std::vector<Place>(const Strings& frames)>;
+
+/// Puts names in place of the addresses in all stacks. It keeps the frames between the harness's
+/// own, and drops a stack that has none.
+void name_frames(std::vector<CaseEvidence>& cases, const Locator& locate);
 
 }  // namespace lifetime

@@ -114,23 +114,25 @@ void ToolLog::read_line(std::string_view whole) {
   } else if (const std::string frame = frame_in(line); !frame.empty()) {
     add_frame(frame);
   } else if (line.starts_with("ERROR: AddressSanitizer: ")) {
-    begin({Rule::memory_error, without_addresses(before(after(line, "ERROR: "), " in thread"))},
+    begin({Clause::tool_memory_error,
+           without_addresses(before(after(line, "ERROR: "), " in thread"))},
           "at the error");
   } else if (line.starts_with("WARNING: ThreadSanitizer: ")) {
-    begin({has(line, "data race") ? Rule::data_race : Rule::memory_error,
+    begin({has(line, "data race") ? Clause::tool_data_race : Clause::tool_memory_error,
            without_addresses(after(line, "WARNING: "))},
           "at the error");
   } else if (begins_valgrind_error(line)) {
-    begin({Rule::memory_error, text("Valgrind: {}", without_addresses(line))}, "at the error");
+    begin({Clause::tool_memory_error, text("Valgrind: {}", without_addresses(line))},
+          "at the error");
   } else if (line.starts_with("Direct leak of ")) {
-    begin({Rule::heap_growth,
+    begin({Clause::tool_found_leak,
            "LeakSanitizer",
            {},
            leading_number(after(line, " in ")),
            leading_number(after(line, " of "))},
           "allocation");
   } else if (has(line, " blocks are definitely lost in ")) {
-    begin({Rule::heap_growth,
+    begin({Clause::tool_found_leak,
            "Valgrind",
            {},
            leading_number(after(after(line, "bytes in "), "(+")),
@@ -171,7 +173,7 @@ void ToolLog::add_frame(const std::string& frame) {
 void ToolLog::end_report() {
   const std::optional<Report> report = std::exchange(report_, std::nullopt);
   if (!report || job_ == no_job) return;
-  if (report->rule != Rule::heap_growth) {
+  if (report->clause != Clause::tool_found_leak) {
     if (!is_harmless_read(report->summary, report->frames))
       add_event(EventKind::tool_report, *report);
     return;
@@ -179,7 +181,7 @@ void ToolLog::end_report() {
   // LeakSanitizer repeats earlier leaks.
   const int sign = phase_ == ToolPhase::leaks_after ? 1 : -1;
   Report& total = leaks_[report->frames];
-  total = {report->rule, report->summary, report->frames, total.blocks + sign * report->blocks,
+  total = {report->clause, report->summary, report->frames, total.blocks + sign * report->blocks,
            total.bytes + sign * report->bytes};
 }
 
@@ -188,22 +190,21 @@ void ToolLog::end_leak_check() {
   const auto largest =
       std::ranges::max_element(leaks_, {}, [](const auto& leak) { return leak.second.bytes; });
   if (largest != leaks_.end()) {
-    Report& leak = largest->second;
-    leak.summary += text(": the loop lost {} in {}", byte_size(static_cast<double>(leak.bytes)),
-                         counted(leak.blocks, "block"));
-    add_event(EventKind::tool_report, leak);
+    add_event(EventKind::tool_report, largest->second);
   }
   leaks_.clear();
 }
 
 void ToolLog::add_event(EventKind kind, const Report& report) {
-  constexpr std::size_t most_events = 1000;
-  if (events_.size() == most_events) return;
-  events_.emplace_back(job_, Event{.kind = kind,
-                                   .step = phase_ == ToolPhase::steps ? step_ : in_loop_step,
-                                   .value = static_cast<int>(report.rule),
-                                   .text = report.summary,
-                                   .stack = join(report.frames, "\n")});
+  // The judge takes only the first of a kind from each case, so a flood of them loses nothing.
+  if (!reported_.emplace(job_, kind, report.clause).second) return;
+  const Breach breach = state(report.clause, report.summary, report.bytes, report.blocks);
+  events_.emplace_back(
+      job_, Event{.kind = kind,
+                  .step = phase_ == ToolPhase::steps ? step_ : in_loop_step,
+                  .text = kind == EventKind::tool_report ? packed(breach.fields) : report.summary,
+                  .stack = join(report.frames, "\n"),
+                  .code = static_cast<std::uint8_t>(report.clause)});
 }
 
 }  // namespace lifetime

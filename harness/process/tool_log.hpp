@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 
 #include "harness/model/rule.hpp"
 #include "harness/model/tool.hpp"
@@ -20,7 +21,7 @@ class ToolLog {
 
  private:
   struct Report {
-    Rule rule = Rule::memory_error;
+    Clause clause = Clause::tool_memory_error;
     std::string summary;
     /// As in an event, with a title before each stack.
     Strings frames;
@@ -45,6 +46,7 @@ class ToolLog {
   std::string title_;
   /// By stack: what the second leak check found beyond the first.
   std::map<Strings, Report> leaks_;
+  std::set<std::tuple<int, EventKind, Clause>> reported_;
   std::vector<std::pair<int, Event>> events_;
 };
 

@@ -1,6 +1,7 @@
 #include "harness/process/worker.hpp"
 
 #include <sys/socket.h>
+#include <sys/wait.h>
 
 #include <array>
 #include <csignal>
@@ -123,17 +124,24 @@ BatchOutcome Worker::outcome(int wait_status) {
   const Journal::Progress& progress = journal_.progress();
   BatchOutcome outcome{journal_.read(), progress.job};
   std::ranges::move(process_->take_tool_events(), std::back_inserter(outcome.events));
+  if (journal_.has_overflowed()) {
+    outcome.last_job = progress.overflowed_in;
+    outcome.end = {.ending = Ending::journal_full};
+    return outcome;
+  }
   if (forced_ending_ == Ending::finished && wait_status == 0 && progress.complete) return outcome;
   Observation& end = outcome.end;
   end = {.ending = forced_ending_ == Ending::finished ? Ending::crashed : forced_ending_,
          .last_step = progress.step,
          .ended_in_loop = progress.looping,
-         .how_it_ended = "the worker " + describe_status(wait_status),
+         .how_it_ended = WIFSIGNALED(wait_status)
+                             ? lifetime::state(Clause::died_of_signal, WTERMSIG(wait_status))
+                             : lifetime::state(Clause::exited, WEXITSTATUS(wait_status)),
          .last_output = process_->last_output()};
   if (end.ending == Ending::hung) {
-    end.how_it_ended = text("the step did not end in {:g} s", settings_.timeout.count());
+    end.how_it_ended = lifetime::state(Clause::timed_out, text("{:g}", settings_.timeout.count()));
   } else if (end.ending == Ending::out_of_memory) {
-    end.how_it_ended = "the worker was stopped at --max-memory";
+    end.how_it_ended = {};
   }
   return outcome;
 }

@@ -21,6 +21,7 @@ struct Header {
   std::int32_t step;
   std::int32_t blob;
   EventKind kind;
+  std::uint8_t code;
   bool on_other_thread;
   /// Set last: a writer can be killed at any point.
   std::atomic<bool> whole;
@@ -49,7 +50,10 @@ Journal::~Journal() { shmdt(memory_); }
 void Journal::append(int job, const Record& record, bool on_other_thread) noexcept {
   const std::size_t size = record_size(record.text.size(), record.stack.size());
   const std::size_t offset = progress().used.fetch_add(size);
-  if (offset + size > room) return;
+  if (offset + size > room) {
+    if (offset <= room) progress().overflowed_in = progress().job.load();
+    return;
+  }
   auto* header = reinterpret_cast<Header*>(memory_ + first_record + offset);
   header->text_size = static_cast<std::uint32_t>(record.text.size());
   header->stack_size = static_cast<std::uint32_t>(record.stack.size());
@@ -57,6 +61,7 @@ void Journal::append(int job, const Record& record, bool on_other_thread) noexce
   header->step = progress().job == job ? progress().step.load() : no_step;
   header->blob = record.blob;
   header->kind = record.kind;
+  header->code = record.code;
   header->on_other_thread = on_other_thread;
   header->value = record.value;
   char* after_text = std::ranges::copy(record.text, reinterpret_cast<char*>(header + 1)).out;
@@ -72,10 +77,11 @@ std::vector<std::pair<int, Event>> Journal::read() const {
     offset += record_size(header->text_size, header->stack_size);
     if (offset > used || !header->whole.load(std::memory_order_acquire)) continue;
     const char* bytes = reinterpret_cast<const char*>(header + 1);
-    events.emplace_back(header->job,
-                        Event{header->kind, header->step, header->blob, header->value,
-                              header->on_other_thread, std::string(bytes, header->text_size),
-                              std::string(bytes + header->text_size, header->stack_size)});
+    events.emplace_back(
+        header->job,
+        Event{header->kind, header->step, header->blob, header->value, header->on_other_thread,
+              std::string(bytes, header->text_size),
+              std::string(bytes + header->text_size, header->stack_size), header->code});
   }
   return events;
 }
@@ -85,6 +91,8 @@ void Journal::detach() noexcept {
                          MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (own == MAP_FAILED) _exit(1);
 }
+
+bool Journal::has_overflowed() const { return progress().used > room; }
 
 void Journal::clear() {
   std::memset(memory_, 0, first_record + std::min<std::size_t>(progress().used, room));

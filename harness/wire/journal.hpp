@@ -17,6 +17,7 @@ struct Record {
   std::int64_t value = 0;
   std::string_view text;
   std::string_view stack;
+  std::uint8_t code = 0;
 };
 
 /// The events of one batch, in memory that the worker shares with the runner. It outlives a crash,
@@ -35,6 +36,8 @@ class Journal {
     std::atomic<bool> looping;
     /// The batch's process got to its end, so its exit is no crash.
     std::atomic<bool> complete;
+    /// The job whose event was the first to find no room, or no_job.
+    std::atomic<std::int32_t> overflowed_in;
   };
 
   /// A new one, which lasts as long as some process has it.
@@ -53,6 +56,7 @@ class Journal {
 
   /// Each event with its job, in the order of writing.
   std::vector<std::pair<int, Event>> read() const;
+  bool has_overflowed() const;
   void clear();
 
   /// From now on, what this process writes reaches no other.

@@ -10,14 +10,17 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tensor, name, dtype, shape, strides, byte_off
                                    read_only, chosen_by_target)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entry, path, name, function, label, manners, carries, opaque,
                                    allocates, carrier, reimporters)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reason, kind, fields)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, name, verb, hazard)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Abilities, name, version, host, host_version, importers,
-                                   exporters, calls, verbs, manners, makes_own_choice, lacks)
+                                   exporters, calls, verbs, manners, makes_own_choice, lacks,
+                                   blind_spots)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Greeting, error, abilities, forks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, importer, exporter, lifecycle, tensor, loop, carrier_only,
-                                   timed_turns)
+                                   timed_turns, drill)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Limits, iterations, exact_iterations, max_memory)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Batch, tensors, lifecycles, jobs, limits, thorough)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Batch, tensors, lifecycles, jobs, limits, thorough,
+                                   outlasts_caches)
 
 template <class Message>
 std::string encode(const Message& message) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/model/case.hpp"
+#include "harness/model/task.hpp"
 
 // Runner and worker exchange one line of JSON at a time:
 //   runner: the tensors      worker: a Greeting
@@ -33,6 +34,7 @@ struct Job {
   bool carrier_only = false;
   /// In place of the loop: this many turns against the clock.
   std::int64_t timed_turns = 0;
+  Drill drill = Drill::none;
 };
 
 struct Limits {
@@ -50,6 +52,8 @@ struct Batch {
   Limits limits;
   /// Record stacks, and wait longer for late releases.
   bool thorough = false;
+  /// A loop that grows goes on until the target's caches are full, so that later ones are flat.
+  bool outlasts_caches = false;
 };
 
 template <class Message>

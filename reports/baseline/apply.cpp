@@ -1,5 +1,6 @@
 #include "harness/judge/growth.hpp"
 #include "reports/baseline/target_view.hpp"
+#include "reports/phrases.hpp"
 #include "reports/wording.hpp"
 
 namespace lifetime {
@@ -109,7 +110,7 @@ class Gate {
     for (const std::string& name : record.meters) {
       const MeterState* meter = find_named(target.meters, name);
       if (meter && !meter->on)
-        lose(text("the {} meter", name), "it has gone off: " + meter->reason);
+        lose(text("the {} meter", name), "it has gone off: " + words_of(meter->reason));
     }
     for (const bool imports : {true, false}) {
       Strings gone = imports ? record.imports : record.exports;
@@ -121,6 +122,9 @@ class Gate {
     }
     Strings gone;
     for (const PlannedLifecycle& lifecycle : target.lifecycles) {
+      // Until then, every target was called from several threads without being asked.
+      constexpr int revision_with_threads_option = 3;
+      if (lifecycle.needs_threads && record.revision < revision_with_threads_option) continue;
       if (!lifecycle.possible && had(record, lifecycle.name, lifecycle.since))
         gone.push_back(lifecycle.name);
     }
@@ -141,7 +145,7 @@ class Gate {
     if (lost.empty()) return;
     lose("accepted cases",
          text("it no longer goes through with {} ({})", counted(std::ssize(lost), "case"),
-              lost.front()->reason),
+              words_of(lost.front()->reason)),
          lost);
   }
 

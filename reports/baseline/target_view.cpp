@@ -7,20 +7,15 @@ namespace lifetime {
 namespace {
 
 bool can_see(const TargetSummary& target, Rule rule) {
-  const auto is_on = [&](const char* name) {
-    const MeterState* meter = find_named(target.meters, name);
+  if (const std::optional<Meter> needed = info_of(rule).traits.meter) {
+    const MeterState* meter = find_named(target.meters, name_of(*needed));
     return !meter || meter->on;
-  };
-  switch (rule) {
-    case Rule::heap_growth: return is_on("heap");
-    case Rule::rss_growth: return is_on("RSS");
-    case Rule::use_after_release: return is_on("guard pages");
-    case Rule::memory_error: return target.under == Tool::valgrind || target.under == Tool::asan;
-    case Rule::data_race: return target.under == Tool::tsan;
-    // The harness does not see frees there.
-    case Rule::dangling_export: return target.under != Tool::tsan;
-    default: return true;
   }
+  if (rule == Rule::memory_error)
+    return target.under == Tool::valgrind || target.under == Tool::asan;
+  if (rule == Rule::data_race) return target.under == Tool::tsan;
+  // The harness does not see frees there.
+  return rule != Rule::dangling_export || target.under != Tool::tsan;
 }
 
 }  // namespace

@@ -85,7 +85,7 @@ void record_abilities(const TargetView& view, RecordedCoverage& record) {
     const PlannedLifecycle* lifecycle = find_named(view.target.lifecycles, name);
     return view.is_whole() || (lifecycle ? !lifecycle->possible : contains(name, '.'));
   });
-  for (const auto& [name, since, possible] : view.target.lifecycles) {
+  for (const auto& [name, since, possible, needs_threads] : view.target.lifecycles) {
     if (since > 0 && (!possible || (!takes_new && contains(old.lacks, name))))
       record.lacks.push_back(name);
     if (since == 0 && possible && takes_new) add_once(record.added, name);

@@ -52,17 +52,39 @@ def release(tmp_path):
 
 @pytest.fixture(scope="session")
 def c_adapter(tmp_path_factory):
-    """Builds tests/planted/c_adapter.c with the given compiler options."""
+    """Builds an adapter of tests/planted with the given compiler options."""
 
     @functools.cache
-    def build(*options, compiler="gcc"):
-        plugin = tmp_path_factory.mktemp("plugin") / "c_adapter.so"
-        source = cli.ROOT / "tests/planted/c_adapter.c"
+    def build(*options, compiler="gcc", name="c_adapter"):
+        plugin = tmp_path_factory.mktemp("plugin") / f"{name}.so"
+        source = cli.ROOT / f"tests/planted/{name}.c"
         common = ("-shared", "-fPIC", "-g", "-Wall", "-Werror", f"-I{cli.BUILD}/include")
         subprocess.run([compiler, *common, *options, source, "-o", plugin], check=True)
         return plugin
 
     return build
+
+
+@pytest.fixture
+def unruly(c_adapter):
+    """Runs tests/planted/unruly_adapter.c with one of its habits."""
+
+    def run(habit, *arguments, **options):
+        return cli.run(c_adapter(name="unruly_adapter"), "--lib", habit, *arguments, **options)
+
+    return run
+
+
+@pytest.fixture
+def module(write, tmp_path):
+    """Checks a module `mine`, or a function of it, that has this source."""
+
+    def run(source, *arguments, function="", **options):
+        write("mine.py", source)
+        target = f"python:mine:{function}" if function else "python:mine"
+        return cli.run(target, "--python", sys.executable, *arguments, cwd=tmp_path, **options)
+
+    return run
 
 
 @pytest.fixture

@@ -58,7 +58,23 @@ def test_html_data(render):
 
 
 def test_a_saved_report_opens_whole(render):
-    assert json.loads(render("--json")) == json.loads((GOLDEN / "run.json").read_text())
+    again = json.loads(render("--json"))
+    assert again["summary"].pop("not_checked") == 0
+    assert again == json.loads((GOLDEN / "run.json").read_text()) | {"schema": 2}
+
+
+@pytest.mark.parametrize("schema", [1, 2])
+def test_saved_shards_merge(schema, tmp_path):
+    shards = [cli.ROOT / f"tests/stored/report-{schema}-shard-{index}.json" for index in (1, 2)]
+    assert cli.command("merge", *shards, "--json", tmp_path / "all.json").status == 1
+    (finding,) = json.loads((tmp_path / "all.json").read_text())["findings"]
+    assert (finding["trigger"], finding["cases"]) == ("no elements, NULL data", 4)
+    assert finding["detail"] == "deleter calls 0, expected 1"
+    if schema == 2:
+        saved = json.loads(shards[1].read_text())
+        jsonschema.validate(saved, SCHEMA)
+        assert cli.command("report", shards[1], "--json", tmp_path / "again.json").status == 0
+        assert json.loads((tmp_path / "again.json").read_text()) == saved
 
 
 def test_a_saved_baseline_opens_whole(tmp_path):

@@ -33,8 +33,15 @@ def test_merged_shards_equal_the_whole(shards, fault):
 
 
 def test_a_case_stays_in_its_shard_for_good():
-    report = cli.run("--shard", "1/3", only=["*/dlpack-legacy/drop/int*"]).report
-    assert [case["tensor"] for case in report["cases"]] == []
+    def tensors_in(shard):
+        report = cli.run("--shard", shard, only=["*/dlpack-legacy/drop/int*"]).report
+        return [case["tensor"] for case in report["cases"]]
+
+    assert [tensors_in(f"{index}/3") for index in (1, 2, 3)] == [
+        [],
+        ["int16", "int64", "int4"],
+        ["int8", "int32"],
+    ]
 
 
 def test_empty_shards_are_fine_and_an_empty_whole_is_not(shards):

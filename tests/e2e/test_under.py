@@ -14,10 +14,9 @@ BUILDS = {"asan": ["-fsanitize=address"], "tsan": ["-fsanitize=thread"], "valgri
 
 @pytest.fixture
 def under(c_adapter):
-    def run(tool, fault, *arguments, only=FEW):
-        return cli.run(
-            c_adapter(*BUILDS[tool]), "--lib", fault, "--under", tool, *arguments, only=only
-        )
+    def run(tool, fault, *arguments, only=FEW, **options):
+        plugin = c_adapter(*BUILDS.get(tool, []))
+        return cli.run(plugin, "--lib", fault, "--under", tool, *arguments, only=only, **options)
 
     return run
 
@@ -122,3 +121,58 @@ def test_meters_that_a_tool_turns_off_are_no_lost_coverage(tmp_path):
     only = ["*legacy/drop/vector"]
     assert cli.run(*options, "--update-baseline", only=only).status == 0
     assert cli.run(*options, "--under", "tsan", only=only).status == 0
+
+
+@pytest.mark.parametrize(
+    ("tool", "variable", "options", "fault"),
+    [
+        ("asan", "LSAN_OPTIONS", "detect_leaks=0", "lost-block"),
+        ("asan", "UBSAN_OPTIONS", "detect_leaks=0", "lost-block"),
+        ("valgrind", "VALGRIND_OPTS", "--child-silent-after-fork=yes", "overflow"),
+        ("valgrind", "VALGRIND_OPTS", "--tool=none --time-stamp=yes", "lost-block"),
+    ],
+)
+def test_options_that_a_job_sets_for_all_programs_hide_nothing(
+    under, tool, variable, options, fault
+):
+    result = under(tool, fault, only=FEW[:1], env={variable: options})
+    assert result.status == 1
+    assert "blind_spots" not in result.report["targets"][0]
+
+
+@pytest.mark.parametrize(
+    ("tool", "variable", "options", "rule"),
+    [
+        ("asan", "ASAN_OPTIONS", "poison_heap=0", "memory-error"),
+        ("asan", "ASAN_OPTIONS", "malloc_context_size=0", "heap-growth"),
+        ("tsan", "TSAN_OPTIONS", "report_bugs=0", "data-race"),
+    ],
+)
+def test_a_check_that_options_turn_off_is_reported(under, tool, variable, options, rule):
+    result = under(tool, "", only=FEW[:1], env={variable: options})
+    assert f"{rule}: " in result.out.partition("did not report a planted one")[0].splitlines()[-1]
+
+
+def test_a_valgrindrc_that_turns_a_check_off_is_reported(under, write, tmp_path):
+    write(".valgrindrc", "--ignore-ranges=0x1-0x3ffffffff\n").chmod(0o600)
+    result = under("valgrind", "overflow", only=FEW[:1], cwd=tmp_path)
+    assert result.findings == []
+    assert "memory-error: Valgrind did not report a planted one" in result.out
+
+
+def test_a_projects_suppressions_are_matched(under, write):
+    def run(function):
+        file = write("lsan.supp", f"leak:{function}\n")
+        return under(
+            "asan", "lost-block", only=FEW[:1], env={"LSAN_OPTIONS": f"suppressions={file}"}
+        )
+
+    assert run("misbehave").findings == []
+    assert run("another_function").rules == {"heap-growth"}
+
+
+def test_a_frame_has_its_file_and_line(under):
+    source = (cli.ROOT / "tests/planted/c_adapter.c").read_text().splitlines()
+    line = 1 + source.index('  if (planted("lost-block")) escaped = malloc(200);')
+    (finding,) = under("none", "lost-block", only=FEW[:1]).findings
+    assert finding["stacks"][0]["frames"][0] == f"misbehave (c_adapter.so, c_adapter.c:{line})"

@@ -69,12 +69,12 @@ case: changing/dlpack-object-legacy/drop/int32
 accept: lifetime-check run adapter.py --filter '*/drop/int*' --filter '*/drop/vector' --filter '*/read/int8' --baseline baseline.toml --update-baseline</failure>
     </testcase>
     <testcase classname="lifetime-check.changing" name="path dlpack-object-legacy is checked" time="0">
-      <system-out>7 cases: 1 passed, 4 failed, 2 refused, 0 not checked; 132,501 exchanges</system-out>
+      <system-out>7 cases: 1 passed, 4 failed, 2 refused, 0 skipped; 1 not checked in full; 132,501 exchanges</system-out>
     </testcase>
   </testsuite>
   <testsuite name="lifetime-check.run" tests="1" failures="0" errors="0" skipped="0" time="1.960">
     <testcase classname="lifetime-check.run" name="the run is complete" time="0">
-      <system-out>7 cases: 1 passed, 4 failed, 2 refused, 0 not checked; 132,501 exchanges</system-out>
+      <system-out>7 cases: 1 passed, 4 failed, 2 refused, 0 skipped; 1 not checked in full; 132,501 exchanges</system-out>
     </testcase>
   </testsuite>
 </testsuites>

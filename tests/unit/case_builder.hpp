@@ -2,7 +2,8 @@
 
 #include <set>
 
-#include "harness/judge/case_verdict.hpp"
+#include "harness/judge/decide.hpp"
+#include "harness/judge/trial.hpp"
 #include "harness/model/step_parser.hpp"
 
 namespace lifetime {
@@ -25,8 +26,13 @@ class CaseBuilder {
 
   CaseResult judge(Ending ending = Ending::finished) {
     Observation observation{events_, ending, ending == Ending::finished ? no_step : step_};
+    if (ending == Ending::crashed) observation.how_it_ended = state(Clause::exited, 1);
     if (ending == Ending::finished) observation.events.push_back({EventKind::case_settled});
-    return judge_case({&target_, 0, 0, lifecycle_, &tensor}, observation).result;
+    CaseEvidence evidence{judge_trial({&target_, 0, 0, lifecycle_, &tensor}, observation)};
+    CaseResult result = evidence.first.result;
+    result.violations = violations_in(evidence);
+    if (!result.violations.empty()) result.status = Status::failed;
+    return result;
   }
 
   /// Each violation as "SEVERITY RULE".

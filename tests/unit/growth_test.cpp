@@ -8,53 +8,167 @@
 namespace lifetime {
 namespace {
 
-/// Ten windows of 1,000 iterations after a warm-up; `level` gives the gauge by iterations.
-std::vector<Sample> loop_of(Gauge gauge, const std::function<std::int64_t(std::int64_t)>& level) {
-  std::vector<Sample> samples;
-  for (std::int64_t iterations = 1000; iterations <= 11'000; iterations += 1000) {
-    samples.emplace_back(Sample{.iterations = iterations}).*gauge = level(iterations);
+/// The live blocks after each turn, given the turn's number from 1.
+using Heap = std::function<std::int64_t(std::int64_t)>;
+
+constexpr std::int64_t default_iterations = 10'000;
+
+/// Loops as the engine does, with all the time that it wants.
+Loop loop_over(const Heap& heap, LoopLength length, Reading level = &Sample::heap_blocks,
+               Reading dip = &Sample::blocks_dip) {
+  Loop loop{length};
+  std::int64_t turn = 0;
+  std::int64_t now = 0;
+  while (goes_on(loop, {})) {
+    const std::int64_t start = now;
+    std::int64_t lowest = now;
+    for (std::int64_t left = next_window(loop, default_iterations); left > 0; --left) {
+      now = heap(++turn);
+      lowest = std::min(lowest, now);
+    }
+    Sample& sample = loop.samples.emplace_back(Sample{.iterations = turn});
+    sample.*level = now;
+    if (dip) sample.*dip = lowest - start;
   }
-  return samples;
+  return loop;
 }
 
-TEST(Growth, EachGaugeHasItsRule) {
-  const auto one_in_100 = [](std::int64_t n) { return n / 100; };
-  EXPECT_EQ(steady_growth(loop_of(&Sample::heap_blocks, one_in_100)), Rule::heap_growth);
-  EXPECT_EQ(steady_growth(loop_of(&Sample::counter, one_in_100)), Rule::heap_growth);
-  EXPECT_EQ(steady_growth(loop_of(&Sample::resident_bytes, one_in_100)), Rule::rss_growth);
-  EXPECT_EQ(steady_growth(loop_of(&Sample::blobs_out, one_in_100)), Rule::missed_release);
-  EXPECT_EQ(steady_growth(loop_of(&Sample::uncollected_counter, [](auto) { return 3000; })),
-            Rule::deferred_release);
+/// A full loop picks the suspect, and a confirming one in a fresh process decides.
+Trend verdict_on(const Heap& heap, Reading level = &Sample::heap_blocks,
+                 Reading dip = &Sample::blocks_dip) {
+  if (growth_of(loop_over(heap, LoopLength::full, level, dip)).memory != Trend::rising)
+    return Trend::flat;
+  return growth_of(loop_over(heap, LoopLength::confirming, level, dip)).memory;
 }
 
-TEST(Growth, AVectorThatDoublesIsGrowth) {
-  const auto capacity = [](std::int64_t n) { return 8 * std::bit_ceil<std::uint64_t>(n); };
-  EXPECT_EQ(steady_growth(loop_of(&Sample::heap_bytes, capacity)), Rule::heap_growth);
-}
+class Growths : public testing::Test {
+ protected:
+  /// Small numbers are as likely as large ones.
+  std::int64_t up_to(std::int64_t most) {
+    const double share = static_cast<double>(random_() % 10'001) / 10'000;
+    return std::llround(std::pow(static_cast<double>(most), share));
+  }
 
-TEST(Growth, AnUnfinishedLoopProvesNothing) {
-  std::vector<Sample> samples = loop_of(&Sample::heap_blocks, [](std::int64_t n) { return n; });
-  samples.pop_back();
-  EXPECT_FALSE(steady_growth(samples));
-  EXPECT_TRUE(may_still_grow(samples));
-}
+  Heap loses_at_random(std::int64_t period) {
+    return [this, period, lost = std::int64_t{0}](std::int64_t turn) mutable {
+      if (turn == 1) lost = 0;
+      return lost += random_() % period == 0 ? 1 : 0;
+    };
+  }
 
-TEST(Growth, AnyCacheThatFillsIsClearedAndAnyLeakAboveTheNoiseIsNot) {
-  std::mt19937 random(1);
-  for (int trial = 0; trial < 1000; ++trial) {
-    const auto capacity = static_cast<std::int64_t>(random() % 10'000);
-    const auto period = static_cast<std::int64_t>(1 + random() % 100);
-    const auto cache = [&](std::int64_t n) { return std::min(n, capacity); };
-    const auto leak = [&](std::int64_t n) { return n / period + static_cast<int>(random() % 10); };
-    EXPECT_FALSE(steady_growth(loop_of(&Sample::heap_blocks, cache))) << capacity;
-    EXPECT_TRUE(steady_growth(loop_of(&Sample::heap_blocks, leak))) << period;
+  static constexpr int trials = 150;
+
+ private:
+  std::mt19937 random_{1};
+};
+
+// The limits in these tests are those that docs/rules.md states.
+TEST_F(Growths, NoCacheOrPoolUpToTheLimitIsALeak) {
+  for (int trial = 0; trial < trials; ++trial) {
+    const std::int64_t size = trial == 0 ? 140'000 : up_to(140'000);
+    const std::int64_t each = up_to(5);
+    const std::int64_t phase = up_to(size) - 1;
+    EXPECT_EQ(verdict_on([&](auto turn) { return each * std::min(turn, size); }), Trend::flat)
+        << size;
+    EXPECT_EQ(verdict_on([&](auto turn) { return each * ((turn + phase) % size); }), Trend::flat)
+        << size;
+    const std::int64_t pool = up_to(10'000);
+    EXPECT_EQ(verdict_on([&](auto turn) { return std::min(turn, size / 2) + turn % pool; }),
+              Trend::flat)
+        << size << " " << pool;
   }
 }
 
-TEST(Growth, CostLeavesTheWarmUpOut) {
-  const auto level = [](std::int64_t n) { return 4'000'000 + 96 * n; };
-  const Cost cost =
-      cost_of({LoopLength::full, loop_of(&Sample::heap_bytes, level)}).value_or(Cost{});
+TEST_F(Growths, EveryLossDownToTheLimitIsALeak) {
+  for (int trial = 0; trial < trials; ++trial) {
+    const std::int64_t period = trial == 0 ? 5000 : up_to(5000);
+    const std::int64_t phase = up_to(period) - 1;
+    EXPECT_EQ(verdict_on([&](auto turn) { return (turn + phase) / period; }), Trend::rising)
+        << period;
+    const std::int64_t mean = trial == 0 ? 1000 : up_to(1000);
+    EXPECT_EQ(verdict_on(loses_at_random(mean)), Trend::rising) << mean;
+  }
+}
+
+TEST_F(Growths, ACacheOrASmallPoolHidesNoLeak) {
+  for (int trial = 0; trial < trials; ++trial) {
+    const std::int64_t period = up_to(2000);
+    const std::int64_t size = up_to(100'000);
+    const std::int64_t pool = up_to(1000);
+    EXPECT_EQ(verdict_on([&](auto turn) { return turn / period + std::min(turn, size); }),
+              Trend::rising)
+        << period << " " << size;
+    EXPECT_EQ(verdict_on([&](auto turn) { return turn / period + turn % pool; }), Trend::rising)
+        << period << " " << pool;
+  }
+}
+
+TEST_F(Growths, ASawtoothIsNoLeakOnAGaugeThatIsReadOnlyBetweenWindows) {
+  for (const std::int64_t pool : {333, 999, 1249, 2499, 2500}) {
+    EXPECT_NE(verdict_on([&](auto turn) { return turn % pool; }, &Sample::counter, nullptr),
+              Trend::rising)
+        << pool;
+  }
+}
+
+TEST_F(Growths, NoiseIsNoLeak) {
+  for (int trial = 0; trial < trials; ++trial) {
+    const Loop loop = loop_over([&](auto) { return up_to(50); }, LoopLength::confirming,
+                                &Sample::counter, nullptr);
+    EXPECT_NE(growth_of(loop).memory, Trend::rising);
+  }
+}
+
+TEST_F(Growths, LossesTooRareToTellAreOpenAndNotCleared) {
+  EXPECT_EQ(
+      growth_of(loop_over([&](auto turn) { return turn / 30'000; }, LoopLength::confirming)).memory,
+      Trend::rising);
+  Loop cut_short = loop_over([](auto turn) { return turn / 30'000; }, LoopLength::confirming);
+  cut_short.samples.resize(30);
+  EXPECT_EQ(growth_of(cut_short).memory, Trend::open);
+}
+
+TEST_F(Growths, AVectorThatDoublesIsALeakUnlessItStops) {
+  const auto capacity = [](std::int64_t items) {
+    return static_cast<std::int64_t>(8 * std::bit_ceil<std::uint64_t>(items));
+  };
+  EXPECT_EQ(verdict_on(capacity, &Sample::heap_bytes, nullptr), Trend::rising);
+  for (const std::int64_t size : {20'000, 50'000, 130'000}) {
+    EXPECT_EQ(verdict_on([&](auto turn) { return capacity(std::min(turn, size)); },
+                         &Sample::heap_bytes, nullptr),
+              Trend::flat)
+        << size;
+  }
+}
+
+TEST_F(Growths, EachGaugeHasItsClause) {
+  const auto clause_of = [](Reading gauge) {
+    return growth_of(loop_over([](auto turn) { return 8 * turn; }, LoopLength::confirming, gauge,
+                               nullptr))
+        .breach.kind;
+  };
+  EXPECT_EQ(clause_of(&Sample::heap_blocks), Clause::heap_grows);
+  EXPECT_EQ(clause_of(&Sample::heap_bytes), Clause::heap_grows);
+  EXPECT_EQ(clause_of(&Sample::counter), Clause::heap_grows);
+  EXPECT_EQ(clause_of(&Sample::unmetered_bytes), Clause::unmetered_heap_grows);
+  EXPECT_EQ(clause_of(&Sample::resident_bytes), Clause::size_grows);
+  EXPECT_EQ(clause_of(&Sample::virtual_bytes), Clause::size_grows);
+  EXPECT_EQ(clause_of(&Sample::uncollected_counter), Clause::counter_piles_up);
+}
+
+TEST_F(Growths, KeptBlobsExplainTheHeap) {
+  Loop loop = loop_over([](auto turn) { return turn; }, LoopLength::confirming);
+  for (Sample& sample : loop.samples) sample.blobs_out = sample.iterations;
+  const Growth growth = growth_of(loop);
+  EXPECT_EQ(growth.blobs, Trend::rising);
+  EXPECT_TRUE(growth.is_masked);
+  EXPECT_FALSE(growth.breach);
+}
+
+TEST_F(Growths, CostLeavesTheWarmUpOut) {
+  const Loop loop = loop_over([](auto turn) { return 4'000'000 + 96 * turn; }, LoopLength::full,
+                              &Sample::heap_bytes, nullptr);
+  const Cost cost = cost_of(loop).value_or(Cost{});
   EXPECT_EQ(cost.iterations, 10'000);
   EXPECT_EQ(cost.bytes_per_exchange, 96);
 }

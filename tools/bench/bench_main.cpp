@@ -7,6 +7,7 @@
 
 #include "harness/inquiry/stopwatch.hpp"
 #include "harness/model/escaping.hpp"
+#include "reports/phrases.hpp"
 #include "tools/cli/command_line.hpp"
 #include "tools/cli/display.hpp"
 #include "tools/cli/setup.hpp"
@@ -20,8 +21,8 @@ void measure(benchmark::State& state, Stopwatch& stopwatch, const Task& task) {
   // The worker runs all of the iterations in one go.
   while (state.KeepRunningBatch(state.max_iterations)) {
     const Timing timing = stopwatch.time(task, static_cast<std::int64_t>(state.max_iterations));
-    if (!timing.obstacle.empty()) {
-      state.SkipWithError(printable(timing.obstacle).c_str());
+    if (timing.obstacle) {
+      state.SkipWithError(printable(words_of(*timing.obstacle)).c_str());
       return;
     }
     state.SetIterationTime(timing.time.count());
@@ -37,8 +38,8 @@ int register_cases(Stopwatch& stopwatch) {
   int registered = 0;
   for (const Task& task : stopwatch.tasks()) {
     const std::string id = task.subject.id();
-    if (const std::string why = stopwatch.time(task, 1).obstacle; !why.empty()) {
-      std::cerr << printable(text("not timed: {}: {}", id, why)) << '\n';
+    if (const auto why = stopwatch.time(task, 1).obstacle) {
+      std::cerr << printable(text("not timed: {}: {}", id, words_of(*why))) << '\n';
       continue;
     }
     benchmark::RegisterBenchmark(id.c_str(), [&](benchmark::State& state) {

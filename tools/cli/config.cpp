@@ -19,6 +19,7 @@ std::string resolved(const fs::path& folder, const std::string& path) {
 TargetOptions read_locations(const TomlTable& table, const fs::path& folder) {
   TargetOptions options{.python = table.string("python").value_or(""),
                         .lib = resolved(folder, table.string("lib").value_or(""))};
+  options.threads = table.boolean("threads");
   // A bare name is looked up on PATH.
   if (contains(options.python, '/')) options.python = resolved(folder, options.python);
   for (const std::string& entry : table.strings("python_path").value_or(Strings{})) {
@@ -32,7 +33,8 @@ std::string resolved_spec(const fs::path& folder, const std::string& spec) {
 }
 
 ConfiguredTarget read_target(const TomlTable& table, const fs::path& folder) {
-  table.allow_only({"target", "name", "python", "python_path", "lib", "via", "make", "tensors"});
+  table.allow_only(
+      {"target", "name", "python", "python_path", "lib", "via", "make", "tensors", "threads"});
   ConfiguredTarget target{resolved_spec(folder, table.required("target", table.string("target"))),
                           table.string("name").value_or(""), read_locations(table, folder)};
   if (table.has("name") && !std::ranges::all_of(split(target.name, '.'), is_plain_name)) {
@@ -78,7 +80,7 @@ Config read_config(const std::string& named) {
   const TomlTable& table = config.table.emplace(TomlTable::read(config.file, config_schema));
   table.allow_only({"schema", "targets", "baseline", "strict", "python", "python_path", "lib",
                     "filters", "iterations", "jobs", "timeout", "max_memory", "tensors",
-                    "lifecycles"});
+                    "lifecycles", "threads"});
   const fs::path folder = fs::path(config.file).parent_path();
   config.baseline = resolved(folder, table.string("baseline").value_or(""));
   config.check.target = read_locations(table, folder);
@@ -102,6 +104,7 @@ TargetOptions with_defaults(TargetOptions first, const TargetOptions& second) {
        {&Options::python, &Options::lib, &Options::via, &Options::make, &Options::home}) {
     fill_in(first.*word, second.*word);
   }
+  fill_in(first.threads, second.threads);
   fill_in(first.tensors, second.tensors);
   fill_in(first.python_path, second.python_path);
   return first;

@@ -1,6 +1,7 @@
 #include "tools/cli/emit.hpp"
 
 #include "reports/output_file.hpp"
+#include "reports/phrases.hpp"
 #include "tools/cli/installation.hpp"
 #include "tools/cli/pairs.hpp"
 #include "tools/cli/programs.hpp"
@@ -28,7 +29,26 @@ void emit_script(const Launch& launch, const Replay& replay, const std::string& 
     command.push_back(text("--{}={}", option, value));
   };
   for (const std::string& word : launch.target_words) add("target", word);
-  for (const std::string& step : replay.steps) add("step", step);
+  const Lifecycle& lifecycle = replay.lifecycle;
+  for (const std::string& step : step_texts(lifecycle)) add("step", step);
+  Strings tensor_names{""};
+  const auto holder = [&](int index) {
+    return index == no_holder ? "" : lifecycle.holders[index].name;
+  };
+  for (const Step& step : lifecycle.steps) {
+    add_once(tensor_names, step.tensor);
+    add("parsed-step",
+        text("{} {} {} {} {} {} {}", name_of(step.verb), name_of(step.manner), holder(step.result),
+             holder(step.subject), step.call, step.failing_allocation,
+             std::ranges::find(tensor_names, step.tensor) - tensor_names.begin()));
+  }
+  std::vector<Tensor> tensors;
+  for (const std::string& name : tensor_names) {
+    add("each-dtype", dtype_name(tensors.emplace_back(tensor_named(name, replay.tensor)).dtype));
+  }
+  add("each-tensor", encode(tensors));
+  add("clause", std::string(info_of(violation.detail.kind).id));
+  for (const std::string& field : violation.detail.fields) add("field", field);
   add("case", result.id());
   add("tensors", encode(std::vector{replay.tensor}));
   add("dtype", dtype_name(replay.tensor.dtype));
@@ -36,7 +56,7 @@ void emit_script(const Launch& launch, const Replay& replay, const std::string& 
   add("exporter", replay.exporter);
   add("rule", name_of(violation.rule));
   add("function", violation.function);
-  add("detail", violation.detail);
+  add("detail", words_of(violation.detail));
   add("at-step", std::to_string(violation.step));
   add("in-loop", violation.in_loop ? "1" : "0");
   const ProgramResult script = run_program(command);

@@ -15,6 +15,7 @@ struct TargetOptions {
   std::string via;
   std::string make;
   Strings tensors;
+  std::optional<bool> threads;
   /// From a config: folders for PYTHONPATH, and its own.
   Strings python_path;
   std::string home;

@@ -6,6 +6,7 @@
 #include "tools/cli/display.hpp"
 #include "tools/cli/installation.hpp"
 #include "tools/cli/limits.hpp"
+#include "tools/cli/locator.hpp"
 #include "tools/cli/pairs.hpp"
 #include "tools/cli/targets.hpp"
 #include "tools/cli/under.hpp"
@@ -72,6 +73,7 @@ Setup set_up(const Strings& targets, const CheckOptions& typed) try {
   const CheckOptions options = with_defaults(typed, setup.config.check);
   setup.settings = settings_from(options);
   setup.settings.interrupted = &interrupted;
+  setup.settings.locate = locate_with_libdw;
   setup.strict = options.strict.value_or(false);
   setup.input_files = options.lifecycle_files;
   if (setup.config.table) add_scenarios(setup.catalogue, *setup.config.table);

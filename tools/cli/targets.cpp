@@ -190,6 +190,9 @@ Launch launch_for(const std::string& spec, const TargetOptions& options) {
   check_spec(spec);
   Launch launch = launch_by_kind(spec, options);
   launch.spec = spec;
+  // An adapter says whether its library bears threads. A bare module or function has not.
+  launch.threads = options.threads.value_or(python_subject(spec).empty());
+  if (options.threads == true) launch.replay_arguments.emplace_back("--threads");
   launch.tensors = users_tensors(options.tensors);
   launch.preload = installed("liblifetime_check_heap.so");
   for (const std::string& tensor : options.tensors) {

@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <fstream>
+#include <span>
 
 #include "harness/process/process.hpp"
 #include "tools/cli/programs.hpp"
@@ -92,13 +93,24 @@ void put_under_sanitizer(Launch& launch, bool is_instrumented) {
                                    "detect_container_overflow=0:detect_odr_violation=0"
                                  : "ignore_noninstrumented_modules=1:report_thread_leaks=0:"
                                    "detect_deadlocks=0:report_signal_unsafe=0:atexit_sleep_ms=0";
+  // A sanitizer matches suppressions against the names of functions, which are slow to look up.
+  const Strings variables = is_asan ? Strings{variable, "LSAN_OPTIONS", "UBSAN_OPTIONS"}
+                                    : Strings{variable, "UBSAN_OPTIONS"};
+  const bool has_suppressions = std::ranges::any_of(variables, [](const std::string& name) {
+    return inherited(name.c_str()).find("suppressions=") != std::string::npos;
+  });
+  if (has_suppressions) launch.environment.push_back(text("{}=1", suppressions_variable));
   const std::string needed = text(
       "stack_trace_format='#%n "
-      "(%m+%o)':symbolize=0:color=never:halt_on_error=1:allocator_may_return_null=1:handle_segv=0:"
-      "handle_sigbus=0:handle_sigfpe=0:handle_abort=0{}",
-      is_asan ? ":detect_leaks=1:leak_check_at_exit=0" : "");
+      "(%m+%o)':symbolize={}:allow_addr2line=1:color=never:allocator_may_return_null=1:handle_segv="
+      "0:handle_sigbus=0:handle_sigfpe=0:handle_abort=0{}",
+      has_suppressions ? 1 : 0, is_asan ? ":detect_leaks=1:leak_check_at_exit=0" : "");
   launch.environment.push_back(
-      text("{}={}", variable, list_of({defaults, inherited(variable), needed})));
+      text("{}={}", variable, list_of({defaults, inherited(variable), needed, "halt_on_error=1"})));
+  // The runtime reads the options that all sanitizers share from each of these, and the last wins.
+  for (const std::string& other : std::span(variables).subspan(1)) {
+    launch.environment.push_back(text("{}={}", other, list_of({inherited(other.c_str()), needed})));
+  }
   launch.environment.push_back("LD_PRELOAD=" +
                                list_of({newest_cxx_runtime(binaries), inherited("LD_PRELOAD")}));
 }
@@ -112,17 +124,21 @@ void put_under_valgrind(Launch& launch) {
   const std::string valgrind = find_program("valgrind");
   if (valgrind.empty())
     throw CannotCheck("--under valgrind needs valgrind on PATH; install the package valgrind");
-  launch.command.insert(launch.command.begin(),
-                        {valgrind, "--quiet", text("--log-fd={}", tool_descriptor), "--vgdb=no",
-                         "--num-callers=24", "--error-limit=no", "--leak-check=no",
-                         "--show-leak-kinds=definite", "--errors-for-leak-kinds=none",
-                         "--run-libc-freeres=no", "--run-cxx-freeres=no", "--fair-sched=try",
-                         // Interpreters and vectorised kernels use undefined bits harmlessly.
-                         "--undef-value-errors=no", "--show-mismatched-frees=no",
-                         // The heap counter stays in front of the allocator that Valgrind replaces.
-                         "--soname-synonyms=somalloc=nouserintercepts",
-                         // A touch of a guard page is resumed.
-                         "--vex-iropt-register-updates=allregs-at-mem-access"});
+  launch.command.insert(
+      launch.command.begin(),
+      {valgrind, "--quiet", text("--log-fd={}", tool_descriptor), "--vgdb=no",
+       // These override VALGRIND_OPTS and .valgrindrc, whose suppressions still apply.
+       "--tool=memcheck", "--child-silent-after-fork=no", "--time-stamp=no", "--xml=no",
+       "--gen-suppressions=no", "--exit-on-first-error=no", "--error-exitcode=0",
+       "--num-callers=24", "--error-limit=no", "--leak-check=no", "--show-leak-kinds=definite",
+       "--errors-for-leak-kinds=none", "--run-libc-freeres=no", "--run-cxx-freeres=no",
+       "--fair-sched=try",
+       // Interpreters and vectorised kernels use undefined bits harmlessly.
+       "--undef-value-errors=no", "--show-mismatched-frees=no",
+       // The heap counter stays in front of the allocator that Valgrind replaces.
+       "--soname-synonyms=somalloc=nouserintercepts",
+       // A touch of a guard page is resumed.
+       "--vex-iropt-register-updates=allregs-at-each-insn"});
 }
 
 }  // namespace

@@ -16,7 +16,7 @@ class ManagedHost : public Host {
  public:
   explicit ManagedHost(std::unique_ptr<Bridge> bridge)
       : bridge_(std::move(bridge)), arrays_(*bridge_) {
-    why_size_is_off = "the runtime grows and shrinks its heap as it likes";
+    why_size_is_off = {Why::runtime_sizes_its_heap};
     abilities.survives_fork = false;
     abilities.verbs = {Verb::exit};
     Message opened{.request = Request::open};
@@ -28,12 +28,12 @@ class ManagedHost : public Host {
       declare(line.substr(0, space), line.substr(space + 1));
     }
     if (!contains(abilities.verbs, Verb::read)) {
-      abilities.lacks.emplace_back("early-release: its adapter describes no tensor");
+      abilities.lacks.push_back({Why::describes_no_tensor});
     }
-    if (!counts_) abilities.lacks.emplace_back("deferred-release: its adapter has no count");
+    if (!counts_) abilities.lacks.push_back({Why::has_no_count});
   }
 
-  Answer<Handle> make(const Tensor&) override { return Refusal{"this host makes no tensors"}; }
+  Answer<Handle> make(const Tensor&) override { return Refusal{.why = Why::makes_no_tensors}; }
 
   Answer<Handle> view(Handle tensor) override {
     Message message{.request = Request::view, .tensor = as_number(tensor)};
@@ -69,9 +69,7 @@ class ManagedHost : public Host {
     threads_rest_ = wait_for_idle_threads(threads_rest_ ? 1000ms : 20ms);
     arrays_.release_the_gone();
     if (collected_by_itself && counts_ && is_looping()) {
-      record(journal().progress().job,
-             {.kind = EventKind::unchecked,
-              .text = "deferred-release: the runtime collected in the middle of a loop"});
+      record(journal().progress().job, EventKind::unchecked, Reason{Why::collected_in_loop});
     }
   }
 

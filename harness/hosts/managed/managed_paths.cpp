@@ -76,7 +76,7 @@ class BlobImporter : public ManagedImporter {
     Message message = message_for(Request::import_blob, blob);
     switch (bridge().send(message)) {
       case Reply::done: return as_handle(message.tensor);
-      case Reply::failed: take_back_after_failure(blob); break;
+      case Reply::failed: disown_after_failure(blob); break;
       case Reply::unsupported: release(blob, release_by::caller); break;
     }
     return Refusal{message.words()};

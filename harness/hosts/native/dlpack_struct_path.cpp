@@ -60,6 +60,7 @@ class StructImporter : public NativeImporter {
       StructExport(managed).release();
     } else if (comes_back_after(status)) {
       note({EventKind::abandoned});
+      note_unchecked(Why::reimport_abandoned);
       lender.mark_misused();
     }
     return refusal;

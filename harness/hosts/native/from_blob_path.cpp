@@ -52,7 +52,7 @@ class MallocImporter : public RawImporter {
     Handle tensor = nullptr;
     const int status = call_target([&] { return declared().from_malloc(&description, &tensor); });
     if (status == 0) return tensor;
-    if (comes_back_after(status) && blob.releases == 0) stop_release_on_free(blob);
+    if (status == LIFETIME_CHECK_UNSUPPORTED) stop_release_on_free(blob);
     return refusal_after(status, blob);
   }
 };
@@ -87,8 +87,7 @@ void add_from_blob_paths(Host& host, const LifetimeCheckAdapter& adapter,
   if (entry.from_malloc && can_divert_free()) {
     add.operator()<MallocImporter>("from-blob-malloc", "raw data for free()");
   } else if (entry.from_malloc) {
-    add_once(host.abilities.lacks,
-             std::string("from-blob-malloc: free() cannot be watched under a sanitizer"));
+    add_once(host.abilities.lacks, Reason{Why::free_not_watched});
   }
   if (entry.borrow_blob)
     add.operator()<BorrowingImporter>("from-blob-borrowed", "borrowed raw data");

@@ -18,7 +18,8 @@ class NativeHost : public Host {
                  .version = or_empty(adapter.version),
                  .host = "native",
                  .host_version = text("glibc {}", gnu_get_libc_version())};
-    if (adapter.lacks) abilities.lacks = split(trim(adapter.lacks), '\n');
+    for (const std::string& line : adapter.lacks ? split(trim(adapter.lacks), '\n') : Strings{})
+      abilities.lacks.push_back(state(Why::adapter_says, line));
     if (adapter.view) abilities.verbs.push_back(Verb::view);
     if (adapter.describe) abilities.verbs.push_back(Verb::read);
     if (adapter.make) abilities.verbs.push_back(Verb::make);
@@ -63,11 +64,19 @@ class NativeHost : public Host {
   void drop(Handle tensor) override { adapter_.drop(tensor); }
 
   const void* address(Handle tensor) override {
-    const std::optional<Layout> layout = described(tensor);
-    return layout && has_cpu_elements(*layout) ? layout->first_element : nullptr;
+    const std::optional<DLTensor> description = described(tensor);
+    if (!description || !description->data || description->device.device_type != kDLCPU)
+      return nullptr;
+    // Its shape may lie in a blob that has been released, and that is when the address matters.
+    const std::optional<Extents> shape = peek_extents(description->shape, description->ndim);
+    if (shape && element_count(*shape).value_or(0) == 0) return nullptr;
+    return static_cast<const std::byte*>(description->data) + description->byte_offset;
   }
 
-  std::optional<Layout> show(Handle tensor, const Tensor&) override { return described(tensor); }
+  std::optional<Layout> show(Handle tensor, const Tensor&) override {
+    const std::optional<DLTensor> description = described(tensor);
+    return description ? layout_of(*description) : std::nullopt;
+  }
 
   void settle() override {
     if (adapter_.sync) adapter_.sync();
@@ -80,10 +89,10 @@ class NativeHost : public Host {
   void plant_leak() override { planted_.push_back(std::make_unique<char>()); }
 
  private:
-  std::optional<Layout> described(Handle tensor) const {
+  std::optional<DLTensor> described(Handle tensor) const {
     DLTensor description{};
     if (!adapter_.describe || adapter_.describe(tensor, &description) != 0) return std::nullopt;
-    return layout_of(description);
+    return description;
   }
 
   const LifetimeCheckAdapter& adapter_;
@@ -96,14 +105,14 @@ Refusal last_refusal(const LifetimeCheckAdapter& adapter) {
   // Some libraries follow the message with a backtrace.
   const std::string reason =
       adapter.last_error ? split(trim(or_empty(adapter.last_error())), '\n').front() : "";
-  return {reason.empty() ? "the call failed" : reason};
+  return {reason};
 }
 
 Refusal NativeImporter::refusal_after(int status, Blob& blob) const {
   if (status == LIFETIME_CHECK_UNSUPPORTED) {
     if ((blob.traits & loan::needs_no_release) == 0) release(blob, release_by::caller);
   } else if (comes_back_after(status)) {
-    take_back_after_failure(blob);
+    disown_after_failure(blob);
   }
   return last_refusal(adapter_);
 }

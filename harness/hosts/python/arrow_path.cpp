@@ -8,8 +8,6 @@
 namespace lifetime::python {
 namespace {
 
-constexpr const char* arrow_label = "Arrow C data interface";
-
 template <class Struct>
 constexpr const char* capsule_name =
     std::is_same_v<Struct, ArrowSchema> ? "arrow_schema" : "arrow_array";
@@ -36,8 +34,7 @@ Object lend_capsules(Lender& lender, PyObject*) {
 class ArrowImporter : public CallingImporter {
  public:
   explicit ArrowImporter(const Declaration& declared)
-      : CallingImporter(declared, arrow_label),
-        source_type_(declared.bridge.attribute("ArrowSource")) {}
+      : CallingImporter(declared), source_type_(declared.bridge.attribute("ArrowSource")) {}
 
   bool carries(const Tensor& tensor) const override { return arrow_carries(tensor); }
 
@@ -64,7 +61,7 @@ class MovedArrow : public Export {
     array_.release(&array_);
     schema_.release(&schema_);
     if (array_.release || schema_.release) {
-      note_broken_clause(Severity::error, "its release callback does not mark the struct released");
+      note_broken(Clause::release_not_marked);
     }
   }
 
@@ -100,7 +97,7 @@ Struct* live_struct_at(const Object& pair, ssize_t index) {
 class ArrowExporter : public Exporter {
  public:
   explicit ArrowExporter(const Declaration& declared)
-      : Exporter(entry_for(declared, arrow_label, {Manner::unconsumed, Manner::with_exception})),
+      : Exporter(entry_for(declared, {Manner::unconsumed, Manner::with_exception})),
         call_(declared.call) {}
 
   Exported export_tensor(Handle tensor, const Tensor&, Manner manner) override {
@@ -109,7 +106,7 @@ class ArrowExporter : public Exporter {
     auto* schema = live_struct_at<ArrowSchema>(capsules, 0);
     auto* array = live_struct_at<ArrowArray>(capsules, 1);
     if (!schema || !array) {
-      return malformed_export("the export is not a pair of unused Arrow capsules");
+      return malformed_export(Clause::not_arrow_capsules);
     }
     if (manner == Manner::unconsumed) {
       return {std::make_unique<UnconsumedArrow>(std::move(capsules), *schema, *array)};
@@ -125,10 +122,8 @@ class ArrowExporter : public Exporter {
 
 }  // namespace
 
-bool add_arrow_path(Registry registry, const Declaration& declared) {
-  if (declared.entry.path != "arrow") return false;
+void add_arrow_path(Registry registry, const Declaration& declared) {
   add_entry<ArrowImporter, ArrowExporter>(registry, declared);
-  return true;
 }
 
 }  // namespace lifetime::python

@@ -9,8 +9,6 @@
 namespace lifetime::python {
 namespace {
 
-constexpr const char* buffer_label = "buffer protocol";
-
 namespace request {
 constexpr int writable = 0x1;
 constexpr int format = 0x4;
@@ -151,7 +149,7 @@ Object make_source_type(const Object& bridge) {
 class BufferImporter : public CallingImporter {
  public:
   explicit BufferImporter(const Declaration& declared)
-      : CallingImporter(declared, buffer_label), source_type_(make_source_type(declared.bridge)) {}
+      : CallingImporter(declared), source_type_(make_source_type(declared.bridge)) {}
 
   bool carries(const Tensor& tensor) const override {
     constexpr std::size_t highest_rank = 64;
@@ -200,7 +198,7 @@ class BufferExport : public Export {
 class BufferExporter : public Exporter {
  public:
   explicit BufferExporter(const Declaration& declared)
-      : Exporter(entry_for(declared, buffer_label)), call_(declared.call) {}
+      : Exporter(entry_for(declared)), call_(declared.call) {}
 
   Exported export_tensor(Handle tensor, const Tensor&, Manner) override {
     const Object exporter = call_(tensor);
@@ -219,10 +217,8 @@ class BufferExporter : public Exporter {
 
 }  // namespace
 
-bool add_buffer_path(Registry registry, const Declaration& declared) {
-  if (declared.entry.path != "buffer") return false;
+void add_buffer_path(Registry registry, const Declaration& declared) {
   add_entry<BufferImporter, BufferExporter>(registry, declared);
-  return true;
 }
 
 }  // namespace lifetime::python

@@ -7,15 +7,10 @@
 namespace lifetime::python {
 namespace {
 
-const char* capsule_label(bool versioned) {
-  return versioned ? "DLPack versioned capsule" : "DLPack legacy capsule";
-}
-
 class CapsuleImporter : public CallingImporter {
  public:
   CapsuleImporter(const Declaration& declared, bool versioned)
-      : CallingImporter(declared, capsule_label(versioned), {Manner::copy, Manner::twice}),
-        versioned_(versioned) {}
+      : CallingImporter(declared, {Manner::copy, Manner::twice}), versioned_(versioned) {}
 
   bool carries(const Tensor& tensor) const override {
     return versioned_ || legacy_struct_carries(tensor);
@@ -37,9 +32,8 @@ class CapsuleImporter : public CallingImporter {
 
 class CapsuleExporter : public Exporter {
  public:
-  CapsuleExporter(const Declaration& declared, bool versioned)
-      : Exporter(entry_for(declared, capsule_label(versioned),
-                           {Manner::unconsumed, Manner::with_exception})),
+  CapsuleExporter(const Declaration& declared, bool /*versioned*/)
+      : Exporter(entry_for(declared, {Manner::unconsumed, Manner::with_exception})),
         call_(declared.call) {}
 
   Exported export_tensor(Handle tensor, const Tensor&, Manner manner) override {
@@ -52,11 +46,9 @@ class CapsuleExporter : public Exporter {
 
 }  // namespace
 
-bool add_capsule_path(Registry registry, const Declaration& declared) {
+void add_capsule_path(Registry registry, const Declaration& declared) {
   const bool versioned = declared.entry.path == "dlpack-versioned";
-  if (!versioned && declared.entry.path != "dlpack-legacy") return false;
   add_entry<CapsuleImporter, CapsuleExporter>(registry, declared, versioned);
-  return true;
 }
 
 }  // namespace lifetime::python

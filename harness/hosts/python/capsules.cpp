@@ -94,7 +94,7 @@ Exported take_capsule(Object capsule, Manner manner) {
   if (is_fresh<DLManagedTensor>(capsule.get())) {
     return take<DLManagedTensor>(std::move(capsule), manner);
   }
-  return malformed_export("the export is not an unused DLPack capsule");
+  return malformed_export(Clause::not_a_dlpack_capsule);
 }
 
 }  // namespace lifetime::python

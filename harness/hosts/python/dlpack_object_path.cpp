@@ -9,10 +9,6 @@
 namespace lifetime::python {
 namespace {
 
-const char* object_label(bool versioned) {
-  return versioned ? "__dlpack__ with the versioned struct" : "__dlpack__ with the legacy struct";
-}
-
 /// `request` has the bits that lifetime_check._sources sets.
 template <bool OffersVersioned>
 Object lend_on_request(Lender& lender, PyObject* request) {
@@ -22,7 +18,7 @@ Object lend_on_request(Lender& lender, PyObject* request) {
     throw CannotCheck("this tensor needs the versioned struct, which was not asked for");
   }
   if (OffersVersioned && !versioned) {
-    note_unchecked("the versioned struct: the target asks __dlpack__ for the legacy one");
+    note_unchecked(Why::legacy_struct_asked);
   }
   return lend_capsule(lender, versioned, (bits & 2) != 0 ? loan::requested_copy : 0);
 }
@@ -36,7 +32,7 @@ std::vector<Manner> import_manners(bool versioned) {
 class ObjectImporter : public CallingImporter {
  public:
   ObjectImporter(const Declaration& declared, bool versioned)
-      : CallingImporter(declared, object_label(versioned), import_manners(versioned)),
+      : CallingImporter(declared, import_manners(versioned)),
         versioned_(versioned),
         source_type_(declared.bridge.attribute("DLPackSource")),
         old_source_type_(declared.bridge.attribute("OldDLPackSource")),
@@ -83,7 +79,7 @@ std::vector<Manner> export_manners(bool versioned) {
 class ObjectExporter : public Exporter {
  public:
   ObjectExporter(const Declaration& declared, bool versioned)
-      : Exporter(entry_for(declared, object_label(versioned), export_manners(versioned))),
+      : Exporter(entry_for(declared, export_manners(versioned))),
         versioned_(versioned),
         call_(declared.call) {
     const Object keywords_for = declared.bridge.attribute("export_keywords");
@@ -96,10 +92,9 @@ class ObjectExporter : public Exporter {
   Exported export_tensor(Handle tensor, const Tensor&, Manner manner) override {
     Object capsule = call_.call_target_with(tensor, keywords_[static_cast<std::size_t>(manner)]);
     if (is_versioned_capsule(capsule) && !versioned_) {
-      note_broken_clause(Severity::error, "without max_version, it exports the versioned struct");
+      note_broken(Clause::versioned_unasked);
     } else if (is_versioned_capsule(capsule) && manner == Manner::old_version) {
-      note_broken_clause(Severity::warning,
-                         "with max_version 0.8, it exports the versioned struct");
+      note_broken(Clause::versioned_for_old_version);
     }
     return take_capsule(std::move(capsule), manner);
   }
@@ -113,11 +108,9 @@ class ObjectExporter : public Exporter {
 
 }  // namespace
 
-bool add_dlpack_object_path(Registry registry, const Declaration& declared) {
+void add_dlpack_object_path(Registry registry, const Declaration& declared) {
   const bool versioned = declared.entry.path == "dlpack-object-versioned";
-  if (!versioned && declared.entry.path != "dlpack-object-legacy") return false;
   add_entry<ObjectImporter, ObjectExporter>(registry, declared, versioned);
-  return true;
 }
 
 }  // namespace lifetime::python

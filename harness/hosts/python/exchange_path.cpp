@@ -11,15 +11,14 @@ using Managed = DLManagedTensorVersioned;
 
 Entry exchange_entry(const Declaration& declared, const char* function, const char* name = "",
                      std::vector<Manner> manners = {}) {
-  Entry entry = entry_for(declared, "DLPack C exchange API", std::move(manners));
+  Entry entry = entry_for(declared, std::move(manners));
   entry.function = function;
   entry.name = name;
   return entry;
 }
 
 Refusal failure_with_exception() {
-  if (!PyErr_Occurred())
-    note_broken_clause(Severity::error, "it fails without setting an exception");
+  if (!PyErr_Occurred()) note_broken(Clause::failure_without_exception);
   return take_exception();
 }
 
@@ -36,7 +35,7 @@ class ExchangeImporter : public Importer {
         call_target([&] { return table_.managed_tensor_to_py_object_no_sync(managed, &tensor); });
     if (status == 0) return tensor;
     Refusal refusal = failure_with_exception();
-    take_back_after_failure(blob);
+    disown_after_failure(blob);
     return refusal;
   }
 
@@ -52,7 +51,7 @@ class TypedTable {
 
   std::optional<Refusal> refuse_foreign(Handle tensor) const {
     if (expect(accepts_(tensor)).is_true()) return std::nullopt;
-    return Refusal{"the object is not of the type that has the exchange table"};
+    return Refusal{.why = Why::foreign_type};
   }
 
   const DLPackExchangeAPI& table;
@@ -94,10 +93,10 @@ class Allocator : public Exporter {
     Extents shape = described.shape;
     DLTensor prototype = descriptor_of(described, nullptr, shape.data(), nullptr);
     if (manner == Manner::other_device) prototype.device.device_type = kDLOpenCL;
-    Refusal refusal{"it failed without calling SetError"};
+    Refusal refusal;
     const auto set_error = [](void* context, const char* kind, const char* message) {
       const std::string line = split(text("{}: {}", kind, message), '\n').front();
-      static_cast<Refusal*>(context)->reason = line;
+      static_cast<Refusal*>(context)->words = line;
     };
     Managed* managed = nullptr;
     if (table_.managed_tensor_allocator(&prototype, &managed, &refusal, set_error) != 0) {
@@ -121,14 +120,13 @@ const DLPackExchangeAPI* find_table(const Object& capsule) {
 
 }  // namespace
 
-bool add_exchange_path(Registry registry, const Declaration& declared) {
-  if (declared.entry.path != "dlpack-exchange") return false;
+void add_exchange_path(Registry registry, const Declaration& declared) {
   const DLPackExchangeAPI* table = find_table(declared.call.attribute("capsule"));
-  if (!table) return true;
+  if (!table) return;
   add_entry<ExchangeImporter, ExchangeExporter>(registry, declared, std::cref(*table));
-  if (declared.imports) return true;
+  if (declared.imports) return;
   registry.host.exporters.push_back(std::make_unique<Allocator>(declared, *table));
-  if (!table->dltensor_from_py_object_no_sync) return true;
+  if (!table->dltensor_from_py_object_no_sync) return;
   registry.host.abilities.calls.push_back({"dltensor_from_py_object_no_sync"});
   registry.calls.emplace_back([typed = TypedTable(declared, *table)](Handle tensor) {
     std::optional<Refusal> refusal = typed.refuse_foreign(tensor);
@@ -138,7 +136,6 @@ bool add_exchange_path(Registry registry, const Declaration& declared) {
     }
     return refusal;
   });
-  return true;
 }
 
 }  // namespace lifetime::python

@@ -25,7 +25,7 @@ Raised fetch_exception(bool normalized) {
 
 std::string describe_pending_exception() {
   const Raised raised = fetch_exception(true);
-  if (!raised.value) return "it failed without an exception";
+  if (!raised.value) return "";
   const Object line =
       exception_describer ? Object::borrow(exception_describer)(raised.value.get()) : Object();
   const char* words = line ? PyUnicode_AsUTF8AndSize(line.get(), nullptr) : nullptr;
@@ -33,7 +33,10 @@ std::string describe_pending_exception() {
   return words ? words : "an exception that cannot be shown";
 }
 
-[[noreturn]] void throw_pending_exception() { throw CannotCheck(describe_pending_exception()); }
+[[noreturn]] void throw_pending_exception() {
+  const std::string words = describe_pending_exception();
+  throw CannotCheck(words.empty() ? "a call failed without an exception" : words);
+}
 
 }  // namespace
 
@@ -82,7 +85,7 @@ Object expect(Object result) {
 void describe_exceptions_with(Object describe) { exception_describer = describe.release(); }
 
 Refusal take_exception() {
-  if (!is_looping()) return {describe_pending_exception()};
+  if (wants_refusal_words()) return {describe_pending_exception()};
   PyErr_Clear();
   return {};
 }
@@ -100,13 +103,13 @@ bool keeps_pending_exception(const Work& work) {
 
 void drop_used_capsule(Object capsule, Manner manner) {
   if (manner == Manner::with_exception && !keeps_pending_exception([&] { capsule = Object(); })) {
-    note({EventKind::exception_lost});
+    note_broken(Clause::exception_lost);
   }
 }
 
-Refusal malformed_export(const char* complaint) {
-  note_broken_clause(Severity::error, complaint);
-  return {.reason = complaint, .is_fault = true};
+Refusal malformed_export(Clause clause) {
+  note_broken(clause);
+  return {.why = Why::malformed_export};
 }
 
 }  // namespace lifetime::python

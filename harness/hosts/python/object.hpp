@@ -4,6 +4,7 @@
 
 #include "harness/engine/host.hpp"
 #include "harness/hosts/python/python_api.hpp"
+#include "harness/model/clause.hpp"
 
 namespace lifetime::python {
 
@@ -77,6 +78,6 @@ bool keeps_pending_exception(const Work& work);
 void drop_used_capsule(Object capsule, Manner manner);
 
 /// Records that an export is not what its path promises, and refuses it.
-Refusal malformed_export(const char* complaint);
+Refusal malformed_export(Clause clause);
 
 }  // namespace lifetime::python

@@ -9,8 +9,22 @@
 namespace lifetime::python {
 namespace {
 
-constexpr std::array path_adders{add_capsule_path, add_dlpack_object_path, add_exchange_path,
-                                 add_buffer_path, add_arrow_path};
+struct PythonPath {
+  std::string_view name;
+  /// In a reader's words.
+  const char* label;
+  void (*add)(Registry registry, const Declaration& declared);
+};
+
+constexpr auto paths = std::to_array<PythonPath>({
+    {"dlpack-legacy", "DLPack legacy capsule", add_capsule_path},
+    {"dlpack-versioned", "DLPack versioned capsule", add_capsule_path},
+    {"dlpack-object-legacy", "__dlpack__ with the legacy struct", add_dlpack_object_path},
+    {"dlpack-object-versioned", "__dlpack__ with the versioned struct", add_dlpack_object_path},
+    {"dlpack-exchange", "DLPack C exchange API", add_exchange_path},
+    {"buffer", "buffer protocol", add_buffer_path},
+    {"arrow", "Arrow C data interface", add_arrow_path},
+});
 
 class PythonHost : public Host {
  public:
@@ -89,8 +103,7 @@ class PythonHost : public Host {
   }
 
   std::unique_ptr<OwnerWatch> watch(Handle tensor, bool with_owner) override {
-    return watch_references(tensor, with_owner ? ask(owner_, tensor, "owner") : Object(),
-                            bridge_.attribute("count_references"));
+    return watch_references(tensor, with_owner ? ask(owner_, tensor, "owner") : Object(), bridge_);
   }
 
   void drop_in_cycle(Handle tensor) override {
@@ -133,8 +146,7 @@ class PythonHost : public Host {
   static Object ask(const Object& question, Handle tensor, std::string_view name) {
     if (!question) return {};
     Object answer = question(tensor);
-    if (!answer)
-      note_unchecked(text("the adapter's `{}` raised {}", name, take_exception().reason));
+    if (!answer) note_unchecked(Why::adapter_raised, name, take_exception().words);
     return answer && is_none(answer) ? Object() : std::move(answer);
   }
 
@@ -170,9 +182,13 @@ class PythonHost : public Host {
     Strings reimporters;
     for (const Object& name : entry.attribute("reimporters").items())
       reimporters.push_back(name.string());
+    const auto* path = std::ranges::find(paths, word("path"), &PythonPath::name);
+    if (path == paths.end())
+      throw CannotCheck(text("the adapter names the unknown path '{}'", word("path")));
     const Declaration declared{{.path = word("path"),
                                 .name = word("name"),
                                 .function = word("function"),
+                                .label = path->label,
                                 .opaque = entry.attribute("opaque").is_true(),
                                 .carrier = word("carrier"),
                                 .reimporters = reimporters},
@@ -181,10 +197,8 @@ class PythonHost : public Host {
                                entry.attribute("carrier_call"),
                                entry.attribute("reimport_call"),
                                bridge_};
-    if (std::ranges::none_of(path_adders,
-                             [&](auto add) { return add({*this, calls_}, declared); })) {
-      throw CannotCheck(text("the adapter names the unknown path '{}'", declared.entry.path));
-    }
+    path->add({*this, calls_}, declared);
+    if (declared.entry.opaque) add_once(abilities.lacks, {Why::results_not_inspected});
   }
 
   Object bridge_;

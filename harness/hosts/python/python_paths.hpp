@@ -26,12 +26,12 @@ struct Registry {
   std::vector<CallOnTensor>& calls;
 };
 
-// Each adds the declaration if it names one of its paths, and says whether it did.
-bool add_capsule_path(Registry registry, const Declaration& declared);
-bool add_dlpack_object_path(Registry registry, const Declaration& declared);
-bool add_exchange_path(Registry registry, const Declaration& declared);
-bool add_buffer_path(Registry registry, const Declaration& declared);
-bool add_arrow_path(Registry registry, const Declaration& declared);
+// The rows of the table of paths in python_host.cpp.
+void add_capsule_path(Registry registry, const Declaration& declared);
+void add_dlpack_object_path(Registry registry, const Declaration& declared);
+void add_exchange_path(Registry registry, const Declaration& declared);
+void add_buffer_path(Registry registry, const Declaration& declared);
+void add_arrow_path(Registry registry, const Declaration& declared);
 
 template <class PathImporter, class PathExporter, class... Arguments>
 void add_entry(Registry registry, const Declaration& declared, Arguments... arguments) {
@@ -42,10 +42,9 @@ void add_entry(Registry registry, const Declaration& declared, Arguments... argu
   }
 }
 
-inline Entry entry_for(const Declaration& declared, const char* label,
-                       std::vector<Manner> manners = {}) {
+inline Entry entry_for(const Declaration& declared, std::vector<Manner> manners = {}) {
   Entry entry = declared.entry;
-  entry.label = label;
+
   entry.manners = std::move(manners);
   return entry;
 }
@@ -53,8 +52,8 @@ inline Entry entry_for(const Declaration& declared, const char* label,
 /// An importer that hands a Python object to the adapter's function.
 class CallingImporter : public Importer {
  public:
-  CallingImporter(const Declaration& declared, const char* label, std::vector<Manner> manners = {})
-      : Importer(entry_for(declared, label, std::move(manners))),
+  CallingImporter(const Declaration& declared, std::vector<Manner> manners = {})
+      : Importer(entry_for(declared, std::move(manners))),
         call_(declared.call),
         carrier_call_(declared.carrier_call),
         reimport_call_(declared.reimport_call) {

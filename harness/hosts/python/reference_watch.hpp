@@ -5,8 +5,8 @@
 namespace lifetime::python {
 
 /// Watches a tensor that the harness has just been given, and the object that owns its memory, if
-/// the adapter names one. `count_references` is sys.getrefcount.
+/// the adapter names one. The watch holds no reference that could keep either alive.
 std::unique_ptr<OwnerWatch> watch_references(Handle tensor, const Object& owner,
-                                             const Object& count_references);
+                                             const Object& bridge);
 
 }  // namespace lifetime::python

@@ -1,27 +1,13 @@
-#include "harness/judge/case_verdict.hpp"
+#include "harness/judge/trial.hpp"
 
 #include <cstring>
 
-#include "harness/judge/causes.hpp"
 #include "harness/judge/growth.hpp"
 #include "harness/judge/ownership.hpp"
 #include "harness/judge/timeline.hpp"
 
 namespace lifetime {
 namespace {
-
-using enum Rule;
-
-/// An illegal descriptor excuses anything; one that no consumer could copy excuses giving up.
-void excuse_odd_input(const Tensor& tensor, Violation& violation) {
-  const Legality kind = legality(tensor);
-  const bool gave_up = violation.rule == crash || violation.rule == hang;
-  if (violation.severity == Severity::error &&
-      (kind == Legality::illegal || (kind == Legality::extreme && gave_up))) {
-    violation.severity = Severity::warning;
-    violation.odd_input = true;
-  }
-}
 
 std::string function_of(const Case& judged, const Step& step) {
   switch (step.verb) {
@@ -33,14 +19,16 @@ std::string function_of(const Case& judged, const Step& step) {
     }
     case Verb::make:
     case Verb::view: return name_of(step.verb);
-    default: return step.call;
+    case Verb::mutate:
+    case Verb::operate: return step.call;
+    case Verb::read:
+    case Verb::drop:
+    case Verb::collect:
+    case Verb::repeat:
+    case Verb::end:
+    case Verb::exit: break;
   }
-}
-
-std::string growth_detail(Rule rule) {
-  if (rule == deferred_release) return "the library's counter rises until a collection runs";
-  return text("{} rose throughout the loop",
-              rule == heap_growth ? "the live heap" : "the process's size");
+  return "";
 }
 
 /// The stacks of a tool's report, each under its title.
@@ -61,30 +49,39 @@ std::vector<Stack> titled_stacks(const Event& event) {
 /// Reads from the events what the ownership model leaves aside: steps, loops and the ending.
 class Reader {
  public:
-  Reader(const Case& judged, Verdict& verdict)
-      : case_(judged), result_(verdict.result), uses_(verdict.uses) {}
+  Reader(const Case& judged, Trial& trial) : case_(judged), trial_(trial), result_(trial.result) {}
 
   void read(const Observation& observation) {
     // A leak in the guarded run explains the blobs that its loop keeps.
-    leaked_ = std::ranges::any_of(result_.violations, [](const Violation& violation) {
-      return violation.rule == missed_release || violation.rule == owner_leak;
-    });
+    leaked_ = std::ranges::any_of(result_.violations, keeps_something, &Violation::rule);
     for (const Event& event : observation.events) apply(event);
     if (tensors_made_ > 0) result_.facts.push_back(Fact::accepted);
     judge_loop();
     judge_ending(observation);
-  }
-
-  bool was_asked_for_a_blob() const {
-    return lent_ || !has_verb(*case_.lifecycle, Verb::import_blob);
+    const bool was_refused = contains(result_.facts, Fact::refused);
+    if (!lent_ && !was_refused && has_verb(*case_.lifecycle, Verb::import_blob))
+      give_up({Why::never_asked});
+    result_.status = given_up_ ? Status::skipped : was_refused ? Status::refused : Status::passed;
+    if (given_up_) result_.reason = given_up_;
   }
 
  private:
-  void add(Violation violation) { result_.violations.push_back(std::move(violation)); }
+  void add(Violation violation, bool in_loop, std::vector<Stack> stacks = {}) {
+    violation.in_loop = in_loop;
+    violation.stacks = std::move(stacks);
+    result_.violations.push_back(std::move(violation));
+  }
+
+  bool has_broken(Rule rule) const {
+    return std::ranges::count(result_.violations, rule, &Violation::rule) > 0;
+  }
+
+  void give_up(Reason why) {
+    if (!given_up_) given_up_ = std::move(why);
+  }
 
   bool starts_a_tensor(const Event& event) const {
-    const Verb verb = case_.lifecycle->steps.at(event.step).verb;
-    return verb == Verb::import_blob || verb == Verb::make;
+    return info_of(case_.lifecycle->steps.at(event.step).verb).starts_a_tensor();
   }
 
   void on_step(const Event& event) {
@@ -92,10 +89,12 @@ class Reader {
     const std::string function = function_of(case_, step);
     if (step.verb == Verb::reimport && case_.exporter != no_entry && !is_pair(case_.target->name)) {
       // Its first half is an export, which may be at fault by itself.
-      uses_.push_back(
+      trial_.uses.push_back(
           {event.step, case_.target->exporters[case_.exporter].function, case_.exporter});
     }
-    if (!function.empty()) uses_.push_back({event.step, function});
+    const auto call = std::ranges::find(case_.target->calls, step.call, &Call::name);
+    const bool hazard = call != case_.target->calls.end() && call->hazard;
+    if (!function.empty()) trial_.uses.push_back({event.step, function, no_entry, hazard});
     if (starts_a_tensor(event)) ++tensors_made_;
   }
 
@@ -103,7 +102,8 @@ class Reader {
     if (starts_a_tensor(event)) --tensors_made_;
     if (contains(result_.facts, Fact::refused)) return;
     result_.facts.push_back(Fact::refused);
-    result_.reason = text("{}: {}", uses_.back().function, event.text);
+    result_.reason = event.statement<Why>();
+    result_.reason.fields.insert(result_.reason.fields.begin(), trial_.uses.back().function);
   }
 
   void on_sample(const Event& event) {
@@ -113,12 +113,9 @@ class Reader {
   }
 
   void on_tool_report(const Event& event) {
-    const Violation reported{.rule = static_cast<Rule>(event.value),
-                             .step = std::max(event.step, no_step),
-                             .in_loop = event.step == in_loop_step,
-                             .detail = event.text,
-                             .stacks = titled_stacks(event)};
-    if (std::ranges::count(result_.violations, reported.rule, &Violation::rule) == 0) add(reported);
+    Violation reported = violation_of(event.statement<Clause>(), std::max(event.step, no_step));
+    if (!has_broken(reported.rule))
+      add(std::move(reported), event.step == in_loop_step, titled_stacks(event));
   }
 
   void apply(const Event& event) {
@@ -127,35 +124,28 @@ class Reader {
       case case_begun: result_.exchanges = 1; break;
       case step_begun: on_step(event); break;
       case step_skipped:
-        std::erase_if(uses_, [&](const Use& use) { return use.step == event.step; });
+        std::erase_if(trial_.uses, [&](const Use& use) { return use.step == event.step; });
         break;
       case step_refused: on_refusal(event); break;
-      case looked: uses_.push_back({event.step, event.text, static_cast<int>(event.value)}); break;
+      case looked:
+        trial_.uses.push_back({event.step, event.text, static_cast<int>(event.value)});
+        break;
       case lent: lent_ = lent_ || (event.value & loan::source_object) == 0; break;
-      case unchecked: add_once(result_.unchecked, event.text); break;
+      case unchecked: add_once(result_.unchecked, event.statement<Why>()); break;
+      case given_up: give_up(event.statement<Why>()); break;
       case loop_begun: loop_ = {static_cast<LoopLength>(event.value)}; break;
       case sampled: on_sample(event); break;
       case loop_ended: result_.exchanges += event.value; break;
       case leak_site: leak_site_ = {stack_of(event, "allocation")}; break;
       case signalled: signal_stack_ = {stack_of(event, "at the signal")}; break;
       case allocation_failed: out_of_memory_in_ = event.step; break;
-      case abandoned:
-        result_.unchecked.emplace_back(
-            "releases: a failed re-import left it open who has the export");
-        break;
       case tool_report: on_tool_report(event); break;
       case leaks_checked: leaks_checked_ = true; break;
       case loop_blobs_kept:
-        if (leaked_) break;
-        add({.rule = missed_release,
-             .in_loop = true,
-             .detail = text("the loop left {} unreleased", counted(event.value, "blob"))});
+        if (!leaked_) add(violation_of(state(Clause::loop_kept_blobs, event.value)), true);
         break;
       case released_again_in_loop:
-        add({.rule = double_release,
-             .in_loop = true,
-             .detail = "a blob of the loop was released twice",
-             .stacks = {stack_of(event, "release 2")}});
+        add(violation_of({Clause::loop_released_twice}), true, {stack_of(event, "release 2")});
         break;
       default: break;
     }
@@ -163,43 +153,51 @@ class Reader {
 
   void judge_loop() {
     if (loop_.samples.empty()) return;
-    const std::optional<Rule> growth = steady_growth(loop_.samples);
-    // A screen only picks suspects for a full loop.
-    if (loop_.length <= LoopLength::screen) {
-      if (!growth) result_.facts.push_back(Fact::screened);
+    const Growth growth = growth_of(loop_);
+    const bool lends_at_every_turn = !has_verb(*case_.lifecycle, Verb::repeat);
+    trial_.most_kept = std::ranges::max(loop_.samples, {}, &Sample::blobs_out).blobs_out;
+    trial_.blobs_level_off = lends_at_every_turn && growth.blobs != Trend::rising;
+    trial_.heap_levels_off = lends_at_every_turn && growth.memory == Trend::flat &&
+                             loop_.samples.back().heap_blocks != 0;
+    trial_.growth_is_masked = growth.is_masked;
+    if (loop_.length == LoopLength::screen && !growth.breach) {
+      if (!growth.is_masked) result_.facts.push_back(Fact::screened);
       return;
     }
     result_.loop = loop_;
-    if (!growth || !is_growth(*growth)) return;
-    if (leaks_checked_) {
+    const bool is_open =
+        growth.blobs == Trend::open || (growth.memory == Trend::open && !growth.is_masked);
+    if (is_open && loop_.length == LoopLength::confirming)
+      add_once(result_.unchecked, {Why::growth_open});
+    if (!growth.breach) return;
+    if (!leaks_checked_) {
+      add(violation_of(growth.breach), true, leak_site_);
+    } else if (!has_broken(Rule::heap_growth)) {
       // The tool has the last word: under it, loops are too short to outlast a cache.
-      if (std::ranges::count(result_.violations, heap_growth, &Violation::rule) > 0) return;
-      result_.unchecked.emplace_back(
-          "growth of memory that is still reachable: run without --under");
-      return;
+      add_once(result_.unchecked, {Why::growth_reachable});
     }
-    add({.rule = *growth, .in_loop = true, .detail = growth_detail(*growth), .stacks = leak_site_});
   }
 
   void judge_ending(const Observation& observation) {
+    if (observation.ending == Ending::out_of_memory) give_up({Why::stopped_at_max_memory});
+    if (observation.ending == Ending::journal_full) give_up({Why::journal_full});
     if (observation.ending != Ending::crashed && observation.ending != Ending::hung) return;
     if (observation.ending == Ending::crashed && out_of_memory_in_ &&
         (observation.ended_in_loop || observation.last_step == out_of_memory_in_)) {
       result_.facts.push_back(Fact::aborted);
+      give_up({Why::aborts_without_memory});
       return;
     }
-    add({.rule = observation.ending == Ending::crashed ? crash : hang,
-         .step = observation.last_step,
-         .in_loop = observation.ended_in_loop,
-         .detail = observation.how_it_ended,
-         .stacks = signal_stack_,
-         .output = observation.last_output});
+    add(violation_of(observation.how_it_ended, observation.last_step), observation.ended_in_loop,
+        signal_stack_);
+    result_.violations.back().output = observation.last_output;
   }
 
   const Case& case_;
+  Trial& trial_;
   CaseResult& result_;
-  std::vector<Use>& uses_;
   Loop loop_;
+  Reason given_up_;
   std::vector<Stack> leak_site_;
   std::vector<Stack> signal_stack_;
   int tensors_made_ = 0;
@@ -212,49 +210,37 @@ class Reader {
 
 }  // namespace
 
-CaseResult skipped_case(const Case& skipped, std::string reason) {
-  return {.target = skipped.target->name,
-          .path = id_of(skipped.entry()),
-          .lifecycle = skipped.lifecycle->name,
-          .tensor = skipped.tensor->name,
-          .role = role_of(*skipped.lifecycle),
-          .status = Status::skipped,
-          .reason = std::move(reason)};
+Trial skipped_trial(const Case& skipped, Reason reason) {
+  return {.result = {.target = skipped.target->name,
+                     .path = id_of(skipped.entry()),
+                     .lifecycle = skipped.lifecycle->name,
+                     .tensor = skipped.tensor->name,
+                     .role = role_of(*skipped.lifecycle),
+                     .status = Status::skipped,
+                     .reason = std::move(reason)},
+          .input = legality(*skipped.tensor)};
 }
 
-Verdict judge_case(const Case& judged, const Observation& observation, bool keep_timeline) {
-  Verdict verdict{skipped_case(judged, "")};
-  CaseResult& result = verdict.result;
+Trial judge_trial(const Case& judged, const Observation& observation, bool keep_timeline) {
+  Trial trial = skipped_trial(judged, {});
+  CaseResult& result = trial.result;
   OwnershipVerdict ownership = judge_ownership(judged, observation);
   result.violations = std::move(ownership.violations);
   result.facts = std::move(ownership.facts);
-  Reader reader(judged, verdict);
-  reader.read(observation);
-  for (const Use& use : verdict.uses) add_once(result.functions, use.function);
+  Reader(judged, trial).read(observation);
 
-  keep_causes(result.violations);
+  for (const Use& use : trial.uses) add_once(result.functions, use.function);
   for (Violation& violation : result.violations) {
-    excuse_odd_input(*judged.tensor, violation);
     std::erase_if(violation.stacks, [](const Stack& stack) { return stack.frames.empty(); });
-    const std::vector<Use> suspects = suspects_of(violation, verdict.uses);
+    const std::vector<Use> suspects = suspects_of(violation, trial.uses);
     violation.function = suspects.empty() ? judged.entry().function : suspects.back().function;
   }
-  update_status(result);
-  if (result.status != Status::failed && observation.ending == Ending::out_of_memory) {
-    result.status = Status::skipped;
-    result.reason = observation.how_it_ended;
-  } else if (result.status != Status::failed && contains(result.facts, Fact::aborted)) {
-    result.status = Status::skipped;
-    result.reason = "the target ends the process when an allocation fails";
-  } else if (result.status == Status::passed && !reader.was_asked_for_a_blob()) {
-    result.status = Status::skipped;
-    result.reason = "the target never asked the source object for the tensor";
-  }
+  if (result.violations.empty()) trial.uses = std::vector<Use>();
   if (keep_timeline || !result.violations.empty() ||
       contains(result.facts, Fact::released_on_failure)) {
     result.timeline = timeline_of(*judged.lifecycle, observation);
   }
-  return verdict;
+  return trial;
 }
 
 std::vector<Use> suspects_of(const Violation& violation, const std::vector<Use>& uses) {
@@ -270,12 +256,6 @@ std::vector<Use> suspects_of(const Violation& violation, const std::vector<Use>&
     if (std::ranges::none_of(suspects, is_same)) suspects.push_back(use);
   }
   return certain ? std::vector{*certain} : suspects;
-}
-
-void update_status(CaseResult& result) {
-  result.status = !result.violations.empty()              ? Status::failed
-                  : contains(result.facts, Fact::refused) ? Status::refused
-                                                          : Status::passed;
 }
 
 }  // namespace lifetime

@@ -1,0 +1,145 @@
+#include "harness/judge/decide.hpp"
+
+#include <set>
+#include <utility>
+
+#include "harness/judge/findings.hpp"
+#include "harness/judge/leads.hpp"
+#include "harness/judge/pairs.hpp"
+
+namespace lifetime {
+namespace {
+
+/// The case without its violations, and with what its later runs have added.
+CaseResult outline_of(CaseEvidence evidence) {
+  CaseResult result = std::move(evidence.first.result);
+  if (evidence.is_decided && result.status == Status::failed) {
+    result.status = contains(result.facts, Fact::refused) ? Status::refused : Status::passed;
+  }
+  result.violations.clear();
+  for (Rerun& rerun : evidence.reruns) {
+    CaseResult& again = rerun.trial.result;
+    result.exchanges += again.exchanges;
+    if (again.loop) std::erase(result.unchecked, Reason{Why::loop_shortened});
+    if (again.loop || contains(again.facts, Fact::screened)) result.loop = std::move(again.loop);
+    if (contains(again.facts, Fact::screened)) add_once(result.facts, Fact::screened);
+    for (const Reason& why : again.unchecked) add_once(result.unchecked, why);
+    if (again.status == Status::skipped) add_once(result.unchecked, again.reason);
+    const bool has_repeated =
+        rerun.confirms &&
+        std::ranges::count(again.violations, *rerun.confirms, &Violation::rule) > 0;
+    if (has_repeated) result.timeline = std::move(again.timeline);
+  }
+  return result;
+}
+
+/// Why a lead that stands is no finding, if it is none.
+Reason doubt_about(const Lead& lead, Confirmation confirmation, bool has_cleared_twin,
+                   bool interrupted) {
+  if (confirmation != Confirmation::not_tried) return {};
+  if (is_growth(lead.cause.rule)) return {interrupted ? Why::growth_unconfirmed : Why::growth_open};
+  return {has_cleared_twin ? Why::like_a_late_release : Why::none};
+}
+
+void apply_leads(std::vector<Lead> leads, Run& run) {
+  const std::map<Cause, Confirmation> confirmations = confirmations_of(leads);
+  std::set<Cause> cleared;
+  for (const Lead& lead : leads) {
+    if (lead.standing == Standing::cleared) cleared.insert(lead.cause);
+  }
+  for (Lead& lead : leads) {
+    if (lead.standing == Standing::symptom || lead.standing == Standing::cleared) continue;
+    CaseResult& result = run.cases[lead.case_index];
+    const Reason doubt = lead.excuse ? lead.excuse
+                                     : doubt_about(lead, confirmations.at(lead.cause),
+                                                   cleared.contains(lead.cause), run.interrupted);
+    if (doubt && result.status == Status::failed) {
+      add_once(result.unchecked, doubt);
+    } else if (doubt) {
+      result.status = Status::skipped;
+      result.reason = doubt;
+    } else {
+      if (result.status == Status::skipped)
+        add_once(result.unchecked, std::exchange(result.reason, {}));
+      result.status = Status::failed;
+      // A tool gives stacks in every run; those of the cases that were tried again are enough.
+      if (lead.violation.confirmation == Confirmation::not_tried) lead.violation.stacks.clear();
+      result.violations.push_back(std::move(lead.violation));
+    }
+  }
+}
+
+/// No single case shows it: the same function releases after one failure and not after another.
+void mark_unclear_ownership(std::vector<CaseResult>& cases) {
+  std::set<std::pair<std::string, std::string>> sometimes_keeps;
+  for (const CaseResult& result : cases) {
+    if (contains(result.facts, Fact::kept_on_failure) && !result.functions.empty()) {
+      sometimes_keeps.emplace(result.target, result.functions.front());
+    }
+  }
+  for (CaseResult& result : cases) {
+    if (!contains(result.facts, Fact::released_on_failure) || result.status != Status::refused ||
+        result.functions.empty() ||
+        !sometimes_keeps.contains({result.target, result.functions.front()})) {
+      continue;
+    }
+    result.violations.emplace_back(violation_of({Clause::failures_disagree})).function =
+        result.functions.front();
+    result.status = Status::failed;
+  }
+}
+
+}  // namespace
+
+Run decide(Evidence evidence) {
+  Run run = std::move(evidence.frame);
+  std::vector<Lead> leads = leads_in(evidence.cases);
+  run.cases.reserve(evidence.cases.size());
+  for (CaseEvidence& known : evidence.cases) {
+    if (run.shard.count > 1 && !known.first.result.violations.empty())
+      run.evidence.push_back(known);
+    const bool is_masked = known.reruns.empty() ? known.first.growth_is_masked
+                                                : known.reruns.back().trial.growth_is_masked;
+    CaseResult& result = run.cases.emplace_back(outline_of(std::move(known)));
+    if (is_masked) add_once(result.unchecked, {Why::growth_behind_blobs});
+  }
+  evidence.cases = std::vector<CaseEvidence>();
+  apply_leads(std::move(leads), run);
+  mark_unclear_ownership(run.cases);
+  excuse_faults_of_one_side(run);
+  run.findings = findings_of(run);
+  return run;
+}
+
+Evidence evidence_of(Run run) {
+  std::map<std::string, CaseEvidence> kept;
+  for (CaseEvidence& known : std::exchange(run.evidence, {}))
+    kept.emplace(known.first.result.id(), std::move(known));
+  Evidence evidence;
+  for (CaseResult& result : std::exchange(run.cases, {})) {
+    const auto found = kept.find(result.id());
+    evidence.cases.push_back(found != kept.end()
+                                 ? std::move(found->second)
+                                 : CaseEvidence{.first = {std::move(result)}, .is_decided = true});
+  }
+  run.findings.clear();
+  evidence.frame = std::move(run);
+  return evidence;
+}
+
+void add_cases(Evidence& whole, Evidence part) {
+  add_scenarios(whole.frame, part.frame);
+  if (whole.cases.empty()) std::swap(whole.cases, part.cases);
+  std::ranges::move(part.cases, std::back_inserter(whole.cases));
+}
+
+std::vector<Violation> violations_in(const CaseEvidence& evidence) {
+  std::vector<Violation> violations;
+  if (evidence.first.result.violations.empty()) return violations;
+  for (Lead& lead : leads_in({evidence})) {
+    if (lead.standing == Standing::stands) violations.push_back(std::move(lead.violation));
+  }
+  return violations;
+}
+
+}  // namespace lifetime

@@ -1,0 +1,168 @@
+#include "harness/judge/leads.hpp"
+
+#include <set>
+#include <span>
+
+#include "harness/judge/severity.hpp"
+#include "harness/judge/trial.hpp"
+
+namespace lifetime {
+namespace {
+
+/// Whether the run says if memory grows.
+bool measures_growth(const Rerun& rerun) {
+  const CaseResult& result = rerun.trial.result;
+  return !rerun.confirms || is_growth(*rerun.confirms) ||
+         (result.loop && result.loop->length == LoopLength::confirming);
+}
+
+const Violation* find_rule(const Trial& trial, Rule rule) {
+  const auto found = std::ranges::find(trial.result.violations, rule, &Violation::rule);
+  return found == trial.result.violations.end() ? nullptr : &*found;
+}
+
+void take_in(Lead& lead, const Rerun& rerun) {
+  Violation& violation = lead.violation;
+  const Rule rule = violation.rule;
+  if (is_growth(rule) ? !measures_growth(rerun) : rerun.confirms != rule) return;
+  const Violation* again = find_rule(rerun.trial, rule);
+  if (!again) {
+    const bool was_late = keeps_something(rule) && contains(rerun.trial.result.facts, Fact::late);
+    if (is_growth(rule) || was_late) {
+      lead.standing = Standing::cleared;
+    } else {
+      violation.confirmation = Confirmation::not_repeated;
+    }
+    return;
+  }
+  lead.standing = Standing::stands;
+  if (!rerun.confirms) return;
+  const bool levels_off =
+      rule == Rule::missed_release ? rerun.trial.blobs_level_off : rerun.trial.heap_levels_off;
+  violation.confirmation =
+      keeps_something(rule) && levels_off ? Confirmation::bounded : Confirmation::repeated;
+  violation.stacks = again->stacks;
+  violation.output = again->output;
+  if (again->severity == violation.severity) violation.detail = again->detail;
+}
+
+/// What its first run broke, and growth that only a longer one has shown.
+std::vector<Lead> leads_of(const CaseEvidence& evidence) {
+  std::vector<Lead> leads;
+  const auto find_lead = [&](Rule rule) {
+    return std::ranges::find(leads, rule, [](const Lead& lead) { return lead.violation.rule; });
+  };
+  for (const Violation& violation : evidence.first.result.violations) {
+    Lead& lead = leads.emplace_back(Lead{.violation = violation, .is_blamed = evidence.is_decided});
+    const auto blame = std::ranges::find(evidence.blames, violation.rule, &Blame::rule);
+    if (blame == evidence.blames.end()) continue;
+    lead.is_blamed = true;
+    lead.excuse = blame->excuse;
+    if (!blame->function.empty()) lead.violation.function = blame->function;
+  }
+  for (const Rerun& rerun : evidence.reruns) {
+    for (const Violation& violation : rerun.trial.result.violations) {
+      if (!is_growth(violation.rule) || !measures_growth(rerun) ||
+          find_lead(violation.rule) != leads.end())
+        continue;
+      Lead found{.violation = violation, .is_blamed = true};
+      const auto sought = find_lead(rerun.confirms.value_or(leads.back().violation.rule));
+      if (sought != leads.end()) found.violation.function = sought->violation.function;
+      leads.push_back(std::move(found));
+    }
+    for (Lead& lead : leads) take_in(lead, rerun);
+  }
+  return leads;
+}
+
+/// An experiment can miss a fault that strikes only now and then. Where long loops have convicted a
+/// function of one, a later function is not blamed for the same rule on such evidence.
+void blame_rare_faults_once(const std::vector<CaseEvidence>& cases, std::vector<Lead>& leads) {
+  const auto may_be_rare = [&](const Lead& lead) {
+    const Rule rule = lead.violation.rule;
+    // That rule takes an object at every turn, so no experiment misses it.
+    if (rule == Rule::deferred_release || !lead.is_blamed || lead.excuse) return false;
+    const std::optional<Loop>& loop = cases[lead.case_index].first.result.loop;
+    return !is_growth(rule) || (loop && loop->length > LoopLength::screen);
+  };
+  std::set<std::tuple<std::string, Rule, std::string>> convicted;
+  for (const Lead& lead : leads) {
+    if (lead.violation.in_loop && lead.standing == Standing::stands && may_be_rare(lead)) {
+      convicted.emplace(cases[lead.case_index].first.result.target, lead.violation.rule,
+                        lead.violation.function);
+    }
+  }
+  for (Lead& lead : leads) {
+    if (!may_be_rare(lead)) continue;
+    const Trial& first = cases[lead.case_index].first;
+    Violation& violation = lead.violation;
+    for (const Use& suspect : suspects_of(violation, first.uses)) {
+      if (convicted.contains({first.result.target, violation.rule, suspect.function}))
+        violation.function = suspect.function;
+      if (suspect.function == violation.function) break;
+    }
+  }
+}
+
+/// A cause that has turned into a warning explains no error, so what it hid comes to light.
+bool explains(const Cause& cause, Confirmation confirmation, const Cause& other) {
+  const RuleTraits& traits = info_of(cause.rule).traits;
+  if (cause.rule == other.rule)
+    return cause.rule != Rule::protocol && cause.gravity < other.gravity;
+  // Whatever keeps a blob, for however long, keeps its owner too.
+  if (traits.keeps && traits.symptoms.has(other.rule)) return true;
+  return severity_after(confirmation, cause.rule, cause.gravity) == Severity::error &&
+         (traits.symptoms.has(other.rule) || (traits.explains_growth && is_growth(other.rule)));
+}
+
+void mark_symptoms(std::vector<Lead>& leads) {
+  const std::map<Cause, Confirmation> confirmations = confirmations_of(leads);
+  for (auto begin = leads.begin(); begin != leads.end();) {
+    const auto end = std::find_if(
+        begin, leads.end(), [&](const Lead& lead) { return lead.case_index != begin->case_index; });
+    for (Lead& lead : std::span(begin, end)) {
+      const auto hides_it = [&](const Lead& other) {
+        return other.standing != Standing::cleared &&
+               explains(other.cause, confirmations.at(other.cause), lead.cause);
+      };
+      if (lead.standing == Standing::stands && std::any_of(begin, end, hides_it))
+        lead.standing = Standing::symptom;
+    }
+    begin = end;
+  }
+}
+
+}  // namespace
+
+std::vector<Lead> leads_in(const std::vector<CaseEvidence>& cases) {
+  std::vector<Lead> leads;
+  for (std::size_t index = 0; index < cases.size(); ++index) {
+    for (Lead& lead : leads_of(cases[index])) {
+      lead.case_index = index;
+      leads.push_back(std::move(lead));
+    }
+  }
+  blame_rare_faults_once(cases, leads);
+  for (Lead& lead : leads) {
+    const CaseEvidence& evidence = cases[lead.case_index];
+    const CaseResult& result = evidence.first.result;
+    Violation& violation = lead.violation;
+    lead.cause = {result.target, violation.rule, violation.severity, result.role,
+                  violation.function};
+    if (!evidence.is_decided) excuse(violation, evidence.first);
+    if (lead.excuse) lead.standing = Standing::excused;
+  }
+  mark_symptoms(leads);
+  return leads;
+}
+
+std::map<Cause, Confirmation> confirmations_of(const std::vector<Lead>& leads) {
+  std::map<Cause, Confirmation> confirmations;
+  for (const Lead& lead : leads) {
+    Confirmation& all = confirmations[lead.cause];
+    if (lead.standing != Standing::cleared) all = combined(all, lead.violation.confirmation);
+  }
+  return confirmations;
+}
+
+}  // namespace lifetime

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "harness/model/task.hpp"
+
+namespace lifetime {
+
+/// Commits the fault, for the sanitizer or Valgrind to report under the options that cases get.
+void run_drill(int job, Drill drill);
+
+}  // namespace lifetime

@@ -1,0 +1,83 @@
+#pragma once
+
+#include "harness/model/rule.hpp"
+#include "harness/model/statement.hpp"
+
+namespace lifetime {
+
+/// One way to break a rule. The comments name its fields.
+enum class Clause : std::uint8_t {
+  none,
+  stored,
+  deleter_not_called,
+  argument_kept,
+  buffer_not_ended,
+  array_pinned,
+  loop_kept_blobs,  // how many
+  deleter_called_twice,
+  deleter_and_capsule,
+  buffer_released_twice,
+  loop_released_twice,
+  released_under_tensor,  // the holder
+  array_moved,            // the holder
+  freed_under_tensor,     // the holder
+  buffer_ended_early,
+  touched_after_release,  // the part
+  transient_touched,
+  wrong_argument,
+  released_under_export,   // the holder
+  export_part_freed,       // the holder, the part
+  export_unreadable,       // the holder
+  export_shape_changed,    // the holder, the old shape, the new one
+  export_strides_changed,  // the holder
+  export_struct_changed,   // the holder
+  export_data_changed,     // the holder
+  export_data_unreadable,  // the holder
+  export_data_reused,      // the holder
+  owner_alive,             // the holder
+  source_alive,
+  counter_piles_up,
+  heap_grows,            // the exchanges, the blocks lost
+  unmetered_heap_grows,  // the exchanges, the bytes lost
+  tool_found_leak,       // the tool, the bytes lost, the blocks lost
+  size_grows,            // the exchanges
+  exception_lost,
+  used_capsule_taken,
+  capsule_not_renamed,
+  copied_without_renaming,
+  major_version_accepted,  // the version
+  import_copy_aliases,
+  export_copy_aliases,
+  read_only_ignored,
+  versioned_unasked,
+  versioned_for_old_version,
+  not_a_dlpack_capsule,
+  not_arrow_capsules,
+  child_released_in_place,
+  release_not_marked,
+  failure_without_exception,
+  shape_differs,      // the holder, its shape, the lent one
+  values_differ,      // the holder
+  values_unreadable,  // the holder
+  failures_disagree,
+  died_of_signal,     // the signal
+  exited,             // the status
+  timed_out,          // the seconds
+  tool_memory_error,  // the tool's words
+  tool_data_race,     // the tool's words
+};
+
+using Breach = Statement<Clause>;
+
+struct ClauseInfo {
+  Clause clause;
+  std::string_view id;
+  Rule rule;
+  /// On legal input, once confirmed. It is a warning where no contract forbids it.
+  Severity severity = Severity::error;
+};
+
+/// For any clause but `none` and `stored`.
+const ClauseInfo& info_of(Clause clause);
+
+}  // namespace lifetime

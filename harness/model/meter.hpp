@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+
+#include "harness/model/names.hpp"
+
+namespace lifetime {
+
+enum class Meter : std::uint8_t { ledger, guard_pages, heap, size };
+
+/// As reports and baselines have them.
+inline const Strings& names_of(Meter) {
+  static const Strings names{"ledger", "guard pages", "heap", "RSS"};
+  return names;
+}
+
+}  // namespace lifetime

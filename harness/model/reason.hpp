@@ -1,0 +1,98 @@
+#pragma once
+
+#include <cstdint>
+
+#include "harness/model/statement.hpp"
+
+namespace lifetime {
+
+/// Why a step was refused, or why something was not checked. The comments name the fields.
+enum class Why : std::uint8_t {
+  none,
+  stored,
+
+  // Refusals. The first field is the function.
+  refused,  // the target's words
+  refused_silently,
+  no_reimport,
+  foreign_type,
+  malformed_export,
+  makes_no_tensors,
+
+  // A case has no verdict.
+  interrupted,
+  growth_unconfirmed,
+  like_a_hang,  // the function
+  stopped_at_max_memory,
+  aborts_without_memory,
+  never_asked,
+  unclean_shutdown,
+  carrier_at_fault,  // the library, the rule
+  side_at_fault,     // the target, the rule
+  like_a_late_release,
+  wore_out,  // the target's words
+  journal_full,
+  blobs_full,
+
+  // A part of a case was not checked.
+  reimport_abandoned,
+  layout_unreadable,
+  no_export_to_read,
+  values_converted,
+  export_dies_with_host,
+  legacy_struct_asked,
+  adapter_raised,  // its function, its words
+  watches_full,
+  quarantine_full,
+  refused_in_loop,
+  collected_in_loop,
+  loop_at_max_memory,
+  loop_shortened,
+  grows_when_idle,
+  growth_open,
+  growth_behind_blobs,
+  growth_reachable,
+
+  // A meter is off, or blind in part.
+  missed_planted_release,
+  missed_planted_touch,
+  missed_planted_leak,
+  missed_planted_mapping,
+  grows_in_empty_loop,
+  runtime_sizes_its_heap,
+  tool_has_no_leak_check,
+  tool_checks_leaks,  // the tool
+  tool_keeps_memory,  // the tool
+  tool_hides_frees,
+  tool_missed_drill,  // the tool, the rule
+  tool_names_no_functions,
+  foreign_allocator,  // the library, the function that it calls, the library that has it
+  own_allocator,      // the library
+
+  // The target lacks something.
+  adapter_says,      // its words
+  not_instrumented,  // the tool
+  describes_no_tensor,
+  has_no_count,
+  free_not_watched,
+  never_calls_malloc,
+  results_not_inspected,
+
+  // Lifecycles cannot run. The fields are a manner or nothing, and then the lifecycles.
+  lacks_import,
+  lacks_export,
+  lacks_make,
+  lacks_make_option,
+  lacks_view,
+  lacks_read,
+  lacks_shutdown,
+  lacks_mutation,
+  lacks_operation,
+  lacks_manner,
+  lacks_path,
+  lacks_threads_option,
+};
+
+using Reason = Statement<Why>;
+
+}  // namespace lifetime

@@ -1,0 +1,289 @@
+#include "reports/phrases.hpp"
+
+#include "harness/model/tool.hpp"
+
+namespace lifetime {
+namespace {
+
+class Fields {
+ public:
+  explicit Fields(Strings values) : values_(std::move(values)) {
+    values_.resize(std::max<std::size_t>(values_.size(), 3));
+  }
+
+  const Strings& all() const { return values_; }
+  std::int64_t number(std::size_t index) const {
+    return std::strtoll(values_[index].c_str(), nullptr, 10);
+  }
+  std::string into(const char* pattern) const {
+    return format_arguments(pattern, fmt::make_format_args(values_[0], values_[1], values_[2]));
+  }
+
+ private:
+  Strings values_;
+};
+
+std::string growth_words(const char* what, const Fields& fields) {
+  return text("{} kept rising through {}", what, counted(fields.number(0), "exchange"));
+}
+
+std::string heap_words(const Fields& fields) {
+  const std::int64_t period =
+      fields.number(1) > 0 ? (fields.number(0) + fields.number(1) / 2) / fields.number(1) : 0;
+  return growth_words("the live heap", fields) +
+         (period > 1 ? text(", by a block in about {}", grouped(period)) : "");
+}
+
+std::string lacking(const Fields& fields, const char* pattern) {
+  constexpr std::size_t most_named = 3;
+  Strings names(fields.all().begin() + 1, fields.all().end());
+  std::erase(names, "");
+  if (const std::size_t all = names.size(); all > most_named) {
+    names.resize(most_named);
+    names.push_back(text("{} more", all - most_named));
+  }
+  return text("{}: {}", join(names, ", "), fields.into(pattern));
+}
+
+std::string release_words(const Fields& fields) {
+  if (fields.number(0) == release_by::capsule) return "released by the capsule's destructor";
+  if (fields.number(0) == release_by::caller) return "taken back by the caller";
+  const bool is_wrong = (fields.number(0) & release_by::wrong_argument) != 0;
+  return text("released{}{}", is_wrong ? " with the wrong pointer" : "",
+              fields.number(1) != 0 ? " on another thread" : "");
+}
+
+std::string words_of(const Statement<Happening>& happening) {
+  using enum Happening;
+  const Fields fields(happening.fields);
+  switch (happening.kind) {
+    case none: break;
+    case stored: return fields.into("{}");
+    case refused: return fields.into(fields.all()[0].empty() ? "refused" : "refused: {}");
+    case skipped: return "skipped";
+    case released: return release_words(fields);
+    case left_with_caller: return "left with the caller";
+    case touched: return fields.into("{} touched after release");
+    case buffer_acquired: return "buffer acquired";
+    case buffer_ended: return "buffer export ended";
+    case capsule_renamed: return "capsule renamed";
+    case capsule_not_renamed: return "capsule not renamed";
+    case capsule_taken_again: return "capsule taken again";
+    case is_copy: return fields.into("{} is a copy");
+    case is_alias: return fields.into("{} is an alias");
+    case looked: return fields.into("read through {}");
+    case values_matched: return "values as lent";
+    case allocation_failed: return "an allocation failed";
+    case still_referenced: return fields.into("{} is still referenced");
+  }
+  return "";
+}
+
+}  // namespace
+
+std::string words_of(const Breach& breach) {
+  using enum Clause;
+  const Fields fields(breach.fields);
+  switch (breach.kind) {
+    case none: break;
+    case stored:
+    case tool_memory_error:
+    case tool_data_race: return fields.into("{}");
+    case deleter_not_called: return "deleter calls 0, expected 1";
+    case argument_kept: return "the argument is still referenced";
+    case buffer_not_ended: return "the buffer export is never ended";
+    case array_pinned: return "the array stays pinned or referenced";
+    case loop_kept_blobs:
+      return text("the loop left {} unreleased", counted(fields.number(0), "blob"));
+    case deleter_called_twice: return "deleter calls 2, expected 1";
+    case deleter_and_capsule:
+      return "it calls the deleter and does not rename the capsule, whose destructor then calls it "
+             "too";
+    case buffer_released_twice: return "it releases a buffer export twice";
+    case loop_released_twice: return "a blob of the loop was released twice";
+    case released_under_tensor:
+    case released_under_export:
+      return fields.into("the blob was released while {} still pointed into it");
+    case array_moved:
+      return fields.into("the collector moved or freed the array while {} still pointed into it");
+    case freed_under_tensor:
+      return fields.into("the memory was freed while {} still pointed into it");
+    case buffer_ended_early:
+      return "it ends the buffer export and keeps the pointer, so the exporter may resize or free "
+             "the memory";
+    case touched_after_release: return fields.into("its {} was touched after the release");
+    case transient_touched: return "its transient struct was touched after the import returned";
+    case wrong_argument: return "the deleter's argument is not the pointer that was handed over";
+    case export_part_freed:
+      return fields.into("export {} is alive, and the memory of its {} was freed");
+    case export_unreadable:
+      return fields.into(
+          "export {} is alive, and its struct, shape or strides can no longer be read");
+    case export_shape_changed:
+      return fields.into("export {} is alive, and its shape changed from {} to {}");
+    case export_strides_changed: return fields.into("export {} is alive, and its strides changed");
+    case export_struct_changed:
+      return fields.into("export {} is alive, and its struct was overwritten");
+    case export_data_changed:
+      return fields.into("export {} is alive, and its data was overwritten");
+    case export_data_unreadable:
+      return fields.into("export {} is alive, and its data can no longer be read");
+    case export_data_reused:
+      return fields.into("export {} is alive, and its data was given to a new tensor");
+    case owner_alive: return fields.into("{} is still referenced when all holders are dropped");
+    case source_alive: return "the source object is still referenced";
+    case counter_piles_up: return "the library's counter rises until a collection runs";
+    case heap_grows: return heap_words(fields);
+    case unmetered_heap_grows:
+      return text(
+          "{}, by {} in all; it is allocated past the heap counter, as through a pointer from "
+          "dlsym",
+          growth_words("the heap", fields), byte_size(static_cast<double>(fields.number(1))));
+    case tool_found_leak:
+      return text("{}: the loop lost {} in {}", fields.all()[0],
+                  byte_size(static_cast<double>(fields.number(1))),
+                  counted(fields.number(2), "block"));
+    case size_grows: return growth_words("the process's size", fields);
+    case exception_lost: return "the pending exception was cleared or replaced";
+    case used_capsule_taken: return "it takes a capsule that is already used";
+    case capsule_not_renamed:
+    case copied_without_renaming: return "it imports a capsule without renaming it";
+    case major_version_accepted: return fields.into("it accepts major version {}");
+    case import_copy_aliases: return "with copy=True, the tensor shares the lent memory";
+    case export_copy_aliases: return "an export with copy=True shares its owner's memory";
+    case read_only_ignored: return "it ignores the read-only flag, and exports as writable";
+    case versioned_unasked: return "without max_version, it exports the versioned struct";
+    case versioned_for_old_version: return "with max_version 0.8, it exports the versioned struct";
+    case not_a_dlpack_capsule: return "the export is not an unused DLPack capsule";
+    case not_arrow_capsules: return "the export is not a pair of unused Arrow capsules";
+    case child_released_in_place: return "it releases a child in place, which is the parent's job";
+    case release_not_marked: return "its release callback does not mark the struct released";
+    case failure_without_exception: return "it fails without setting an exception";
+    case shape_differs: return fields.into("{}: it has shape {}, and {} was lent");
+    case values_differ: return fields.into("{}: its values are not those that were lent");
+    case values_unreadable: return fields.into("{}: its data cannot be read");
+    case failures_disagree:
+      return "this failure calls the deleter, and other failures leave that to the caller";
+    case died_of_signal:
+      return "the worker died of " + signal_text(static_cast<int>(fields.number(0)));
+    case exited: return fields.into("the worker exited with status {}");
+    case timed_out: return fields.into("the step did not end in {} s");
+  }
+  return "";
+}
+
+std::string words_of(const Reason& reason) {
+  using enum Why;
+  const Fields fields(reason.fields);
+  switch (reason.kind) {
+    case none: break;
+    case stored:
+    case adapter_says: return fields.into("{}");
+    case refused: return fields.into("{}: {}");
+    case refused_silently: return fields.into("{}: the call failed");
+    case no_reimport: return fields.into("{}: the path has no re-import");
+    case foreign_type:
+      return fields.into("{}: the object is not of the type that has the exchange table");
+    case malformed_export: return fields.into("{}: the export is not what its path promises");
+    case makes_no_tensors: return fields.into("{}: this host makes no tensors");
+    case interrupted: return "the run was interrupted";
+    case growth_unconfirmed: return "the run was interrupted before its growth could be confirmed";
+    case like_a_hang: return fields.into("cases like it hung in {}");
+    case stopped_at_max_memory: return "the worker was stopped at --max-memory";
+    case aborts_without_memory: return "the target ends the process when an allocation fails";
+    case never_asked: return "the target never asked the source object for the tensor";
+    case unclean_shutdown:
+      return "the target does not shut down cleanly even when nothing was exchanged";
+    case carrier_at_fault:
+      return fields.into("{} shows the same {} by itself; check it as a target");
+    case side_at_fault: return fields.into("{} shows the same {} by itself");
+    case like_a_late_release:
+      return "its release did not come in time; in cases like it, it came after a longer wait";
+    case wore_out:
+      return fields.into(
+          "the target wore out: it began to refuse what it had taken, so the loop measured nothing "
+          "({})");
+    case journal_full: return "it recorded more events than the journal holds (64 MiB)";
+    case blobs_full: return "it asked for more blobs than a process can guard (8,192)";
+    case reimport_abandoned: return "releases: a failed re-import left it open who has the export";
+    case layout_unreadable: return "the export's layout cannot be read";
+    case no_export_to_read: return "values not read: the target exports no such tensor";
+    case values_converted: return "values not compared: the target converts the tensor";
+    case export_dies_with_host: return "this path's exports cannot outlive the host";
+    case legacy_struct_asked:
+      return "the versioned struct: the target asks __dlpack__ for the legacy one";
+    case adapter_raised: return fields.into("the adapter's `{}` raised {}");
+    case watches_full: return "frees: more than 1,024 addresses were to be watched at once";
+    case quarantine_full:
+      return "frees: one export freed more than 65,536 blocks, and the rest were not watched";
+    case refused_in_loop: return "some turns of the loop were refused, and measured nothing";
+    case collected_in_loop:
+      return "deferred-release: the runtime collected in the middle of a loop";
+    case loop_at_max_memory: return "growth: the loop was stopped near --max-memory";
+    case loop_shortened:
+      return "slow growth: the loop was shortened to save time or memory; give --iterations";
+    case grows_when_idle: return "growth: the process grows as fast while nothing is exchanged";
+    case growth_open:
+      return "growth: memory rose, and the loop ended before it was clear whether that stops; "
+             "raise --iterations";
+    case growth_behind_blobs:
+      return "growth: the loop kept more and more tensors, which would hide it";
+    case growth_reachable: return "growth of memory that is still reachable: run without --under";
+    case missed_planted_release: return "it missed a planted release";
+    case missed_planted_touch: return "they missed a planted touch";
+    case missed_planted_leak:
+      return "it missed a planted leak, so the host's allocations bypass malloc";
+    case missed_planted_mapping: return "it missed a planted mapping";
+    case grows_in_empty_loop: return "it grows in an empty loop";
+    case runtime_sizes_its_heap: return "the runtime grows and shrinks its heap as it likes";
+    case tool_has_no_leak_check: return "ThreadSanitizer has its own allocator, and no leak check";
+    case tool_checks_leaks:
+      return fields.into("the leak check of {} takes its place, and sees only unreachable blocks");
+    case tool_keeps_memory: return fields.into("{} keeps memory of its own");
+    case tool_hides_frees:
+      return "frees of what an export points to: ThreadSanitizer hides them; run without --under";
+    case tool_missed_drill:
+      return fields.into(
+          "{1}: {0} did not report a planted one; look at its options and suppressions, and allow "
+          "ptrace");
+    case tool_names_no_functions:
+      return "suppressions: the sanitizer cannot name functions; put llvm-symbolizer or addr2line "
+             "on PATH";
+    case foreign_allocator:
+      return fields.into("the heap of {0}: it calls {1} of {2}, which the heap meter does not see");
+    case own_allocator:
+      return fields.into(
+          "the heap of {}: it has a malloc of its own, which the heap meter does not see");
+    case not_instrumented:
+      return fields.all()[0] == name_of(Tool::asan)
+                 ? "overflows outside calls such as memcpy and free: it is not instrumented; build "
+                   "it with -fsanitize=address"
+                 : "data races: it is not instrumented; build it with -fsanitize=thread";
+    case describes_no_tensor: return "early-release: its adapter describes no tensor";
+    case has_no_count: return "deferred-release: its adapter has no count";
+    case free_not_watched: return "from-blob-malloc: free() cannot be watched under a sanitizer";
+    case never_calls_malloc:
+      return "failing allocations: no import or export was seen to call malloc";
+    case results_not_inspected: return "what the function returns: it is dropped without a look";
+    case lacks_import: return lacking(fields, "it lacks an import");
+    case lacks_export: return lacking(fields, "it lacks an export");
+    case lacks_make: return lacking(fields, "it lacks a way to make a tensor");
+    case lacks_make_option: return lacking(fields, "it lacks a way to make a tensor (see --make)");
+    case lacks_view: return lacking(fields, "it lacks views");
+    case lacks_read: return lacking(fields, "it lacks a way to read a tensor");
+    case lacks_shutdown: return lacking(fields, "it lacks a host that shuts down");
+    case lacks_mutation: return lacking(fields, "it lacks such a mutation");
+    case lacks_operation: return lacking(fields, "it lacks such an operation");
+    case lacks_manner: return lacking(fields, "it lacks the manner '{}'");
+    case lacks_path: return lacking(fields, "it lacks a path that allows such steps");
+    case lacks_threads_option:
+      return lacking(fields, "it is called from one thread; give --threads if it bears several");
+  }
+  return "";
+}
+
+std::string words_of(const Remark& remark) {
+  return std::visit([](const auto& statement) { return words_of(statement); }, remark);
+}
+
+}  // namespace lifetime

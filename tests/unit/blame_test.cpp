@@ -1,0 +1,88 @@
+#include <gtest/gtest.h>
+
+#include "tests/unit/scripted_executor.hpp"
+
+namespace lifetime {
+namespace {
+
+TEST(Blame, ACorrectLibraryCostsOneRunOfEachCase) {
+  ScriptedExecutor executor([](Scene&) {});
+  const auto run = decide(Bench().gather(executor));
+  EXPECT_EQ(keys_of(run), Strings{});
+  EXPECT_EQ(tally_of(run).passed, 10);
+  EXPECT_EQ(tally_of(run).not_checked, 0);
+  EXPECT_EQ(executor.log.size(), 10U);
+}
+
+TEST(Blame, GoesToTheFirstFunctionThatBreaksTheRule) {
+  for (const auto& [verb, function] : {std::pair(Verb::import_blob, "take"),
+                                       {Verb::view, "view"},
+                                       {Verb::export_tensor, "give"}}) {
+    const auto run =
+        Bench().run([guilty = verb](Scene& scene) { scene.releases = !scene.has(guilty); });
+    ASSERT_EQ(run.findings.size(), 1U);
+    EXPECT_EQ(run.findings[0].key.function, function);
+    EXPECT_EQ(run.findings[0].trigger, "always");
+  }
+}
+
+TEST(Blame, AStepThatBreaksARuleLeavesNoDoubt) {
+  ScriptedExecutor executor([](Scene& scene) {
+    if (scene.has(Verb::export_tensor)) scene.breaks(Clause::versioned_unasked, 2);
+  });
+  EXPECT_EQ(keys_of(decide(Bench().gather(executor))), Strings{"error protocol give"});
+  EXPECT_EQ(executor.log.size(), 11U) << "ten cases, no experiment, and one confirmation";
+}
+
+TEST(Blame, TheTriggerNamesWhatTheFailingCasesShare) {
+  const auto run = Bench().run([](Scene& scene) { scene.releases = !scene.is_on("bytes"); });
+  ASSERT_EQ(keys_of(run).size(), 1U);
+  EXPECT_EQ(run.findings[0].trigger, "a dtype other than float32");
+  EXPECT_EQ(run.findings[0].example, "t/p/drop/bytes");
+  EXPECT_EQ(run.findings[0].cases.size(), 3U);
+}
+
+TEST(Blame, WhatTheCarrierBreaksAloneIsNotChecked) {
+  Bench bench;
+  bench.target.importers[0].carrier = "numpy";
+  const auto run = bench.run([](Scene& scene) { scene.releases = !scene.is_on("bytes"); });
+  EXPECT_EQ(keys_of(run), Strings{});
+  EXPECT_EQ(tally_of(run).skipped, 3);
+  EXPECT_EQ(run.cases[2].reason.kind, Why::carrier_at_fault);
+  const auto own = bench.run([](Scene& scene) { scene.releases = scene.task.carrier_only; });
+  EXPECT_EQ(own.findings.size(), 1U);
+}
+
+TEST(Blame, AShutdownThatFailsWithNothingHeldIsNotChecked) {
+  Bench bench;
+  bench.add("at-exit", {"t = import", "exit"});
+  const auto run = bench.run([](Scene& scene) {
+    if (scene.has(Verb::exit)) scene.breaks(Clause::exited);
+  });
+  EXPECT_EQ(keys_of(run), Strings{});
+  EXPECT_EQ(run.cases.back().reason.kind, Why::unclean_shutdown);
+}
+
+TEST(Blame, AHazardOrAnIllegalDescriptorMakesAWarning) {
+  Bench bench;
+  bench.target.calls = {{"resize", Verb::mutate, true}, {"rebind", Verb::mutate, false}};
+  bench.add("mutated", {"t = import", "mutate t"});
+  const auto run = bench.run([](Scene& scene) {
+    if (scene.has(Verb::mutate)) scene.breaks(Clause::exited, 1);
+    if (scene.is_on("negative")) scene.breaks(Clause::exited, 0);
+  });
+  EXPECT_EQ(keys_of(run),
+            (Strings{"error crash rebind", "warning crash resize", "warning crash take"}));
+}
+
+TEST(Blame, ACaseInACorruptedProcessIsJudgedByARunOfItsOwn) {
+  const auto run = Bench().run([](Scene& scene) {
+    scene.is_tainted = !scene.is_alone;
+    if (scene.is_tainted) scene.breaks(Clause::exited, 0);
+  });
+  EXPECT_EQ(keys_of(run), Strings{});
+  EXPECT_EQ(tally_of(run).passed, 10);
+}
+
+}  // namespace
+}  // namespace lifetime

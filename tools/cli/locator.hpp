@@ -1,0 +1,10 @@
+#pragma once
+
+#include "harness/process/symbols.hpp"
+
+namespace lifetime {
+
+/// A `Locator` that asks lifetime-check-symbols, where this build has it.
+std::vector<Place> locate_with_libdw(const Strings& frames);
+
+}  // namespace lifetime

@@ -1,0 +1,17 @@
+set(folder ${LIFETIME_CHECK_PARTS}/symbols)
+add_executable(lifetime-check-symbols symbols_main.cpp)
+target_include_directories(lifetime-check-symbols SYSTEM PRIVATE "${libdw_INCLUDE_DIR}")
+target_link_libraries(lifetime-check-symbols PRIVATE "${libdw_LIBRARY}")
+lifetime_check_ship(lifetime-check-symbols ${folder} "$ORIGIN")
+
+# A system keeps its libdw. A conda environment may be deleted, so its libraries go along.
+cmake_path(GET libdw_LIBRARY PARENT_PATH libdw_folder)
+if(EXISTS "${libdw_folder}/../conda-meta")
+  target_link_options(lifetime-check-symbols PRIVATE "LINKER:-rpath-link,${libdw_folder}")
+  file(GLOB libraries "${libdw_folder}/libbz2.so.1.0")
+  foreach(name IN ITEMS dw elf z zstd lzma)
+    file(GLOB library "${libdw_folder}/lib${name}.so.?")
+    list(APPEND libraries ${library})
+  endforeach()
+  lifetime_check_ship_libraries(${folder} ${libraries})
+endif()
