@@ -1,6 +1,7 @@
 """`replay --emit` writes a script that fails by itself, or says why it writes none."""
 
 import ast
+import json
 import subprocess
 import sys
 
@@ -140,6 +141,122 @@ def test_a_reimport_is_a_step_like_any_other(emit, script, shelve, write):
     lifecycle = write("again.toml", f"schema = 1\nsteps = {steps}\n")
     emit("python:shelf/dlpack-object-legacy/again/vector", "--lifecycle", lifecycle)
     assert "    u = shelf.from_dlpack(t)\n" in script.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("lifecycle", "fault", "failure"),
+    [
+        ("two-shapes", f"array.size == 3 and {KEEPS}", "deleter calls: expected 2, observed 1"),
+        (
+            "two-shapes-reversed",
+            "array = array[::-1] if array.size == 3 else array",
+            "the values of b: expected [0.0, 1.0, 2.0], observed [2.0, 1.0, 0.0]",
+        ),
+        (
+            "named",
+            "array = array.T if array.dtype == 'int8' else array",
+            "the values of b: expected [0, 1, 2, 3, 4, 5], observed [0, 3, 1, 4, 2, 5]",
+        ),
+    ],
+)
+def test_each_step_lends_its_own_tensor(
+    emit, script, shelve, write, tmp_path, lifecycle, fault, failure
+):
+    shelve(fault)
+    steps = '["a = import", "b = import int8[2,3]", "read a", "read b"]'
+    named = write("named.toml", f"schema = 1\nsteps = {steps}\n")
+    options = ("--adapter", write("adapter.py", ADAPTER), "--lifecycle", named)
+    result = emit(f"shelf/dlpack-object-legacy/{lifecycle}/vector", *options)
+    assert script.exists(), result.err
+    faulty = run_script(script, "/", PYTHONPATH=tmp_path)
+    assert (faulty.returncode, faulty.stdout) == (1, failure + "\n")
+
+    shelve("pass")
+    assert run_script(script, "/", PYTHONPATH=tmp_path).returncode == 0
+
+
+# Its exports point into the memory, and hold only what `hold` makes of the tensor.
+CARELESS = """
+    import ctypes
+    import numpy
+
+    def hold(tensor):
+        return {held}
+
+    class Tensor:
+        def __init__(self, array):
+            self.array = array
+
+        def __dlpack__(self, **keywords):
+            memory = (ctypes.c_uint8 * self.array.nbytes).from_address(self.array.ctypes.data)
+            memory.held = hold(self)
+            return numpy.frombuffer(memory, "uint8").__dlpack__(**keywords)
+
+    def mapped():
+        return Tensor(numpy.memmap("data.bin", dtype="uint8", mode="r+"))
+
+    pool = []
+
+    class Pooled(Tensor):
+        def __del__(self):
+            pool.append(self.array)
+
+    def pooled():
+        return Pooled(pool.pop() if pool else numpy.ones(64, "uint8"))
+"""
+
+
+@pytest.mark.parametrize(
+    ("make", "failure"),
+    [
+        ("mapped", "the first bytes of e: expected 01020304, observed unmapped memory"),
+        ("pooled", "a new tensor has the memory of e: expected False, observed True"),
+    ],
+)
+def test_a_dangling_export_is_shown_without_writing_to_it(
+    emit, script, write, tmp_path, make, failure
+):
+    data, contents = tmp_path / "data.bin", bytes(range(1, 65))
+    data.write_bytes(contents)
+    write("careless.py", CARELESS.format(held="None"))
+    case = "python:careless/dlpack-object-legacy/own-export-outlives/made"
+    result = emit(case, "--make", f"careless:{make}")
+    assert script.exists(), result.out + result.err
+    faulty = run_script(script, tmp_path, PYTHONPATH=tmp_path)
+    assert (faulty.returncode, faulty.stdout) == (1, failure + "\n")
+
+    write("careless.py", CARELESS.format(held="tensor"))
+    mended = run_script(script, tmp_path, PYTHONPATH=tmp_path)
+    assert (mended.returncode, mended.stderr) == (0, "")
+    assert "refused" not in mended.stdout
+    assert data.read_bytes() == contents
+
+
+@pytest.mark.parametrize(
+    ("option", "what"),
+    [
+        ("--parsed-step=juggle plain  t  0 0", "the step juggle;"),
+        ("--parsed-step=drop gently  t  0 0", "the step drop gently;"),
+        ("--importer=pigeon", "the path pigeon;"),
+        ("--clause=new-clause", "the clause new-clause;"),
+    ],
+)
+def test_what_has_no_row_is_refused(option, what):
+    """The command has no such step, path or clause yet, so this gives its options by hand."""
+    tensor = {"dtype": {"code": 2, "bits": 32, "lanes": 1}, "shape": [4], "strides": [1]}
+    tensor |= {"byte_offset": 0, "misalignment": 0, "device": 1, "major_version": 1}
+    options = [
+        *(f"--target={word}" for word in ("module", "numpy", "", "")),
+        *(f"--{name}=" for name in ("exporter", "function", "case", "rule", "detail")),
+        *("--parsed-step=import plain t   0 0", "--importer=dlpack-object-legacy"),
+        *("--each-dtype=float32", f"--each-tensor={json.dumps([tensor])}"),
+        *("--clause=deleter-not-called", "--at-step=-1", "--in-loop=0"),
+    ]
+    program = cli.BUILD / "lib/lifetime-check/python/emit.py"
+    command = [sys.executable, "-B", program, *options, option]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+    assert done.returncode == 1
+    assert done.stdout.startswith(f"scripts do not cover {what}")
 
 
 def assert_nothing_is_written(result, script, reason):

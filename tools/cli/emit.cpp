@@ -30,7 +30,6 @@ void emit_script(const Launch& launch, const Replay& replay, const std::string& 
   };
   for (const std::string& word : launch.target_words) add("target", word);
   const Lifecycle& lifecycle = replay.lifecycle;
-  for (const std::string& step : step_texts(lifecycle)) add("step", step);
   Strings tensor_names{""};
   const auto holder = [&](int index) {
     return index == no_holder ? "" : lifecycle.holders[index].name;
@@ -50,8 +49,6 @@ void emit_script(const Launch& launch, const Replay& replay, const std::string& 
   add("clause", std::string(info_of(violation.detail.kind).id));
   for (const std::string& field : violation.detail.fields) add("field", field);
   add("case", result.id());
-  add("tensors", encode(std::vector{replay.tensor}));
-  add("dtype", dtype_name(replay.tensor.dtype));
   add("importer", replay.importer);
   add("exporter", replay.exporter);
   add("rule", name_of(violation.rule));

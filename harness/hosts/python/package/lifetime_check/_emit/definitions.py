@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import ast
+import functools
+import itertools
 import re
 import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
 # Modules that written steps use, and the helpers do not.
-_STEP_MODULES = ("contextlib", "ctypes", "time", "weakref")
+_STEP_MODULES = ("contextlib", "time", "weakref")
 _WIDTH = 100
 
 
@@ -71,69 +73,50 @@ def _without_annotations(statement: ast.stmt, file_lines: list[str]) -> str:
 
 
 def _import_lines(statements: Iterable[str]) -> list[str]:
-    lines: set[str] = set()
-    names_from: dict[str, list[str]] = {}
-    for statement in statements:
-        if statement.startswith("from "):
-            origin, _, name = statement.partition(" import ")
-            names_from.setdefault(origin, []).append(name)
-        else:
-            lines.update(statement.splitlines())
-    merged = []
-    for origin, names in sorted(names_from.items()):
-        start, listed = f"{origin} import ", ", ".join(sorted(names))
-        if len(start + listed) <= _WIDTH:
-            merged.append(start + listed)
-        else:
+    lines = sorted({line for statement in statements for line in statement.splitlines()})
+    merged = [line for line in lines if line.startswith("import ")]
+    parts = [line.split(" import ") for line in lines if line.startswith("from ")]
+    for origin, group in itertools.groupby(parts, key=lambda pair: pair[0]):
+        start, listed = f"{origin} import ", ", ".join(name for _, name in group)
+        if len(start + listed) > _WIDTH:
             indent = " " * (len(start) + 1)
-            wrapped = textwrap.wrap(listed, _WIDTH - len(indent) - 1)
-            merged.append(start + "(" + f"\n{indent}".join(wrapped) + ")")
-    return sorted(lines) + merged
+            listed = "(" + f"\n{indent}".join(textwrap.wrap(listed, _WIDTH - len(indent) - 1)) + ")"
+        merged.append(start + listed)
+    return merged
 
 
-class Definitions:
-    """By name, each after those that it needs. It starts with those of runtime/."""
-
-    def __init__(self) -> None:
-        self.texts = {name: f"import {name}" for name in _STEP_MODULES}
-        for file in ("exchanging.py", "observing.py"):
-            self._add_helpers(
-                (Path(__file__).parent / "runtime" / file).read_text(encoding="utf-8")
-            )
-        self._standard = set(self.texts)
-
-    def _add_helpers(self, source: str) -> None:
-        for statement in ast.parse(source).body:
-            for name in bound_names(statement) - self.texts.keys():
-                if isinstance(statement, ast.Import):
-                    self.texts[name] = f"import {name}"
-                elif isinstance(statement, ast.ImportFrom):
-                    self.texts[name] = f"from {statement.module} import {name}"
-                else:
-                    self.texts[name] = _without_annotations(statement, source.splitlines())
-
-    def _needed_by(self, body: str) -> list[str]:
-        needed: set[str] = set()
-        pending = [body]
-        while pending:
-            found = (_free_names(pending.pop()) & self.texts.keys()) - needed
-            needed |= found
-            pending += [self.texts[name] for name in found]
-        return [name for name in self.texts if name in needed]
-
-    def preamble(self, body: str) -> str:
-        """The imports and definitions that `body` needs, and no others."""
-        needed = self._needed_by(body)
-        imports = [name for name in needed if self.texts[name].startswith(("import ", "from "))]
-        blocks = [
-            "\n".join(_import_lines(self.texts[n] for n in imports if (n in self._standard) == own))
-            for own in (True, False)
-        ]
-        follows_one_liner = False
-        for text in (self.texts[name] for name in needed if name not in imports):
-            if follows_one_liner and "\n" not in text:
-                blocks[-1] += "\n" + text
+@functools.cache
+def helpers() -> dict[str, str]:
+    """The definitions of runtime.py by name, each after those that it needs."""
+    texts = {name: f"import {name}" for name in _STEP_MODULES}
+    source = Path(__file__).with_name("runtime.py").read_text(encoding="utf-8")
+    for statement in ast.parse(source).body:
+        for name in bound_names(statement):
+            if isinstance(statement, ast.Import):
+                texts[name] = f"import {name}"
+            elif isinstance(statement, ast.ImportFrom):
+                texts[name] = f"from {statement.module} import {name}"
             else:
-                blocks.append(text)
-            follows_one_liner = "\n" not in text
-        return "\n\n".join(filter(None, blocks))
+                texts[name] = _without_annotations(statement, source.splitlines())
+    return texts
+
+
+def preamble(texts: dict[str, str], body: str) -> str:
+    """Those of the definitions `texts` that `body` needs."""
+    needed: set[str] = set()
+    pending = [body]
+    while pending:
+        found = (_free_names(pending.pop()) & texts.keys()) - needed
+        needed |= found
+        pending += [texts[name] for name in found]
+    imports = {name for name in needed if texts[name].startswith(("import ", "from "))}
+    groups = imports & helpers().keys(), imports - helpers().keys()
+    blocks = ["\n".join(_import_lines(texts[name] for name in group)) for group in groups]
+    follows_one_liner = False
+    for text in (texts[name] for name in texts if name in needed - imports):
+        if follows_one_liner and "\n" not in text:
+            blocks[-1] += "\n" + text
+        else:
+            blocks.append(text)
+        follows_one_liner = "\n" not in text
+    return "\n\n".join(filter(None, blocks))

@@ -1,18 +1,29 @@
-"""The finding to reproduce, as the command describes it."""
+"""The finding to reproduce, as tools/cli/emit.cpp describes it."""
 
 from __future__ import annotations
 
 import json
 import re
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple, TypeVar
+
+_Key = TypeVar("_Key")
+_Row = TypeVar("_Row")
 
 
 class Inexpressible(Exception):
     """No script can show the finding; the message says why."""
 
 
+def row_of(table: Mapping[_Key, _Row], key: _Key, what: str) -> _Row:
+    if key not in table:
+        raise Inexpressible(f"scripts do not cover {what}")
+    return table[key]
+
+
 class Tensor(NamedTuple):
+    dtype_name: str
     dtype: dict[str, int]
     shape: list[int]
     strides: list[int]
@@ -30,28 +41,36 @@ class Tensor(NamedTuple):
         return max(1, (self.dtype["bits"] * self.dtype["lanes"] + 7) // 8)
 
 
-class Step(NamedTuple):
+class ParsedStep(NamedTuple):
     verb: str
+    manner: str
     # The holders, as the script's variables; empty where the step has none.
     result: str
     subject: str
-    # Its manner, or the name of its mutation or operation.
-    word: str
+    call: str
+    tensor: int
 
 
 class Finding(NamedTuple):
     target: list[str]
-    steps: list[Step]
-    case: str
-    tensor: Tensor
-    dtype: str
-    importer: str
-    exporter: str
-    rule: str
-    function: str
-    detail: str
+    steps: list[ParsedStep]
+    # The first is the case's own.
+    tensors: list[Tensor]
+    clause: str
+    fields: list[str]
     at_step: int
     in_loop: bool
+    importer: str
+    exporter: str
+    function: str
+    # These are only for the heading.
+    case: str
+    rule: str
+    detail: str
+
+    @property
+    def verbs(self) -> list[str]:
+        return [step.verb for step in self.steps]
 
 
 def variable_for(holder: str) -> str:
@@ -59,13 +78,11 @@ def variable_for(holder: str) -> str:
     return holder if re.fullmatch(r"([a-z]\d*)?", holder) else "held_" + re.sub(r"\W", "_", holder)
 
 
-def _read_step(text: str) -> Step:
-    result, _, rest = text.rpartition(" = ")
-    verb, *words = rest.split()
-    if verb in ("import", "export") and words and re.fullmatch(r"fail-\d+", words[-1]):
+def _read_step(words: str) -> ParsedStep:
+    verb, manner, result, subject, call, failing_allocation, tensor = words.split(" ")
+    if int(failing_allocation):
         raise Inexpressible("a script cannot make an allocation fail")
-    subject = words.pop(0) if words and verb not in ("import", "repeat") else ""
-    return Step(verb, variable_for(result), variable_for(subject), "".join(words))
+    return ParsedStep(verb, manner, variable_for(result), variable_for(subject), call, int(tensor))
 
 
 def read_finding(options: list[str]) -> Finding:
@@ -75,18 +92,14 @@ def read_finding(options: list[str]) -> Finding:
         name, _, value = option.removeprefix("--").partition("=")
         lists[name].append(value)
     given = {name: values[-1] for name, values in lists.items()}
-    (tensor,) = json.loads(given["tensors"])
+    tensors = zip(lists["each-dtype"], json.loads(given["each-tensor"]))
+    texts = ("clause", "importer", "exporter", "function", "case", "rule", "detail")
     return Finding(
         target=lists["target"],
-        steps=[_read_step(text) for text in lists["step"]],
-        case=given["case"],
-        tensor=Tensor(*(tensor[field] for field in Tensor._fields)),
-        dtype=given["dtype"],
-        importer=given["importer"],
-        exporter=given["exporter"],
-        rule=given["rule"],
-        function=given["function"],
-        detail=given["detail"],
+        steps=list(map(_read_step, lists["parsed-step"])),
+        tensors=[Tensor(dtype, *map(tensor.get, Tensor._fields[1:])) for dtype, tensor in tensors],
+        fields=lists["field"],
         at_step=int(given["at-step"]),
         in_loop=given["in-loop"] == "1",
+        **{name: given[name] for name in texts},
     )

@@ -1,4 +1,4 @@
-"""Writes what a script lends: a DLPack struct or a buffer that is like the case's tensor."""
+"""Writes what a script lends: a DLPack struct or a buffer that is like a step's tensor."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ import itertools
 import math
 import struct
 
-from lifetime_check._emit.finding import Finding, Inexpressible, Tensor
+from lifetime_check._emit.finding import Inexpressible, Tensor
 
 _LARGEST = 1 << 30
 _ALIGNMENT = 64
@@ -20,7 +20,7 @@ _TYPECODES = {
 }
 
 
-def _reach(tensor: Tensor) -> tuple[int, int]:
+def reach(tensor: Tensor) -> tuple[int, int]:
     """The bytes that the elements cover before the first one, and from it on."""
     steps = [(extent - 1) * stride for extent, stride in zip(tensor.shape, tensor.strides)]
     before = -sum(step for step in steps if step < 0) * tensor.item_size
@@ -34,23 +34,27 @@ def _extents(numbers: list[int]) -> str:
     return f"(c_int64 * {len(numbers)})({', '.join(map(str, numbers))})"
 
 
+def lent_name(tensor: int) -> str:
+    return f"lent{tensor + 1}" if tensor else "lent"
+
+
 class Lending:
     """The lent memory holds 0, 1, 2 and so on, in elements of `typecode`."""
 
-    def __init__(self, finding: Finding, path: str, versioned: bool) -> None:
-        tensor = self._tensor = finding.tensor
-        self.is_buffer = path == "buffer"
-        self._versioned = versioned
-        self._dtype = finding.dtype
-        self._period = 2 if finding.dtype == "bool" else 100
-        before, after = _reach(tensor)
+    def __init__(self, name: str, tensor: Tensor, form: str) -> None:
+        self.name, self._tensor, self._dtype = name, tensor, tensor.dtype_name
+        self.is_buffer, self._versioned = form == "buffer", form == "versioned"
+        # Whether the deleter is Python code, which counts.
+        self.is_counted = False
+        self._period = 2 if self._dtype == "bool" else 100
+        before, after = reach(tensor)
         # From the start of the memory to `data`.
         self._lead = -(-before // _ALIGNMENT) * _ALIGNMENT + tensor.misalignment
-        self.size = self._lead + tensor.byte_offset + after
+        size = self._lead + tensor.byte_offset + after
         raw = _UNSIGNED[math.gcd(tensor.item_size, 8)]
         straddles = (self._lead + tensor.byte_offset) % tensor.item_size != 0
-        self.typecode = raw if straddles else _TYPECODES.get(finding.dtype, raw)
-        self._count = -(-self.size // struct.calcsize(self.typecode))
+        self.typecode = raw if straddles else _TYPECODES.get(self._dtype, raw)
+        self._count = -(-size // struct.calcsize(self.typecode))
 
     def values(self) -> list[float]:
         """The first 32 elements, in row-major order."""
@@ -64,21 +68,19 @@ class Lending:
         )
         return [struct.unpack_from(self.typecode, memory, offset)[0] for offset in offsets]
 
-    def definition(self, name: str, counted: bool) -> str:
-        return self._buffer(name) if self.is_buffer else self._struct(name, counted)
+    def definition(self) -> str:
+        return self._buffer() if self.is_buffer else self._struct()
 
-    def first_element(self, name: str) -> str:
-        return f"{name}.buffer_info()[0]" if self.is_buffer else f"first_element({name})"
+    def first_element(self) -> str:
+        return f"{self.name}.buffer_info()[0]" if self.is_buffer else f"first_element({self.name})"
 
-    def offer(self, name: str) -> str:
-        """A new capsule or memoryview of the definition `name`."""
-        tensor = self._tensor
+    def offer(self) -> str:
+        """A new capsule or memoryview of the definition."""
+        name, tensor = self.name, self._tensor
+        if self._versioned:
+            return f'capsule_of({name}, b"dltensor_versioned")'
         if not self.is_buffer:
-            return (
-                f'capsule_of({name}, b"dltensor_versioned")'
-                if self._versioned
-                else f"capsule_of({name})"
-            )
+            return f"capsule_of({name})"
         view, letter = f"memoryview({name})", "?" if self._dtype == "bool" else self.typecode
         if len(tensor.shape) != 1:
             view += f'.cast("B").cast("{letter}", {tensor.shape})'
@@ -88,7 +90,7 @@ class Lending:
             view += f"[::{tensor.strides[0]}]"
         return view + (".toreadonly()" if tensor.read_only else "")
 
-    def check_buffer(self) -> None:
+    def _buffer(self) -> str:
         tensor = self._tensor
         compact = [math.prod(tensor.shape[axis + 1 :]) for axis in range(len(tensor.shape))]
         if len(tensor.shape) == 1:
@@ -97,15 +99,13 @@ class Lending:
             fits = tensor.strides == compact and 0 not in tensor.shape
         if not fits or tensor.misalignment or self._dtype not in (*_TYPECODES, "bool"):
             raise Inexpressible("the standard library has no buffer with this dtype and layout")
-
-    def _buffer(self, name: str) -> str:
-        count = 0 if 0 in self._tensor.shape else self._count
+        count = 0 if 0 in tensor.shape else self._count
         values = f"range({count})"
         if count > self._period:
             values = f"(index % {self._period} for index in {values})"
-        return f'{name} = array.array("{self.typecode}", {values})'
+        return f'{self.name} = array.array("{self.typecode}", {values})'
 
-    def _struct(self, name: str, counted: bool) -> str:
+    def _struct(self) -> str:
         tensor = self._tensor
         period = ", period=2" if self._period == 2 else ""
         data = f'filled("{self.typecode}", {self._count}{period})'
@@ -127,7 +127,7 @@ class Lending:
             minor = 0 if tensor.major_version != 1 else 1 if tensor.null_strides else 3
             fields.append(f"version=({tensor.major_version}, {minor})")
             fields += ["flags=1"] if tensor.read_only else []
-        deleter = "Deleter(deleted.append)" if counted else "do_nothing"
+        deleter = "Deleter(deleted.append)" if self.is_counted else "do_nothing"
         fields.append(f"deleter={'Deleter()' if tensor.null_deleter else deleter}")
         kind = "DLManagedTensorVersioned" if self._versioned else "DLManagedTensor"
-        return "\n    ".join([f"{name} = {kind}(", *lines, ", ".join(fields) + ")"])
+        return "\n    ".join([f"{self.name} = {kind}(", *lines, ", ".join(fields) + ")"])

@@ -6,23 +6,25 @@ import ast
 import copy
 import functools
 import inspect
-import re
 import types
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from lifetime_check._adapter import _export_by_dlpack
 from lifetime_check._buffers import buffer_dtype
 from lifetime_check._emit import origins
-from lifetime_check._emit.definitions import (
-    Definitions,
-    bound_names,
-    local_names,
-    strip_annotations,
-)
+from lifetime_check._emit.definitions import bound_names, helpers, local_names, strip_annotations
 from lifetime_check._emit.finding import Inexpressible
 from lifetime_check._emit.origins import Namespace
-from lifetime_check._emit.syntax import Keywords, call_node, parsed, root_of, text_of
+from lifetime_check._emit.syntax import parsed, root_of, text_of
+
+
+def _import_as(original: str, name: str) -> str:
+    return f"import {original}" if name == original else f"import {original} as {name}"
+
+
+def _assignment(name: str, literal: object) -> str:
+    return f"{name} = {text_of(parsed(repr(literal)))}"
 
 
 def _is_private_function(value: object) -> bool:
@@ -37,7 +39,7 @@ class _Relocation(ast.NodeTransformer):
         self._namespace = namespace
         self._closure = closure
         self._locals: set[str] = set()
-        self.arguments: Keywords = {}
+        self.arguments: dict[str, ast.expr] = {}
 
     def of(self, node: ast.AST) -> Any:
         self._locals = local_names(node)
@@ -54,7 +56,7 @@ class _Relocation(ast.NodeTransformer):
         if node.id in self.arguments:
             return self.arguments[node.id]
         if node.id in self._closure:
-            return self._sources.expression(self._closure[node.id], node.id)
+            return parsed(self._sources.name(self._closure[node.id], node.id))
         if node.id in self._namespace:
             return ast.Name(self._sources.define_global(self._namespace, node.id), node.ctx)
         return node
@@ -63,18 +65,15 @@ class _Relocation(ast.NodeTransformer):
         function = self._value(node.func)
         if function is buffer_dtype and self._sources.buffer_dtype:
             return ast.Constant(self._sources.buffer_dtype)
-        spread = [self._value(word.value) for word in node.keywords if word.arg is None]
+        spread: list[Any] = [self._value(word.value) for word in node.keywords if not word.arg]
         is_closed_over = isinstance(node.func, ast.Name) and node.func.id in self._closure
-        if (
-            function is not None
-            and is_closed_over
-            and all(spread_ is not None for spread_ in spread)
-        ):
-            keywords = {word.arg: self.visit(word.value) for word in node.keywords if word.arg}
-            for words in spread:
-                assert isinstance(words, dict)
-                keywords |= {name: self._sources.expression(words[name], name) for name in words}
-            return self._sources.apply(function, list(map(self.visit, node.args)), keywords)
+        is_plain = None not in spread and ast.Starred not in map(type, node.args)
+        if function is not None and is_closed_over and is_plain:
+            keywords = {w.arg: text_of(self.visit(w.value)) for w in node.keywords if w.arg}
+            for values in spread:
+                keywords |= self._sources.names(values)
+            arguments = [text_of(self.visit(argument)) for argument in node.args]
+            return parsed(self._sources.apply(function, arguments, keywords))
         self.generic_visit(node)
         if ast.unparse(node.func) == "getattr" and len(node.args) == 2:
             owner, name = node.args
@@ -82,16 +81,13 @@ class _Relocation(ast.NodeTransformer):
                 return ast.Attribute(owner, str(name.value), ast.Load())
         return node
 
-    def visit_IfExp(self, node: ast.IfExp) -> ast.AST:
+    def visit_IfExp(self, node: ast.IfExp) -> Any:
         """An inlined argument may decide the choice."""
         test = self.visit(node.test)
         if isinstance(test, ast.Compare) and [type(op) for op in test.ops] == [ast.Eq]:
             left, right = test.left, test.comparators[0]
             if isinstance(left, ast.Constant) and isinstance(right, ast.Constant):
-                chosen: ast.AST = self.visit(
-                    node.body if left.value == right.value else node.orelse
-                )
-                return chosen
+                return self.visit(node.body if left.value == right.value else node.orelse)
         return ast.IfExp(test, self.visit(node.body), self.visit(node.orelse))
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
@@ -105,42 +101,45 @@ class _Relocation(ast.NodeTransformer):
 
 
 class Sources:
-    def __init__(self, definitions: Definitions, adapter: Namespace, taken: Iterable[str]) -> None:
+    def __init__(self, adapter: Namespace, taken: Iterable[str]) -> None:
         """`adapter` holds the globals of the adapter's file, if there is one."""
-        self._texts = definitions.texts
         self._adapter = adapter
-        self._taken = {*taken, *self._texts}
-        self._names: dict[tuple[int, str], str] = {}
+        # The script's possible definitions by name, each after those that it needs.
+        self.texts = dict(helpers())
+        # What each name stands for. A helper's text does, so that a standard import is shared.
+        self._owners: dict[str, object] = {**dict.fromkeys(taken), **self.texts}
         # What `buffer_dtype` would answer, where that is known beforehand.
         self.buffer_dtype = ""
 
-    def call(self, function: object, *arguments: str, **keywords: object) -> str:
+    def call(self, function: Any, *arguments: str, **keywords: object) -> str:
         """The source of a call. The arguments are source, and the keywords values."""
-        values = {name: parsed(repr(value)) for name, value in keywords.items()}
-        return text_of(self.apply(function, list(map(parsed, arguments)), values))
+        return self.apply(function, list(arguments), self.names(keywords))
 
-    def name(self, value: object, wish: str) -> str:
-        return text_of(self.expression(value, wish))
+    def names(self, values: Namespace) -> dict[str, str]:
+        return {wish: self.name(value, wish) for wish, value in values.items()}
 
-    def apply(self, function: Any, arguments: list[ast.expr], keywords: Keywords) -> ast.expr:
-        if function is _export_by_dlpack:
-            return call_node(ast.Attribute(arguments[0], "__dlpack__", ast.Load()), [], keywords)
+    def apply(self, function: Any, arguments: list[str], keywords: dict[str, str]) -> str:
         if isinstance(function, functools.partial):
-            first = [self.expression(value, "argument") for value in function.args]
-            given = {name: self.expression(v, name) for name, v in function.keywords.items()}
-            return self.apply(function.func, first + arguments, given | keywords)
+            first = [self.name(value, "argument") for value in function.args]
+            given = self.names(function.keywords) | keywords
+            return self.apply(function.func, first + arguments, given)
         if _is_private_function(function) and not keywords:
-            inlined = self._inlined(function, arguments)
+            inlined = self._inlined(function, list(map(parsed, arguments)))
             if inlined is not None:
-                return inlined
-        return call_node(self.expression(function, "call"), arguments, keywords)
+                return text_of(inlined)
+        if function is _export_by_dlpack:
+            callee, arguments = f"{arguments[0]}.__dlpack__", []
+        else:
+            callee = self.name(function, "call")
+        words = [*arguments, *(f"{name}={value}" for name, value in keywords.items())]
+        return text_of(parsed(f"{callee}({', '.join(words)})"))
 
     def _relocation(self, function: types.FunctionType) -> _Relocation:
         cells = [cell.cell_contents for cell in function.__closure__ or ()]
         closure = dict(zip(function.__code__.co_freevars, cells))
         return _Relocation(self, function.__globals__, closure)
 
-    def _inlined(self, function: types.FunctionType, arguments: list[ast.expr]) -> ast.expr | None:
+    def _inlined(self, function: types.FunctionType, arguments: list[ast.expr]) -> Any:
         """The body of a lambda or of a one-line closure, with the arguments in place."""
         if function.__name__ != "<lambda>" and not function.__closure__:
             return None
@@ -161,114 +160,86 @@ class Sources:
                 return None
         relocation = self._relocation(function)
         relocation.arguments = dict(zip(names, arguments))
-        result: ast.expr = relocation.of(body)
-        return result
+        return relocation.of(body)
 
-    def _claim(self, owner: object, wish: str) -> tuple[str, bool]:
-        """A name of the script's for something, and whether it is yet to be defined."""
-        if (id(owner), wish) in self._names:
-            return self._names[id(owner), wish], False
+    def _define(self, owner: object, wish: str, write: Callable[[str], str]) -> str:
+        """The script's name for `owner`. The first time, `write` defines it by that name."""
         name = wish
-        while name in self._taken:
+        while self._owners.get(name, owner) != owner:
             name += "_"
-        self._taken.add(name)
-        self._names[id(owner), wish] = name
-        return name, True
-
-    def _module(self, module_name: str, wish: str) -> str:
-        """Imports a module by the name `wish`, which may be that of its package."""
-        is_package = wish == module_name.partition(".")[0]
-        statement = f"import {module_name}" if is_package else f"import {module_name} as {wish}"
-        known = self._texts.get(wish, "").splitlines()
-        if known and all(re.fullmatch(rf"import {wish}(\.[\w.]+)?", line) for line in known):
-            if is_package:
-                self._texts[wish] = "\n".join({*known, statement})
-                return wish
-        elif known == [statement]:
-            return wish
-        name, is_new = self._claim(None, wish)
-        if not is_new:
-            return self._module(module_name, wish + "_")
-        self._texts[name] = statement if name == wish else f"import {module_name} as {name}"
+        if name not in self._owners:
+            self._owners[name] = owner
+            self.texts[name] = write(name)
         return name
 
-    def expression(self, value: Any, wish: str) -> ast.expr:
-        """`wish` names the definition, if the value needs one."""
+    def _import(self, module: str, wish: str) -> str:
+        return self._define(f"import {module}", wish, lambda name: _import_as(module, name))
+
+    def _dotted(self, module: str) -> str:
+        """Imports a module, to be reached through its package."""
+        package, dot, rest = module.partition(".")
+        name = self._import(package, package)
+        self.texts[name] += f"\nimport {module}" if rest else ""
+        return name + dot + rest
+
+    def name(self, value: Any, wish: str) -> str:
+        """The source of a value. `wish` names its definition, if it needs one."""
         if isinstance(value, types.ModuleType):
-            self._module(value.__name__, value.__name__.partition(".")[0])
-            return parsed(value.__name__)
+            return self._dotted(value.__name__)
         if origins.is_literal(value) and not isinstance(value, (list, dict, set)):
-            return parsed(repr(value))
+            return repr(value)
         home = value.__globals__ if _is_private_function(value) else self._adapter
         for name, candidate in home.items():
             if candidate is value:
-                return parsed(self.define_global(home, name))
+                return self.define_global(home, name)
         if origins.is_literal(value):
-            name, _ = self._claim(value, wish)
-            self._texts[name] = f"{name} = {text_of(parsed(repr(value)))}"
-            return parsed(name)
+            return self._define(id(value), wish, lambda name: _assignment(name, value))
         if _is_private_function(value):
-            return parsed(self._define_function(value, wish))
+            wish = wish if value.__name__ == "<lambda>" else value.__name__
+            return self._define(value, wish, lambda name: self._function(value, name))
         if inspect.ismethod(value):
-            return ast.Attribute(self.expression(value.__self__, wish), value.__name__, ast.Load())
+            return f"{self.name(value.__self__, wish)}.{value.__name__}"
         spelling = origins.spelling_in(self._adapter, value) if self._adapter else None
         if spelling is not None:
-            spelled: ast.expr = _Relocation(self, self._adapter, {}).of(spelling)
-            return spelled
-        return self._imported(value)
-
-    def _imported(self, value: object) -> ast.expr:
+            return text_of(_Relocation(self, self._adapter, {}).of(spelling))
         place = origins.public_name(value)
         if place is None:
             what = getattr(value, "__qualname__", f"a {type(value).__name__}")
             raise Inexpressible(f"the adapter uses {what}, which has no importable name or source")
-        self._module(place[0], place[0].partition(".")[0])
-        return parsed(".".join(place))
+        return f"{self._dotted(place[0])}.{place[1]}"
 
-    def _define_function(self, function: types.FunctionType, wish: str) -> str:
-        node = origins.node_of(function)
-        name, is_new = self._claim(function, wish if isinstance(node, ast.Lambda) else node.name)
-        if is_new:
-            moved = self._relocation(function).of(node)
-            if isinstance(node, ast.Lambda):
-                self._texts[name] = (
-                    f"def {name}({text_of(moved.args)}):\n    return {text_of(moved.body)}"
-                )
-            else:
-                moved.name = name
-                self._texts[name] = text_of(moved)
-        return name
+    def _function(self, function: types.FunctionType, name: str) -> str:
+        moved = self._relocation(function).of(origins.node_of(function))
+        if isinstance(moved, ast.Lambda):
+            return f"def {name}({text_of(moved.args)}):\n    return {text_of(moved.body)}"
+        moved.name = name
+        return text_of(moved)
 
     def define_global(self, namespace: Namespace, wish: str) -> str:
         """Defines a global of the adapter's file or of this package, and returns its new name."""
-        value, tree = namespace[wish], origins.tree_of(namespace["__file__"])
+        value, file = namespace[wish], namespace["__file__"]
         if isinstance(value, types.ModuleType) and not origins.is_private(value.__name__):
-            imports = (node for node in ast.walk(tree) if isinstance(node, ast.Import))
-            for alias in (alias for node in imports for alias in node.names):
-                if not alias.asname and alias.name.startswith(f"{wish}."):
-                    self._module(alias.name, wish)
-            return self._module(value.__name__, wish)
+            for node in ast.walk(origins.tree_of(file)):
+                for alias in node.names if isinstance(node, ast.Import) else ():
+                    if not alias.asname and alias.name.startswith(f"{wish}."):
+                        self._dotted(alias.name)
+            return self._import(value.__name__, wish)
         if _is_private_function(value) and value.__globals__ is not namespace:
             return self.name(value, wish)
-        name, is_new = self._claim(namespace, wish)
-        if is_new:
-            self._texts[name] = self._definition(namespace, wish, name)
-        return name
+        return self._define((file, wish), wish, lambda name: self._global(namespace, wish, name))
 
-    def _definition(self, namespace: Namespace, original: str, name: str) -> str:
+    def _global(self, namespace: Namespace, original: str, name: str) -> str:
         value, tree = namespace[original], origins.tree_of(namespace["__file__"])
         if origins.is_literal(value):
-            return f"{name} = {text_of(parsed(repr(value)))}"
+            return _assignment(name, value)
         place = origins.public_name(value)
         if place is not None:
-            return f"from {place[0]} import {place[1]}" + (
-                f" as {name}" if name != place[1] else ""
-            )
+            return f"from {place[0]} {_import_as(place[1], name)}"
         kinds = (ast.FunctionDef, ast.ClassDef, ast.Assign, ast.AnnAssign)
         statements = [s for s in tree.body if original in bound_names(s) or root_of(s) == original]
         if not statements or not all(isinstance(statement, kinds) for statement in statements):
             if _is_private_function(value):
-                return f"{name} = {self._define_function(value, name)}"
+                return self._function(value, name)
             raise Inexpressible(
                 f"the adapter's `{original}` has no importable name or plain source"
             )

@@ -2,223 +2,175 @@
 
 from __future__ import annotations
 
-import inspect
+from collections.abc import Callable
 from typing import NamedTuple
 
-from lifetime_check._adapter import DLPACK_OBJECTS, Adapter, Entry, ExchangeTable
-from lifetime_check._bridge import Bridge
-from lifetime_check._emit.definitions import Definitions
-from lifetime_check._emit.finding import Finding, Inexpressible, Step
-from lifetime_check._emit.lending import Lending
-from lifetime_check._emit.origins import Namespace
-from lifetime_check._emit.sources import Sources
+from lifetime_check._emit.finding import Tensor, row_of
+from lifetime_check._emit.lending import Lending, lent_name
+from lifetime_check._emit.library import PATHS, Held, Library, Path
 from lifetime_check._handover import handover
 
-# What written statements bind, so that nothing of the adapter's may be called so.
-_VARIABLES = ("before", "box", "capsule", "cycle", "lent", "lifecycle", "look", "other", "source")
+
+class _Row(NamedTuple):
+    # Parted by semicolons. A word in braces stands for what the `Step` gives for it.
+    statements: str
+    # In their place, if the subject is a consumed struct.
+    on_struct: str = ""
+    producer: str = "Producer"
 
 
-class Target(NamedTuple):
-    adapter: Adapter
-    # The globals of the adapter's file, if there is one.
-    namespace: Namespace
-    # The function of --make, and whether it returns a bare capsule.
-    maker: object
-    makes_capsules: bool
+_NAME_SOURCE = "source = {source}"
+_IMPORT = "{result} = {imported}"
+_EXPORT = _Row("{result} = {taken}")
+_CALL = _Row("with contextlib.suppress(Exception):\n    {called}")
+_ROWS = {
+    ("import", "plain"): _Row(_IMPORT),
+    ("import", "copy"): _Row(_IMPORT),
+    ("import", "old-producer"): _Row(_IMPORT, producer="OldProducer"),
+    ("import", "twice"): _Row(
+        "source = {source}; {result} = {imported}; is_refused(lambda: {imported}); del source"
+    ),
+    ("make", "plain"): _Row("{result} = {made}"),
+    ("view", "plain"): _Row("{result} = {view}"),
+    ("reimport", "plain"): _Row("{result} = {reimported}"),
+    ("export", "plain"): _EXPORT,
+    ("export", "copy"): _EXPORT,
+    ("export", "other-device"): _EXPORT,
+    ("export", "bad-stream"): _EXPORT,
+    ("export", "old-version"): _EXPORT,
+    ("export", "future-version"): _EXPORT,
+    ("export", "unconsumed"): _Row("{result} = {exported}"),
+    ("export", "with-exception"): _Row(
+        "box = [{exported}]; {result} = {taken_from_box}; drop_while_raising(box)"
+    ),
+    ("read", "plain"): _Row("{reading}"),
+    ("mutate", "plain"): _CALL,
+    ("operate", "plain"): _CALL,
+    ("drop", "plain"): _Row("del {subject}"),
+    ("drop", "in-cycle"): _Row("cycle = [{subject}]; cycle.append(cycle); del {subject}, cycle"),
+    ("drop", "on-thread"): _Row(
+        "box = [{subject}]; del {subject}; drop_on_thread(box)", "release_on_thread({subject})"
+    ),
+    ("drop", "with-exception"): _Row(
+        "box = [{subject}]; del {subject}; drop_while_raising(box)",
+        "box = [native_holder({subject})]; del {subject}; drop_while_raising(box)",
+    ),
+    ("collect", "plain"): _Row("{settling}"),
+    ("exit", "plain"): _Row("{keeping}"),
+    # The script makes a loop of what lies between these.
+    ("repeat", "plain"): _Row(""),
+    ("repeat", "on-threads"): _Row(""),
+    ("end", "plain"): _Row(""),
+}
+# Only plain drops can follow `exit`.
+_AFTER_EXIT = _Row("kept_until_exit.append({subject})", "release_after_exit({subject})")
 
 
-class Choices(NamedTuple):
-    """What only running a script can tell."""
+class Step:
+    """A step, and the holder that it makes. A comparison may change it before it is written."""
 
-    # The export that shows a tensor's elements.
-    look: Entry | None
-    # The target asks an object for the legacy struct, also where it could have the other.
-    asks_for_legacy: bool = False
-    # The fault comes after a refusal.
-    outlasts_refusals: bool = False
-    # The tensors allow no weak reference.
-    counts_references: bool = False
-    # Only the adapter's counter sees the growth.
-    uses_counter: bool = False
+    def __init__(self, library: Library, earlier: list[Step]) -> None:
+        self._library, self.index = library, len(earlier)
+        finding = library.finding
+        self.verb, self.manner, self.result, self.subject, _, tensor = finding.steps[self.index]
+        what = f"the step {self.verb} {self.manner}".removesuffix(" plain")
+        row = row_of(_ROWS, (self.verb, self.manner), what)
+        if "exit" in finding.verbs[: self.index]:
+            row = _AFTER_EXIT
 
+        # The holders that are alive after this step, each as the step that made it.
+        self.alive: dict[str, Step] = dict(earlier[-1].alive) if earlier else {}
+        self.parent = self.alive.get(self.subject, self)
+        self.origin: Step = self.parent.origin if self.subject else self
+        self.tensor: Tensor = self.parent.tensor if self.subject else finding.tensors[tensor]
+        if self.verb == "drop":
+            del self.alive[self.subject]
+        if self.result:
+            self.alive[self.result] = self
 
-class Holder(NamedTuple):
-    # "tensor", "export" (a consumed struct), "capsule" (an unconsumed one) or "buffer".
-    kind: str
-    # The steps that made it, and the import or `make` that it descends from.
-    made_in: int
-    origin: int
+        is_on_struct = self.subject and self.parent.held.kind == "struct"
+        self.templates = ((is_on_struct and row.on_struct) or row.statements).split("; ")
+        self.before: list[str] = []
+        self.after: list[str] = []
+        self.producer, self.offer = row.producer, ""
+        if self.verb == "import":
+            asks_for_legacy = self.path.is_method and library.choices.asks_for_legacy
+            form = "legacy" if asks_for_legacy else self.path.form
+            self.lending = Lending(lent_name(tensor), self.tensor, form)
+            if self.lending.is_buffer:
+                self.name_source()
 
+    def statements(self) -> list[str]:
+        lines = [*self.before, *(line.format_map(self) for line in self.templates), *self.after]
+        return list(filter(None, lines))
 
-class Steps:
-    def __init__(self, finding: Finding, target: Target, choices: Choices) -> None:
-        self.finding, self.target, self.choices = finding, target, choices
-        self.definitions = Definitions()
-        names = (*_VARIABLES, *(step.result for step in finding.steps))
-        self.sources = Sources(self.definitions, target.namespace, names)
-        if not any(step.verb == "reimport" for step in finding.steps):
-            self.sources.buffer_dtype = finding.dtype
-        path = finding.importer.partition(".")[0]
-        versioned = path.endswith(("versioned", "exchange"))
-        if path in DLPACK_OBJECTS and choices.asks_for_legacy:
-            versioned = False
-        self.lending = Lending(finding, path, versioned)
-        # For each step, its statements, and the holders that are alive after it.
-        self.blocks: list[list[str]] = []
-        self.holders: list[dict[str, Holder]] = []
-        live: dict[str, Holder] = {}
-        for index, step in enumerate(finding.steps):
-            self.holders.append(live)
-            self.blocks.append(self._statements(index, step))
-            live = {n: h for n, h in live.items() if step.verb != "drop" or n != step.subject}
-            if step.result:
-                origin = live[step.subject].origin if step.subject else index
-                live[step.result] = Holder(self._kind_of(step), index, origin)
-            self.holders[index] = live
+    def __getitem__(self, word: str) -> str:
+        """Written on demand, since a target need offer only what the steps use."""
+        library, call, subject = self._library, self._library.sources.call, self.subject
+        words: dict[str, Callable[[], str]] = {
+            "result": lambda: self.result,
+            "subject": lambda: subject,
+            "source": self._source,
+            "imported": self._imported,
+            "made": lambda: library.make(self.tensor),
+            "view": lambda: call(library.adapter.view, subject),
+            "reimported": lambda: call(handover(library.adapter, library.entry(True)), subject),
+            "exported": lambda: library.export(library.entry(False), subject, self.manner),
+            "taken": lambda: self.path.take.format(self["exported"]),
+            "taken_from_box": lambda: self.path.take.format("box[0]"),
+            "called": self._called,
+            "reading": self._reading,
+            "settling": library.settle,
+            "keeping": self._keeping,
+        }
+        return words[word]()
 
-    def entry(self, imports: bool) -> Entry:
-        wanted = self.finding.importer if imports else self.finding.exporter
-        for entry in self.target.adapter.entries:
-            if entry.imports == imports and f"{entry.path}.{entry.name}".rstrip(".") == wanted:
-                if entry.path == "arrow":
-                    break
-                return entry
-        raise Inexpressible(f"scripts do not cover the path {wanted}")
+    def name_source(self) -> None:
+        if _NAME_SOURCE not in self.templates:
+            self.templates = [_NAME_SOURCE, *self.templates, "del source"]
 
-    def _kind_of(self, step: Step) -> str:
-        if step.verb != "export":
-            return "tensor"
-        if self.entry(imports=False).path == "buffer":
-            return "buffer"
-        return "capsule" if step.word == "unconsumed" else "export"
+    def keep_capsule(self) -> None:
+        self.before.append(f"capsules.append({self.lending.offer()})")
+        self.offer = "capsules[-1]"
 
-    def _statements(self, index: int, step: Step) -> list[str]:
-        adapter, call = self.target.adapter, self.sources.call
-        if step.verb == "import":
-            return self.importing(step)
-        if step.verb == "make":
-            return [f"{step.result} = {self.making()}"]
-        if step.verb == "view":
-            return [f"{step.result} = {call(adapter.view, step.subject)}"]
-        if step.verb == "reimport":
-            return [f"{step.result} = {call(handover(adapter, self.entry(True)), step.subject)}"]
-        if step.verb == "export":
-            return self._exporting(step)
-        if step.verb in ("mutate", "operate"):
-            calls = {declared.name: declared.call for declared in adapter.calls}
-            if step.word not in calls:
-                raise Inexpressible(f"scripts do not cover the call {step.word}")
-            statement = call(calls[step.word], step.subject)
-            return ["with contextlib.suppress(Exception):", f"    {statement}"]
-        if step.verb == "drop":
-            return self._dropping(index, step)
-        if step.verb == "read":
-            return self._reading(index, step)
-        if step.verb == "exit" and self.holders[index]:
-            later = {later.subject for later in self.finding.steps[index:]}
-            kept = [name for name in self.holders[index] if name not in later]
-            return [f"kept_until_exit.append({name})" for name in kept]
-        return self.settling() if step.verb == "collect" else []
+    @property
+    def path(self) -> Path:
+        return PATHS[self._library.entry(imports=self.verb != "export").path]
 
-    def settling(self) -> list[str]:
-        sync = self.target.adapter.sync
-        return [*([self.sources.call(sync)] if sync else []), "gc.collect()"]
+    @property
+    def held(self) -> Held:
+        if self.verb != "export":
+            return Held(self.result, "tensor")
+        return Held(self.result, "capsule" if self.manner == "unconsumed" else self.path.kind)
 
-    def making(self) -> str:
-        if self.target.maker:
-            return self.sources.call(self.target.maker)
-        shape, dtype = tuple(self.finding.tensor.shape), self.finding.dtype
-        return self.sources.call(self.target.adapter.make, repr(shape), repr(dtype))
+    def _source(self) -> str:
+        offer = self.offer or self.lending.offer()
+        device = f", device={self.tensor.device}" if self.tensor.device != 1 else ""
+        return f"{self.producer}({offer}{device})" if self.path.is_method else offer
 
-    def _exchange_type(self, table: ExchangeTable) -> str:
-        (tensor_type,) = inspect.getclosurevars(table.accepts).nonlocals.values()
-        return self.sources.name(tensor_type, "Tensor")
+    def _imported(self) -> str:
+        source = "source" if _NAME_SOURCE in self.templates else self._source()
+        keywords = {"copy": True} if self.manner == "copy" else {}
+        return self._library.exchange(self._library.entry(imports=True), source, **keywords)
 
-    def source(self, step: Step, offer: str, producer: str = "Producer") -> str:
-        """What the import takes, given a capsule or a memoryview."""
-        if self.entry(imports=True).path not in DLPACK_OBJECTS:
-            return offer
-        device = self.finding.tensor.device
-        producer = "OldProducer" if step.word == "old-producer" else producer
-        return f"{producer}({offer}{f', device={device}' if device != 1 else ''})"
+    def _called(self) -> str:
+        name = self._library.finding.steps[self.index].call
+        calls = {declared.name: declared.call for declared in self._library.adapter.calls}
+        return self._library.sources.call(row_of(calls, name, f"the call {name}"), self.subject)
 
-    def import_call(self, step: Step, source: str) -> str:
-        call = self.entry(imports=True).call
-        if isinstance(call, ExchangeTable):
-            return f"exchange_import({self._exchange_type(call)}, {source})"
-        return self.sources.call(call, source, **({"copy": True} if step.word == "copy" else {}))
+    def _reading(self) -> str:
+        """A read matters only if it is to blame. Comparisons of values add their own."""
+        library, look = self._library, self._library.choices.look
+        is_blamed = self.index == library.finding.at_step
+        if self.parent.held.kind != "tensor":
+            return library.settle() if is_blamed else ""
+        if library.adapter.read:
+            return library.sources.call(library.adapter.read, self.subject) if is_blamed else ""
+        if look and (is_blamed or look.function == library.finding.function):
+            return library.look(self.subject, wrapper="{}").text
+        return ""
 
-    def importing(self, step: Step, offer: str = "") -> list[str]:
-        if self.entry(imports=True).path == "buffer":
-            self.lending.check_buffer()
-        source = self.source(step, offer or self.lending.offer("lent"))
-        if step.word != "twice" and not self.lending.is_buffer:
-            return [f"{step.result} = {self.import_call(step, source)}"]
-        call = self.import_call(step, "source")
-        again = [f"is_refused(lambda: {call})"] if step.word == "twice" else []
-        return [f"source = {source}", f"{step.result} = {call}", *again, "del source"]
-
-    def export_call(self, entry: Entry, tensor: str, manner: str = "") -> str:
-        """An unconsumed capsule, a memoryview, or from the C exchange API an `Export`."""
-        if isinstance(entry.call, ExchangeTable):
-            return f"exchange_export({self._exchange_type(entry.call)}, {tensor})"
-        if entry.path == "buffer":
-            return f"memoryview({self.sources.call(entry.call, tensor)})"
-        if self.target.makes_capsules:
-            return tensor
-        versioned = entry.path.endswith("versioned")
-        keywords = Bridge.export_keywords(versioned, manner) if entry.path in DLPACK_OBJECTS else {}
-        return self.sources.call(entry.call, tensor, **keywords)
-
-    @staticmethod
-    def consumed(entry: Entry, exported: str) -> str:
-        if entry.path in ("buffer", "dlpack-exchange"):
-            return exported
-        return f"take{'_versioned' if entry.path.endswith('versioned') else ''}({exported})"
-
-    def _exporting(self, step: Step) -> list[str]:
-        entry = self.entry(imports=False)
-        exported = self.export_call(entry, step.subject, step.word)
-        if step.word == "with-exception":
-            taken = self.consumed(entry, "box[0]")
-            return [f"box = [{exported}]", f"{step.result} = {taken}", "drop_while_raising(box)"]
-        held = exported if step.word == "unconsumed" else self.consumed(entry, exported)
-        return [f"{step.result} = {held}"]
-
-    def _dropping(self, index: int, step: Step) -> list[str]:
-        name = step.subject
-        is_struct = self.holders[index][name].kind == "export"
-        if any(earlier.verb == "exit" for earlier in self.finding.steps[:index]):
-            return [
-                f"release_after_exit({name})" if is_struct else f"kept_until_exit.append({name})"
-            ]
-        if step.word == "on-thread" and is_struct:
-            return [f"release_on_thread({name})"]
-        if step.word == "on-thread":
-            return [f"box = [{name}]", f"del {name}", "drop_on_thread(box)"]
-        if step.word == "with-exception":
-            held = f"native_holder({name})" if is_struct else name
-            return [f"box = [{held}]", f"del {name}", "drop_while_raising(box)"]
-        if step.word == "in-cycle":
-            return [f"cycle = [{name}]", "cycle.append(cycle)", f"del {name}, cycle"]
-        return [f"del {name}"]
-
-    def _reading(self, index: int, step: Step) -> list[str]:
-        """A read matters only if it is to blame. Checks of values add their own."""
-        finding, look = self.finding, self.choices.look
-        is_there = index == finding.at_step
-        if self.holders[index][step.subject].kind != "tensor":
-            return self.settling() if is_there else []
-        if self.target.adapter.read:
-            return [self.sources.call(self.target.adapter.read, step.subject)] if is_there else []
-        if look and (is_there or look.function == finding.function):
-            return [self.looking(step.subject)[0]]
-        return []
-
-    def looking(self, tensor: str) -> tuple[str, str]:
-        """An export that shows the tensor, and its kind."""
-        look = self.choices.look
-        if look is None:
-            raise Inexpressible("the target has no export through which a script could look")
-        kind = "buffer" if look.path == "buffer" else "export"
-        return self.consumed(look, self.export_call(look, tensor)), kind
+    def _keeping(self) -> str:
+        dropped = {later.subject for later in self._library.finding.steps[self.index :]}
+        kept = (name for name in self.alive if name not in dropped)
+        return "\n".join(f"kept_until_exit.append({name})" for name in kept)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import ast
 import re
 
-Keywords = dict[str, ast.expr]
 _STRING = re.compile(r'''"""[^"]*"""|"(?:\\.|[^"\\])*"|'((?:\\.|[^'\\])*)\'''')
 
 
@@ -23,10 +22,6 @@ def text_of(node: ast.AST) -> str:
     # Quotes nest in an f-string.
     nested = any(isinstance(inner, ast.JoinedStr) for inner in ast.walk(node))
     return plain if nested else _STRING.sub(requote, plain)
-
-
-def call_node(function: ast.expr, arguments: list[ast.expr], keywords: Keywords) -> ast.Call:
-    return ast.Call(function, arguments, [ast.keyword(*pair) for pair in keywords.items()])
 
 
 def root_of(node: ast.AST) -> str:
