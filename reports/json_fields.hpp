@@ -92,6 +92,7 @@ void fields(Field& field, Trial& trial) {
   field.optional("blobs_level_off", trial.blobs_level_off);
   field.optional("heap_levels_off", trial.heap_levels_off);
   field.optional("growth_is_masked", trial.growth_is_masked);
+  field.optional("grew_when_idle", trial.grew_when_idle);
 }
 
 template <class Field>

@@ -19,6 +19,9 @@ bool succeeds_soon(const std::function<bool()>& trial) {
   return false;
 }
 
+/// A debugger would stop at a planted release or touch.
+bool is_being_debugged() { return std::getenv("LIFETIME_CHECK_DEBUGGER") != nullptr; }
+
 /// Guarded blobs, and so their lender, stay known to the fault handler.
 Lender& proving_lender() {
   static auto* const lender = new Lender(no_job, parse_tensor("uint8[1]"), Backing::guarded);
@@ -53,6 +56,7 @@ bool sees_a_planted_mapping() {
 }  // namespace
 
 Proof prove_ledger(Host&) {
+  if (is_being_debugged()) return {};
   Blob& blob = proving_lender().lend({});
   const bool counted = proving_lender().outstanding() == 1;
   release(blob);
@@ -61,8 +65,7 @@ Proof prove_ledger(Host&) {
 }
 
 Proof prove_guard_pages(Host&) {
-  // A debugger would stop at the planted touch.
-  if (std::getenv("LIFETIME_CHECK_DEBUGGER")) return {};
+  if (is_being_debugged()) return {};
   install_fault_handler();
   Blob& blob = proving_lender().lend({});
   release(blob);

@@ -3,6 +3,7 @@
 #include <deque>
 #include <set>
 #include <tuple>
+#include <utility>
 
 #include "harness/judge/leads.hpp"
 #include "harness/judge/trial.hpp"

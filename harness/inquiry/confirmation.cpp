@@ -66,6 +66,11 @@ bool Confirmer::run_round() {
     });
     History& history = histories_[cause];
     const Confirmation confirmation = confirmations.at(cause);
+    // A background thread would make every other case look the same.
+    const auto grew_when_idle = [&](std::size_t index) {
+      return inquiry_.evidence.cases[index].grew_when_idle();
+    };
+    if (is_growth(cause.rule) && std::ranges::any_of(history.tried, grew_when_idle)) continue;
     if (is_growth(cause.rule) && confirmation == Confirmation::not_tried &&
         history.tried.size() > history.tried_before_sweep) {
       // The smallest suspect was a cache that filled. That may explain the others, or hide a leak.

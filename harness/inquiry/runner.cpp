@@ -35,7 +35,9 @@ class TargetCheck {
   /// The evidence on this target alone.
   Evidence run(bool keep_timelines) {
     const std::vector<Reason> missed = drill_tool(pool_, abilities_, launch_.under);
-    Evidence own{{.targets = {summary()}}, run_first(pool_, plan_.tasks, keep_timelines)};
+    Evidence own;
+    own.frame.targets = {summary()};
+    own.cases = run_first(pool_, plan_.tasks, keep_timelines);
     for (std::size_t index = 0; index < own.cases.size(); ++index) {
       const Case& subject = plan_.tasks[index].subject;
       if (!find_named(own.frame.tensors, subject.tensor->name))

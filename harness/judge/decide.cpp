@@ -33,27 +33,39 @@ CaseResult outline_of(CaseEvidence evidence) {
   return result;
 }
 
-/// Why a lead that stands is no finding, if it is none.
-Reason doubt_about(const Lead& lead, Confirmation confirmation, bool has_cleared_twin,
-                   bool interrupted) {
-  if (confirmation != Confirmation::not_tried) return {};
-  if (is_growth(lead.cause.rule)) return {interrupted ? Why::growth_unconfirmed : Why::growth_open};
-  return {has_cleared_twin ? Why::like_a_late_release : Why::none};
+/// For each cause that a longer run has cleared in some case: why its other cases, which were not
+/// run again, are no finding either.
+std::map<Cause, Why> doubts_in(const std::vector<Lead>& leads,
+                               const std::vector<CaseEvidence>& cases) {
+  std::map<Cause, Why> doubts;
+  for (const Lead& lead : leads) {
+    if (lead.standing != Standing::cleared) continue;
+    if (cases[lead.case_index].grew_when_idle()) doubts[lead.cause] = Why::grows_when_idle;
+    doubts.emplace(lead.cause,
+                   is_growth(lead.cause.rule) ? Why::growth_open : Why::like_a_late_release);
+  }
+  return doubts;
 }
 
-void apply_leads(std::vector<Lead> leads, Run& run) {
+/// Why a lead that stands is no finding, if it is none.
+Reason doubt_about(const Lead& lead, Confirmation confirmation,
+                   const std::map<Cause, Why>& doubts) {
+  if (lead.excuse || confirmation != Confirmation::not_tried) return lead.excuse;
+  if (const auto known = doubts.find(lead.cause); known != doubts.end()) return {known->second};
+  // Only an interruption leaves growth without a longer run.
+  return {is_growth(lead.cause.rule) ? Why::growth_unconfirmed : Why::none};
+}
+
+void apply_leads(std::vector<Lead> leads, const std::map<Cause, Why>& doubts, Run& run) {
   const std::map<Cause, Confirmation> confirmations = confirmations_of(leads);
-  std::set<Cause> cleared;
-  for (const Lead& lead : leads) {
-    if (lead.standing == Standing::cleared) cleared.insert(lead.cause);
-  }
+
   for (Lead& lead : leads) {
     if (lead.standing == Standing::symptom || lead.standing == Standing::cleared) continue;
     CaseResult& result = run.cases[lead.case_index];
-    const Reason doubt = lead.excuse ? lead.excuse
-                                     : doubt_about(lead, confirmations.at(lead.cause),
-                                                   cleared.contains(lead.cause), run.interrupted);
-    if (doubt && result.status == Status::failed) {
+    const Reason doubt = doubt_about(lead, confirmations.at(lead.cause), doubts);
+    const bool is_of_growth_alone =
+        doubt.kind == Why::growth_open || doubt.kind == Why::grows_when_idle;
+    if (doubt && (result.status == Status::failed || is_of_growth_alone)) {
       add_once(result.unchecked, doubt);
     } else if (doubt) {
       result.status = Status::skipped;
@@ -94,6 +106,7 @@ void mark_unclear_ownership(std::vector<CaseResult>& cases) {
 Run decide(Evidence evidence) {
   Run run = std::move(evidence.frame);
   std::vector<Lead> leads = leads_in(evidence.cases);
+  const std::map<Cause, Why> doubts = doubts_in(leads, evidence.cases);
   run.cases.reserve(evidence.cases.size());
   for (CaseEvidence& known : evidence.cases) {
     if (run.shard.count > 1 && !known.first.result.violations.empty())
@@ -104,7 +117,7 @@ Run decide(Evidence evidence) {
     if (is_masked) add_once(result.unchecked, {Why::growth_behind_blobs});
   }
   evidence.cases = std::vector<CaseEvidence>();
-  apply_leads(std::move(leads), run);
+  apply_leads(std::move(leads), doubts, run);
   mark_unclear_ownership(run.cases);
   excuse_faults_of_one_side(run);
   run.findings = findings_of(run);

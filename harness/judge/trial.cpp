@@ -56,6 +56,7 @@ class Reader {
     leaked_ = std::ranges::any_of(result_.violations, keeps_something, &Violation::rule);
     for (const Event& event : observation.events) apply(event);
     if (tensors_made_ > 0) result_.facts.push_back(Fact::accepted);
+    trial_.grew_when_idle = contains(result_.unchecked, Reason{Why::grows_when_idle});
     judge_loop();
     judge_ending(observation);
     const bool was_refused = contains(result_.facts, Fact::refused);

@@ -30,6 +30,8 @@ struct Trial {
   bool heap_levels_off = false;
   /// Memory rose, but so did the number of blobs that were kept.
   bool growth_is_masked = false;
+  /// Memory rose, and did so too while nothing was exchanged.
+  bool grew_when_idle = false;
 };
 
 /// What experiments said of one rule that a case broke. With neither a function nor an excuse,
@@ -54,6 +56,8 @@ struct CaseEvidence {
   std::vector<Rerun> reruns;
   /// `first.result` comes from a saved report, and has been decided already.
   bool is_decided = false;
+
+  bool grew_when_idle() const { return !reruns.empty() && reruns.back().trial.grew_when_idle; }
 };
 
 }  // namespace lifetime

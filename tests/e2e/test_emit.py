@@ -235,8 +235,8 @@ def test_a_dangling_export_is_shown_without_writing_to_it(
 @pytest.mark.parametrize(
     ("option", "what"),
     [
-        ("--parsed-step=juggle plain  t  0 0", "the step juggle;"),
-        ("--parsed-step=drop gently  t  0 0", "the step drop gently;"),
+        ("--step=juggle plain  t  0 0", "the step juggle;"),
+        ("--step=drop gently  t  0 0", "the step drop gently;"),
         ("--importer=pigeon", "the path pigeon;"),
         ("--clause=new-clause", "the clause new-clause;"),
     ],
@@ -248,8 +248,8 @@ def test_what_has_no_row_is_refused(option, what):
     options = [
         *(f"--target={word}" for word in ("module", "numpy", "", "")),
         *(f"--{name}=" for name in ("exporter", "function", "case", "rule", "detail")),
-        *("--parsed-step=import plain t   0 0", "--importer=dlpack-object-legacy"),
-        *("--each-dtype=float32", f"--each-tensor={json.dumps([tensor])}"),
+        *("--step=import plain t   0 0", "--importer=dlpack-object-legacy"),
+        *("--dtype=float32", f"--tensors={json.dumps([tensor])}"),
         *("--clause=deleter-not-called", "--at-step=-1", "--in-loop=0"),
     ]
     program = cli.BUILD / "lib/lifetime-check/python/emit.py"

@@ -59,7 +59,7 @@ def test_html_data(render):
 
 def test_a_saved_report_opens_whole(render):
     again = json.loads(render("--json"))
-    assert again["summary"].pop("not_checked") == 0
+    assert again["summary"].pop("not_checked") == 1
     assert again == json.loads((GOLDEN / "run.json").read_text()) | {"schema": 2}
 
 

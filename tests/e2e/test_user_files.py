@@ -68,8 +68,8 @@ def test_a_file_past_the_limits_is_refused(kind, tmp_path):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_newer_schema_is_refused(kind, tmp_path):
-    newer = '{"cases": [{"new": 1}], "schema": 2}' if kind == "report" else "new = 1\nschema = 2"
-    assert_refused(read(kind, tmp_path, newer), "schema 2", "upgrade")
+    newer = '{"cases": [{"new": 1}], "schema": 99}' if kind == "report" else "new = 1\nschema = 99"
+    assert_refused(read(kind, tmp_path, newer), "schema 99", "upgrade")
 
 
 @pytest.mark.parametrize(

@@ -78,9 +78,10 @@ TEST(Confirmation, ACacheThatFillsIsClearedAndHidesNoLeakInAnotherCase) {
 TEST(Confirmation, SuspectsThatAreNeverSettledAreNotChecked) {
   const auto run = Bench().run([](Scene& scene) { scene.heap_blocks = up_to(50'000); });
   EXPECT_EQ(keys_of(run), Strings{});
-  EXPECT_EQ(tally_of(run).skipped, 4);
-  EXPECT_EQ(std::ranges::find(run.cases, Status::skipped, &CaseResult::status)->reason.kind,
-            Why::growth_open);
+  EXPECT_EQ(tally_of(run).not_checked, 4);
+  EXPECT_EQ(std::ranges::count(run.cases, std::vector<Reason>{{Why::growth_open}},
+                               &CaseResult::unchecked),
+            4);
 }
 
 TEST(Confirmation, AReleaseThatIsOnlyLateIsNoFinding) {

@@ -36,16 +36,15 @@ void emit_script(const Launch& launch, const Replay& replay, const std::string& 
   };
   for (const Step& step : lifecycle.steps) {
     add_once(tensor_names, step.tensor);
-    add("parsed-step",
-        text("{} {} {} {} {} {} {}", name_of(step.verb), name_of(step.manner), holder(step.result),
-             holder(step.subject), step.call, step.failing_allocation,
-             std::ranges::find(tensor_names, step.tensor) - tensor_names.begin()));
+    add("step", text("{} {} {} {} {} {} {}", name_of(step.verb), name_of(step.manner),
+                     holder(step.result), holder(step.subject), step.call, step.failing_allocation,
+                     std::ranges::find(tensor_names, step.tensor) - tensor_names.begin()));
   }
   std::vector<Tensor> tensors;
   for (const std::string& name : tensor_names) {
-    add("each-dtype", dtype_name(tensors.emplace_back(tensor_named(name, replay.tensor)).dtype));
+    add("dtype", dtype_name(tensors.emplace_back(tensor_named(name, replay.tensor)).dtype));
   }
-  add("each-tensor", encode(tensors));
+  add("tensors", encode(tensors));
   add("clause", std::string(info_of(violation.detail.kind).id));
   for (const std::string& field : violation.detail.fields) add("field", field);
   add("case", result.id());

@@ -138,7 +138,7 @@ void put_under_valgrind(Launch& launch) {
        // The heap counter stays in front of the allocator that Valgrind replaces.
        "--soname-synonyms=somalloc=nouserintercepts",
        // A touch of a guard page is resumed.
-       "--vex-iropt-register-updates=allregs-at-each-insn"});
+       "--vex-iropt-register-updates=allregs-at-mem-access"});
 }
 
 }  // namespace

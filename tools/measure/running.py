@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import subprocess
+import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +22,18 @@ def python_of(environment: str) -> str:
     if not python.exists():
         raise SystemExit(f"{environment} is not installed; run ci/frameworks {environment}")
     return str(python)
+
+
+@contextlib.contextmanager
+def busy_cores(count: int | None = None) -> Iterator[None]:
+    """Runs that many busy loops, or one for each core."""
+    loops = range(len(os.sched_getaffinity(0)) if count is None else count)
+    load = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in loops]
+    try:
+        yield
+    finally:
+        for process in load:
+            process.kill()
 
 
 class Measured(NamedTuple):

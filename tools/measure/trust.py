@@ -5,11 +5,9 @@ from __future__ import annotations
 
 import argparse
 import collections
-import os
-import subprocess
 import sys
 
-from running import check, python_of
+from running import busy_cores, check, python_of
 
 RARE_LOSS = "reference:heap-growth-rare"
 # Each target with its environment and its number of runs.
@@ -46,21 +44,14 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("targets", nargs="*", help=f"of {', '.join(PLAN)} [all]")
     parser.add_argument("--runs", type=int, help="in place of each target's own number")
-    cores = len(os.sched_getaffinity(0))
-    parser.add_argument("--load", type=int, default=cores, help="busy loops to start [the cores]")
+    parser.add_argument("--load", type=int, help="busy loops to start [the cores]")
     options = parser.parse_args()
     if unknown := set(options.targets) - set(PLAN):
         parser.error(f"unknown target {unknown.pop()}")
-    load = [
-        subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(options.load)
-    ]
-    try:
+    with busy_cores(options.load):
         steady = [
             is_steady(name, options.runs or PLAN[name][1]) for name in options.targets or PLAN
         ]
-    finally:
-        for process in load:
-            process.kill()
     return 0 if all(steady) else 1
 
 

@@ -92,11 +92,11 @@ def read_finding(options: list[str]) -> Finding:
         name, _, value = option.removeprefix("--").partition("=")
         lists[name].append(value)
     given = {name: values[-1] for name, values in lists.items()}
-    tensors = zip(lists["each-dtype"], json.loads(given["each-tensor"]))
+    tensors = zip(lists["dtype"], json.loads(given["tensors"]))
     texts = ("clause", "importer", "exporter", "function", "case", "rule", "detail")
     return Finding(
         target=lists["target"],
-        steps=list(map(_read_step, lists["parsed-step"])),
+        steps=list(map(_read_step, lists["step"])),
         tensors=[Tensor(dtype, *map(tensor.get, Tensor._fields[1:])) for dtype, tensor in tensors],
         fields=lists["field"],
         at_step=int(given["at-step"]),

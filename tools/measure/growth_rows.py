@@ -9,7 +9,7 @@ LEAK = "error heap-growth consumer from_dlpack"
 class Row(NamedTuple):
     set_up: str
     body: str
-    findings: set
+    findings: set[str]
 
 
 ROWS = {
@@ -32,7 +32,7 @@ ROWS = {
 }
 
 
-def source_of(name):
+def source_of(name: str) -> str:
     return f"""
 import collections, ctypes, functools, itertools, logging.handlers, random
 import numpy
