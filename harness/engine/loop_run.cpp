@@ -1,5 +1,7 @@
 #include "harness/engine/loop_run.hpp"
 
+#include <malloc.h>
+
 #include <latch>
 #include <thread>
 
@@ -143,6 +145,8 @@ Sample LoopRun::settle_and_read(LoopLength length) {
     waited_in_vain_ = !wait_until(script_.host, patience(length == LoopLength::confirming),
                                   [&] { return blobs_out() <= blobs_out_at_start_; });
   }
+  // Garbage that waits for a collector touches ever new pages of a heap that is otherwise free.
+  if (length == LoopLength::confirming) malloc_trim(0);
   const std::int64_t out = blobs_out();
   Sample sample = meters_.read(length == LoopLength::screen);
   sample.iterations = iterations_;
@@ -221,7 +225,10 @@ void LoopRun::record_refusals() {
   if (has_worn_out()) {
     const std::string words =
         interpreter_.words_of_surprise([&] { run_steps(body_begin_, body_end_); });
-    record(lenders_.job(), EventKind::given_up, state(Why::wore_out, words));
+    // An owner that can be exported only once has nothing to loop, and its steps were still judged.
+    const bool serves_once = body_begin_ > 0 && iterations_ == enough_refusals + 1;
+    record(lenders_.job(), serves_once ? EventKind::unchecked : EventKind::given_up,
+           state(Why::wore_out, words));
   } else if (interpreter_.surprises() > 0) {
     record_unchecked(Why::refused_in_loop);
   }

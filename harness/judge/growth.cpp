@@ -122,7 +122,10 @@ Growth growth_of(const Loop& loop) {
     growth.breach = breach_of(loop, gauge);
     growth.gauge = gauge.level;
   }
-  const bool is_lesser = !growth.breach || growth.breach.kind == Clause::size_grows;
+  // A runtime's compiler raises the heap now and then, which must not hide a plain pile.
+  const bool is_lesser = !growth.breach || growth.breach.kind == Clause::size_grows ||
+                         windows_of(loop) < short_windows ||
+                         !rises_throughout(loop.samples, growth.gauge);
   if (is_lesser && piles_up_between_collections(loop.samples)) {
     growth.memory = windows_of(loop) < fewest_windows ? Trend::open : Trend::rising;
     if (growth.memory == Trend::rising) growth.breach = {Clause::counter_piles_up};

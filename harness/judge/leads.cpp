@@ -52,23 +52,26 @@ std::vector<Lead> leads_of(const CaseEvidence& evidence) {
   const auto find_lead = [&](Rule rule) {
     return std::ranges::find(leads, rule, [](const Lead& lead) { return lead.violation.rule; });
   };
-  for (const Violation& violation : evidence.first.result.violations) {
+  const auto add_lead = [&](const Violation& violation) {
     Lead& lead = leads.emplace_back(Lead{.violation = violation, .is_blamed = evidence.is_decided});
     const auto blame = std::ranges::find(evidence.blames, violation.rule, &Blame::rule);
-    if (blame == evidence.blames.end()) continue;
+    if (blame == evidence.blames.end()) return;
     lead.is_blamed = true;
     lead.excuse = blame->excuse;
     if (!blame->function.empty()) lead.violation.function = blame->function;
-  }
+  };
+  std::ranges::for_each(evidence.first.result.violations, add_lead);
   for (const Rerun& rerun : evidence.reruns) {
-    for (const Violation& violation : rerun.trial.result.violations) {
+    for (Violation violation : rerun.trial.result.violations) {
       if (!is_growth(violation.rule) || !measures_growth(rerun) ||
           find_lead(violation.rule) != leads.end())
         continue;
-      Lead found{.violation = violation, .is_blamed = true};
-      const auto sought = find_lead(rerun.confirms.value_or(leads.back().violation.rule));
-      if (sought != leads.end()) found.violation.function = sought->violation.function;
-      leads.push_back(std::move(found));
+      // Experiments are too short to see behind a cache, so its owner is the first suspect.
+      const auto cache = rerun.confirms && keeps_something(*rerun.confirms)
+                             ? find_lead(*rerun.confirms)
+                             : leads.end();
+      if (cache != leads.end()) violation.function = cache->violation.function;
+      add_lead(violation);
     }
     for (Lead& lead : leads) take_in(lead, rerun);
   }

@@ -139,3 +139,35 @@ def test_every_report_has_the_same_count_of_what_was_not_checked(tmp_path):
     result = cli.run("--under", "asan", *options, only=["*/drop/vector"])
     assert (result.report["summary"]["passed"], result.not_checked) == (2, 2)
     assert all("2 not checked in full" in file.read_text() for file in files.values())
+
+
+@pytest.mark.parametrize(
+    ("sync", "words"),
+    [
+        ("kept.append(object())", "it grows in an empty loop"),
+        ("kept.pop()", "it missed a planted leak"),
+    ],
+)
+def test_a_meter_that_fails_its_own_test_is_off(write, sync, words):
+    source = f"""
+        from lifetime_check import Adapter
+        kept = [object() for _ in range(10_000)]
+        adapter = Adapter("a", sync=lambda: {sync})
+        adapter.imports("buffer", memoryview)
+    """
+    result = cli.run(
+        write("adapter.py", source), "--python", sys.executable, only=["*/drop/vector"]
+    )
+    assert f"the heap meter is off: {words}" in result.out
+    assert (result.findings, result.not_checked) == ([], 1)
+
+
+def test_an_owner_that_serves_once_is_judged_and_its_loop_is_not(module):
+    source = """
+        import numpy
+        def make():
+            return numpy.ones(4).__dlpack__()
+    """
+    result = module(source, "--make", "mine:make", only=["*legacy/own-export-repeated/*"])
+    assert (result.report["summary"]["passed"], result.not_checked) == (1, 1)
+    assert "the loop measured nothing" in result.out

@@ -4,11 +4,12 @@ import growth_rows
 import pytest
 
 FEW = ("*/drop/vector", "*/drop/matrix", "*/view-outlives/vector", "*/many-alive/vector")
+SOAK = ("*/soak/*",)
 
 
 @pytest.mark.parametrize("row", growth_rows.ROWS)
 def test_the_verdict(module, row):
-    result = module(growth_rows.source_of(row), only=FEW)
+    result = module(growth_rows.source_of(row), only=FEW + SOAK if row == "cycle" else FEW)
     assert result.keys == growth_rows.ROWS[row].findings
     assert result.report["summary"]["skipped"] == 0
 

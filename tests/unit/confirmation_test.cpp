@@ -53,6 +53,15 @@ TEST(Confirmation, ACacheOfTensorsIsAWarningAndHidesNoGrowth) {
   }
 }
 
+TEST(Confirmation, GrowthThatOnlyALongerRunShowsIsBlamedByExperiment) {
+  const auto run = Bench().run([](Scene& scene) {
+    if (!scene.is_on("vector") || !scene.has(Verb::view)) return;
+    if (scene.is_alone || !scene.has(Verb::export_tensor)) scene.heap_blocks = without_end;
+    if (scene.has(Verb::export_tensor) && !scene.is_alone) scene.breaks(Clause::size_grows);
+  });
+  EXPECT_EQ(keys_of(run), Strings{"error heap-growth view"});
+}
+
 TEST(Confirmation, ACacheDoesNotExcuseACaseThatKeepsMoreThanItHolds) {
   const auto run = Bench().run([](Scene& scene) {
     scene.releases = false;

@@ -36,9 +36,9 @@ def check_module(source: str, *options: str) -> tuple[Measured, set[str]]:
     return measured, {" ".join(finding[part] for part in parts) for finding in report["findings"]}
 
 
-def rows(runs: int, options: list[str]) -> bool:
+def rows(runs: int, load: int | None, options: list[str]) -> bool:
     all_right = True
-    with busy_cores():
+    with busy_cores(load):
         for name, row in ROWS.items():
             verdicts = [check_module(source_of(name), *options)[1] for _ in range(runs)]
             wrong = [verdict for verdict in verdicts if verdict != row.findings]
@@ -53,6 +53,7 @@ def cost(runs: int, options: list[str]) -> bool:
         leaky, found = check_module(TWIN.format(work=work, freed="None"), *options)
         if nothing or found != {"error heap-growth consumer from_dlpack"}:
             raise SystemExit(f"the twins gave {nothing} and {found}")
+        print(f"  clean {clean.seconds:.1f} s, leaky {leaky.seconds:.1f} s", flush=True)
         return leaky.seconds / clean.seconds
 
     ratios = {
@@ -67,9 +68,11 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, epilog="Other options go to `run`.")
     parser.add_argument("what", choices=["rows", "cost"])
     parser.add_argument("--runs", type=int, help="of each [20 for rows, 3 for cost]")
+    parser.add_argument("--load", type=int, help="busy loops to start for rows [the cores]")
     options, others = parser.parse_known_args()
-    measure, runs = (rows, 20) if options.what == "rows" else (cost, 3)
-    return 0 if measure(options.runs or runs, others) else 1
+    if options.what == "cost":
+        return 0 if cost(options.runs or 3, others) else 1
+    return 0 if rows(options.runs or 20, options.load, others) else 1
 
 
 if __name__ == "__main__":
