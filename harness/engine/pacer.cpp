@@ -43,8 +43,8 @@ bool Pacer::run_window(std::int64_t turns, Clock::duration slice,
         static_cast<double>(size_.resident_bytes - before.resident_bytes) / memory_share_,
         static_cast<double>(mappings_ - mappings_before) / mapping_share_};
     std::ranges::transform(spent, cost, spent.begin(), std::plus{});
-    if (std::ranges::max(cost) < 0.25) burst_ = std::min(2 * burst_, longest_burst);
-    if (std::ranges::max(cost) > 1) burst_ = std::max<std::int64_t>(burst_ / 2, 1);
+    if (std::ranges::max(cost) < 0.1) burst_ = std::min(2 * burst_, longest_burst);
+    if (std::ranges::max(cost) > 0.5) burst_ = std::max<std::int64_t>(burst_ / 2, 1);
   }
   return true;
 }
