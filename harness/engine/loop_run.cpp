@@ -31,7 +31,7 @@ Schedule schedule_of(LoopLength length, const Limits& limits) {
   if (limits.exact_iterations) return {24h, 24h, 240h};
   if (length == LoopLength::full) return {100ms, 60ms, 300ms};
   if (length == LoopLength::soak) return {500ms, 500ms, 1s};
-  return {500ms, 150ms, 10s};
+  return {500ms, 100ms, 7s};
 }
 
 }  // namespace

@@ -33,7 +33,7 @@ bool takes_blob(void* pointer) noexcept {
     if (found == table.end()) return;
     blob = found->second;
     // A guarded address is never reused, so a second free of it is still counted.
-    if (!blob->lender->is_guarded() && !blob->is_disowned) table.erase(found);
+    if (!blob->lender->is_guarded() && blob->releases >= 0) table.erase(found);
   });
   if (blob) release(*blob);
   return blob != nullptr;

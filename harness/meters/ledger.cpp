@@ -117,18 +117,20 @@ Blob& Lender::lend(const Loan& loan) {
 // Kept out of line: `replay --gdb` stops here.
 [[gnu::noinline]] void release(Blob& blob, int how) noexcept {
   Lender& lender = *blob.lender;
-  const bool first = blob.releases++ == 0;
-
-  const bool settles = first && blob.is_owed.exchange(false);
-  const bool awaited = settles && (blob.traits & loan::needs_no_release) == 0;
+  const int before = blob.releases++;
+  const bool first = before == 0 || before == Blob::disowned;
+  const bool awaited = before == 0 && (blob.traits & loan::needs_no_release) == 0;
   if (lender.is_guarded()) {
     record_with_stack(lender.job(), {EventKind::released, blob.number, how});
     if (first) guard(blob);
-    if (first && !settles) --lender.undecided_;
+    if (before == Blob::disowned) --lender.undecided_;
     if (!first || (how & release_by::wrong_argument) != 0) lender.mark_misused();
-  } else if (settles) {
+  } else if (before < 0) {
+    // It is lent again and again, so its count says nothing.
+    blob.releases = Blob::disowned;
+  } else if (first) {
     retire(blob);
-  } else if (!blob.is_disowned && !first && !lender.misused_.exchange(true)) {
+  } else if (!lender.misused_.exchange(true)) {
     record_with_stack(lender.job(), {EventKind::released_again_in_loop});
   }
   if (awaited) --lender.outstanding_;
@@ -165,12 +167,13 @@ void release_by_data(void* data, void* context) noexcept {
 }
 
 void disown_after_failure(Blob& blob) {
-  if ((blob.traits & loan::needs_no_release) != 0 || blob.is_disowned) return;
+  if ((blob.traits & loan::needs_no_release) != 0 || blob.releases < 0) return;
   Lender& lender = *blob.lender;
-  const bool is_left = blob.is_owed.exchange(false);
+  int unreleased = 0;
+  const bool is_left = blob.releases.compare_exchange_strong(unreleased, Blob::disowned);
   note(blob, EventKind::returned_to_caller, is_left ? 0 : 1);
   if (!is_left) return;
-  blob.is_disowned = true;
+
   --lender.outstanding_;
   if (lender.is_guarded()) {
     ++lender.undecided_;

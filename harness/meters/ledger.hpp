@@ -14,17 +14,15 @@ class Lender;
 struct Blob {
   static constexpr std::uint64_t live_mark = 0x626c6f62'6c656e74;
 
+  static constexpr int disowned = -(1 << 30);
+
   std::uint64_t mark = live_mark;
   Lender* lender = nullptr;
   /// Its number within the case; no_blob in a loop.
   int number = no_blob;
   int traits = 0;
+  /// From `disowned` on, once a failed call has left it without a clear owner.
   std::atomic<int> releases = 0;
-  /// Whoever clears this settles the blob's account: its first release, or the harness when a
-  /// call has failed.
-  std::atomic<bool> is_owed = true;
-  /// A failed call has left it without a clear owner, so it is never freed.
-  std::atomic<bool> is_disowned = false;
 
   /// Room for the path's struct.
   void* descriptor = nullptr;
