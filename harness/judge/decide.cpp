@@ -25,10 +25,11 @@ CaseResult outline_of(CaseEvidence evidence) {
     if (contains(again.facts, Fact::screened)) add_once(result.facts, Fact::screened);
     for (const Reason& why : again.unchecked) add_once(result.unchecked, why);
     if (again.status == Status::skipped) add_once(result.unchecked, again.reason);
-    const bool has_repeated =
-        rerun.confirms &&
-        std::ranges::count(again.violations, *rerun.confirms, &Violation::rule) > 0;
-    if (has_repeated) result.timeline = std::move(again.timeline);
+    const auto is_sought = [&](const Violation& violation) {
+      return rerun.confirms == violation.rule;
+    };
+    if (std::ranges::any_of(again.violations, is_sought))
+      result.timeline = std::move(again.timeline);
   }
   return result;
 }

@@ -67,10 +67,11 @@ std::vector<Lead> leads_of(const CaseEvidence& evidence) {
           find_lead(violation.rule) != leads.end())
         continue;
       // Experiments are too short to see behind a cache, so its owner is the first suspect.
-      const auto cache = rerun.confirms && keeps_something(*rerun.confirms)
-                             ? find_lead(*rerun.confirms)
-                             : leads.end();
-      if (cache != leads.end()) violation.function = cache->violation.function;
+      for (const Lead& other : leads) {
+        const Rule rule = other.violation.rule;
+        if (rerun.confirms == rule && keeps_something(rule))
+          violation.function = other.violation.function;
+      }
       add_lead(violation);
     }
     for (Lead& lead : leads) take_in(lead, rerun);

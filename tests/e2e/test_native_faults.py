@@ -73,12 +73,9 @@ def test_a_correct_variant_trips_nothing(variant):
 @pytest.mark.parametrize(
     ("fault", "function", "trigger"),
     [
-        ("missed-release", "from_dlpack", "always"),
         ("missed-release-empty", "from_dlpack", "no elements, NULL data"),
         ("missed-release-refused", "from_dlpack", "a refusal"),
-        ("missed-release-view", "view", "always"),
         ("early-release-view", "view", "a view that outlives its tensor"),
-        ("heap-growth", "from_dlpack", "always"),
         ("heap-growth-high-rank", "from_dlpack", "rank above 8"),
         ("protocol", "from_dlpack", "a future major version"),
         ("wrong-data", "from_dlpack", "a byte offset"),

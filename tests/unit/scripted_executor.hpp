@@ -14,6 +14,11 @@ class Scene {
   Scene(const Task& given, const Round& round)
       : task(given), is_alone(round.thorough), caches_are_full(round.outlasts_caches) {}
 
+  Scene(const Scene&) = delete;
+  Scene& operator=(const Scene&) = delete;
+  Scene(Scene&&) = delete;
+  Scene& operator=(Scene&&) = delete;
+
   bool has(Verb verb) const { return has_verb(*task.subject.lifecycle, verb); }
   bool is_on(std::string_view tensor) const { return task.subject.tensor->name == tensor; }
 
