@@ -171,3 +171,19 @@ def test_an_owner_that_serves_once_is_judged_and_its_loop_is_not(module):
     result = module(source, "--make", "mine:make", only=["*legacy/own-export-repeated/*"])
     assert (result.report["summary"]["passed"], result.not_checked) == (1, 1)
     assert "the loop measured nothing" in result.out
+
+
+def test_the_adapters_counter_sees_a_private_pool_grow(write):
+    source = """
+        from lifetime_check import Adapter
+        in_use = [1000]
+        def take(source):
+            in_use[0] += 1
+            return memoryview(source)
+        adapter = Adapter("a", counter=lambda: in_use[0])
+        adapter.imports("buffer", take)
+    """
+    result = cli.run(
+        write("adapter.py", source), "--python", sys.executable, only=["*/drop/vector"]
+    )
+    assert result.only(rule="heap-growth")["costs"][0]["counter_per_exchange"] == 1
