@@ -67,7 +67,7 @@ def test_a_finding_has_a_timeline_and_plots_with_units(show):
     heights = [
         float(point.get_attribute("cy")) for point in find("#findings svg:last-child circle")
     ]
-    assert len(heights) == 11
+    assert len(heights) == 65
     assert heights == sorted(set(heights), reverse=True)
 
 
