@@ -10,6 +10,7 @@ lifetime_check_library(lifetime_check_model
     model/tags.cpp
     model/tensor.cpp
     model/text.cpp
+    model/variation.cpp
     model/verb.cpp)
 
 lifetime_check_library(lifetime_check_wire
@@ -64,6 +65,7 @@ lifetime_check_ship(lifetime_check_heap ${LIFETIME_CHECK_PARTS} "")
 add_library(lifetime_check_engine SHARED
   engine/arrow_structs.cpp
   engine/batch_run.cpp
+  engine/call_watch.cpp
   engine/churn.cpp
   engine/dlpack_structs.cpp
   engine/export_watch.cpp
@@ -74,6 +76,7 @@ add_library(lifetime_check_engine SHARED
   engine/loop_run.cpp
   engine/meter_panel.cpp
   engine/pacer.cpp
+  engine/result_watch.cpp
   engine/server.cpp
   engine/settling.cpp
   hosts/engine_interface.cpp
@@ -84,11 +87,16 @@ add_library(lifetime_check_engine SHARED
   hosts/python/buffer_path.cpp
   hosts/python/capsule_path.cpp
   hosts/python/capsules.cpp
+  hosts/python/check_path.cpp
   hosts/python/dlpack_object_path.cpp
   hosts/python/exchange_path.cpp
+  hosts/python/numpy_allocator.cpp
   hosts/python/object.cpp
+  hosts/python/python_caller.cpp
   hosts/python/python_host.cpp
+  hosts/python/reference_count.cpp
   hosts/python/reference_watch.cpp
+  hosts/python/result_search.cpp
   hosts/python/source_object.cpp)
 target_link_libraries(lifetime_check_engine PRIVATE
   lifetime_check_meters lifetime_check_judge ${CMAKE_DL_LIBS})
@@ -117,6 +125,7 @@ lifetime_check_ship_files(lifetime_check_headers "${CMAKE_CURRENT_SOURCE_DIR}/in
 
 lifetime_check_library(lifetime_check_runner
   SOURCES
+    explore/call_generator.cpp
     explore/explorer.cpp
     explore/generator.cpp
     explore/shrinker.cpp

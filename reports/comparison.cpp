@@ -24,7 +24,7 @@ bool differs_notably(double before, double after) {
   return std::abs(after - before) > 0.1 * std::min(std::abs(before), std::abs(after));
 }
 
-void add_changes(std::vector<Change>& changes, const Finding& before, const Finding& after) {
+void add_changes(std::vector<Difference>& changes, const Finding& before, const Finding& after) {
   const std::string subject = text("{}, {}", after.key.target, key_text(after.key));
   if (before.cases.size() != after.cases.size()) {
     changes.push_back({subject, "failing cases", grouped(std::ssize(before.cases)),

@@ -8,7 +8,7 @@
 namespace lifetime {
 
 /// A measure of a finding or a target that differs between two runs.
-struct Change {
+struct Difference {
   std::string subject;
   std::string measure;
   std::string before;
@@ -22,7 +22,7 @@ struct Comparison {
   std::vector<Finding> fixed;
   /// Findings of the earlier run whose cases the later one did not run.
   std::vector<Finding> not_compared;
-  std::vector<Change> changes;
+  std::vector<Difference> changes;
   ExitStatus status = ExitStatus::passed;
   /// "regression: 2 new, 1 fixed, 0 changed"
   std::string verdict;

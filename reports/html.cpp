@@ -192,7 +192,7 @@ void write_html(std::ostream& stream, const Comparison& comparison,
                             {"fixed", list(comparison.before(), comparison.fixed)},
                             {"notCompared", list(comparison.before(), comparison.not_compared)},
                             {"changes", Json::array()}};
-  for (const Change& change : comparison.changes) {
+  for (const Difference& change : comparison.changes) {
     own["changes"].push_back(Strings{change.subject, change.measure, change.before, change.after});
   }
   write_page(stream, std::move(data), plain_summary(comparison.verdict, comparison.after().run),

@@ -10,6 +10,13 @@ void write_lifecycle_file(std::ostream& stream, const Lifecycle& lifecycle, cons
     stream << "  " << toml_string(step) << ",\n";
   stream << "]\nloop = " << toml_string(name_of(lifecycle.loop)) << '\n';
   if (tensor.name != lifecycle.name) return;
+  if (tensor.stands_for_arguments) {
+    Strings varied;
+    for (const Variation& variation : tensor.variations)
+      varied.push_back(toml_string(variation_text(variation)));
+    stream << text("\n[tensor]\nvaried = [{}]\n", join(varied, ", "));
+    return;
+  }
   stream << text("\n[tensor]\ndtype = \"{}\"\nshape = [{}]\n", dtype_name(tensor.dtype),
                  join(numerals(tensor.shape), ", "));
   if (tensor.strides != compact_strides(tensor.shape))

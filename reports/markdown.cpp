@@ -127,7 +127,7 @@ void write_markdown(std::ostream& stream, const Comparison& comparison) {
   add_finding_table(document, "not compared", comparison.not_compared);
   std::vector<Strings> rows;
   rows.reserve(comparison.changes.size());
-  for (const Change& change : comparison.changes) {
+  for (const Difference& change : comparison.changes) {
     rows.push_back({change.subject, change.measure, change.before, change.after});
   }
   document.add_table({"changed", "measure", "before", "after"}, rows);

@@ -24,11 +24,35 @@ std::string why_nothing_was_accepted(const Run& run, const TargetSummary& target
   return commonest == reasons.end() ? "" : commonest->first;
 }
 
+/// One message for each check that raises on its own examples.
+Strings failing_examples(const Run& run, const TargetSummary& target) {
+  std::map<std::string, std::string> by_check;
+  for (const CaseResult& result : run.cases) {
+    if (result.target != target.name || !contains(result.facts, Fact::example_raised)) continue;
+    std::vector reasons = result.unchecked;
+    reasons.push_back(result.reason);
+    const auto raised = std::ranges::find(reasons, Why::example_raised, &Reason::kind);
+    // A saved report has the exception without its traceback.
+    by_check.try_emplace(result.functions.at(0),
+                         raised == reasons.end() ? words_of(result.reason) : raised->fields.at(1));
+  }
+  Strings messages;
+  for (const auto& [check, traceback] : by_check) {
+    messages.push_back(
+        text("cannot check {} of {}, since it raises on its own examples; mend the call or its "
+             "defaults\n{}",
+             check, target.name, traceback));
+  }
+  return messages;
+}
+
 Strings obstacles_of(const Run& run) {
   Strings obstacles;
   for (const TargetSummary& target : run.targets) {
     if (!target.error.empty()) {
       obstacles.push_back(text("cannot check {}: {}", target.name, target.error));
+    } else if (const Strings failing = failing_examples(run, target); !failing.empty()) {
+      obstacles.insert(obstacles.end(), failing.begin(), failing.end());
     } else if (run.shard.count > 1 || is_pair(target.name)) {
       // A shard may hold only refusals, or nothing: `merge` judges that. Two targets may have no
       // path in common.

@@ -34,6 +34,11 @@ std::string heap_words(const Fields& fields) {
          (period > 1 ? text(", by a block in about {}", grouped(period)) : "");
 }
 
+std::string count_words(const Fields& fields, const char* verb) {
+  return text("`{}` {} {} in {}", fields.all()[0], verb, counted(fields.number(1), "reference"),
+              counted(fields.number(2), "call"));
+}
+
 std::string lacking(const Fields& fields, const char* pattern) {
   constexpr std::size_t most_named = 3;
   Strings names(fields.all().begin() + 1, fields.all().end());
@@ -69,6 +74,7 @@ std::string words_of(const Statement<Happening>& happening) {
     case capsule_renamed: return "capsule renamed";
     case capsule_not_renamed: return "capsule not renamed";
     case capsule_taken_again: return "capsule taken again";
+    case argument_gone: return fields.into("`{}` is gone");
     case is_copy: return fields.into("{} is a copy");
     case is_alias: return fields.into("{} is an alias");
     case looked: return fields.into("read through {}");
@@ -108,6 +114,29 @@ std::string words_of(const Breach& breach) {
       return fields.into("the collector moved or freed the array while {} still pointed into it");
     case freed_under_tensor:
       return fields.into("the memory was freed while {} still pointed into it");
+    case argument_released:
+      return fields.into(fields.all()[1].empty()
+                             ? "`{}` points into the argument, which has been freed"
+                             : "`{}` points into `{}`, which has been freed");
+    case argument_touched: return fields.into("the memory of `{}` was touched after it was freed");
+    case result_freed_in_call:
+      return fields.into("`{}` points into memory that was freed before the call returned");
+    case result_freed_by_call:
+      return fields.into("`{}` points into memory that the next call frees");
+    case result_freed: return fields.into("`{}` is alive, and its memory was freed");
+    case result_on_stack: return fields.into("`{}` points into the stack of a call that has ended");
+    case result_unreadable: return fields.into("`{}` points into memory that cannot be read");
+    case result_changed: return fields.into("`{}` is alive, and its values were overwritten");
+    case result_overwritten:
+      return fields.into("the values of `{}` are overwritten later, as in a scratch buffer");
+    case argument_referenced:
+      return fields.into("`{}` is still referenced when the arguments and the result are dropped");
+    case references_gained: return count_words(fields, "gained");
+    case references_kept:
+      return text("`{}` gained {}, and then no more", fields.all()[0],
+                  counted(fields.number(1), "reference"));
+    case references_stolen: return count_words(fields, "lost");
+    case object_freed: return fields.into("`{}` was freed before the call returned it");
     case buffer_ended_early:
       return "it ends the buffer export and keeps the pointer, so the exporter may resize or free "
              "the memory";
@@ -205,6 +234,25 @@ std::string words_of(const Reason& reason) {
           "({})");
     case journal_full: return "it recorded more events than the journal holds (64 MiB)";
     case blobs_full: return "it asked for more blobs than a process can guard (8,192)";
+    case example_raised: return fields.into("the check raises on its own examples: {}");
+    case too_slow_to_vary:
+      return "the check is slow, so it was called again with only some variations; give "
+             "--iterations";
+    case call_is_slow:
+      return "lost memory and references: the call is slow, so this variation was not repeated; "
+             "give --iterations";
+    case callable_raised: return fields.into("calling the result with no arguments raised {}");
+    case array_unreadable: return fields.into("where `{}` points: {}");
+    case array_off_cpu: return fields.into("where `{}` points: it is not in CPU memory");
+    case result_is_stream:
+      return fields.into("what `{}` yields: it is not read; return a list of its items");
+    case result_too_large:
+      return "a part of the result: it has more than 200 arrays, or 10,000 objects to search";
+    case passed_as_it_is:
+      return fields.into(
+          "what outlives `{}`: this {} is passed as it is; make it in the check, from an example");
+    case numpy_hides_frees:
+      return "frees of arrays under 1 KiB: NumPy before 1.22 keeps them; use larger examples";
     case reimport_abandoned: return "releases: a failed re-import left it open who has the export";
     case layout_unreadable: return "the export's layout cannot be read";
     case no_export_to_read: return "values not read: the target exports no such tensor";
@@ -215,7 +263,8 @@ std::string words_of(const Reason& reason) {
     case adapter_raised: return fields.into("the adapter's `{}` raised {}");
     case watches_full: return "frees: more than 1,024 addresses were to be watched at once";
     case quarantine_full:
-      return "frees: one export freed more than 65,536 blocks, and the rest were not watched";
+      return "frees: one step freed more than 1,048,576 blocks or 256 MiB, and the rest were not "
+             "watched";
     case refused_in_loop: return "some turns of the loop were refused, and measured nothing";
     case collected_in_loop:
       return "deferred-release: the runtime collected in the middle of a loop";
@@ -264,7 +313,7 @@ std::string words_of(const Reason& reason) {
     case free_not_watched: return "from-blob-malloc: free() cannot be watched under a sanitizer";
     case never_calls_malloc:
       return "failing allocations: no import or export was seen to call malloc";
-    case results_not_inspected: return "what the function returns: it is dropped without a look";
+    case has_no_numpy: return "ndarray: the interpreter has no NumPy";
     case lacks_import: return lacking(fields, "it lacks an import");
     case lacks_export: return lacking(fields, "it lacks an export");
     case lacks_make: return lacking(fields, "it lacks a way to make a tensor");
@@ -274,6 +323,7 @@ std::string words_of(const Reason& reason) {
     case lacks_shutdown: return lacking(fields, "it lacks a host that shuts down");
     case lacks_mutation: return lacking(fields, "it lacks such a mutation");
     case lacks_operation: return lacking(fields, "it lacks such an operation");
+    case lacks_function: return lacking(fields, "it is neither a function nor a check");
     case lacks_manner: return lacking(fields, "it lacks the manner '{}'");
     case lacks_path: return lacking(fields, "it lacks a path that allows such steps");
     case lacks_threads_option:

@@ -1,5 +1,6 @@
 #include "reports/wording.hpp"
 
+#include "harness/model/abilities.hpp"
 #include "harness/model/escaping.hpp"
 #include "harness/model/tensor.hpp"
 #include "reports/phrases.hpp"
@@ -11,12 +12,18 @@ std::string signed_size(std::int64_t bytes) {
   return (bytes < 0 ? "" : "+") + byte_size(static_cast<double>(bytes));
 }
 
+bool is_in_a_check(const Finding& finding) {
+  const Strings parts = split(finding.example, '/');
+  return parts.size() == 4 && is_of_a_check(parts[1]);
+}
+
 /// The example case in a reader's words: its tensor and its path.
 std::string example_text(const Run& run, const Finding& finding) {
   const Strings parts = split(finding.example, '/');
   const TargetSummary* target = find_named(run.targets, finding.key.target);
   const Scenario* tensor = find_named(run.tensors, parts.back());
   if (parts.size() != 4 || !target || !tensor) return finding.example;
+  if (is_in_a_check(finding)) return tensor->description;
   const auto path = std::ranges::find(target->paths, parts[1], &PathSummary::id);
   return text("{}; {}", tensor->description, path == target->paths.end() ? parts[1] : path->label);
 }
@@ -52,8 +59,11 @@ std::string target_title(const TargetSummary& target) {
 
 std::string headline(const Run& run, const Finding& finding) {
   const TargetSummary* target = find_named(run.targets, finding.key.target);
-  return text("{} {}", target ? target_title(*target) : finding.key.target,
-              info_of(finding.key.rule).headline);
+  const std::string title = target ? target_title(*target) : finding.key.target;
+  const RuleInfo& rule = info_of(finding.key.rule);
+  if (!is_in_a_check(finding)) return text("{} {}", title, rule.headline);
+  return text("{}: {} {}", title, finding.key.function,
+              rule.headline_of_a_check.empty() ? rule.headline : rule.headline_of_a_check);
 }
 
 std::string finding_label(const Finding& finding) {
@@ -128,6 +138,8 @@ std::vector<LabelledLine> finding_summary(const Run& run, const Finding& finding
        text("{} ({}{})", finding.trigger, counted(std::ssize(finding.cases), "case"), passing)},
       {"smallest", example_text(run, finding)},
       {"seen", words_of(finding.detail)}};
+  // The headline has the check, which has only one role.
+  if (is_in_a_check(finding)) lines.erase(lines.begin());
   if (!finding.reason.empty()) lines.push_back({"reason", finding.reason});
   if (!finding.link.empty()) lines.push_back({"link", finding.link});
   if (const std::string note = confirmation_text(finding); !note.empty()) {

@@ -45,7 +45,18 @@ void read_layout(const TomlTable& table, Tensor& tensor) {
   tensor.misalignment = table.integer("misalignment", 0, 63).value_or(0);
 }
 
+Tensor read_arguments(const TomlTable& table, const std::string& name) {
+  table.allow_only({"varied"});
+  std::vector<Variation> variations;
+  for (const std::string& words : table.required("varied", table.strings("varied")))
+    variations.push_back(table.at("varied", [&] { return parse_variation(words); }));
+  Tensor arguments = arguments_with(std::move(variations));
+  arguments.name = name;
+  return arguments;
+}
+
 Tensor read_tensor(const TomlTable& table, const std::string& name, Origin origin) {
+  if (table.has("varied")) return read_arguments(table, name);
   table.allow_only(with_revision(
       {"dtype", "shape", "strides", "byte_offset", "misalignment", "device", "major_version",
        "null_strides", "null_data", "null_deleter", "read_only", "groups"},
@@ -164,10 +175,13 @@ Catalogue load_catalogue(const std::filesystem::path& folder) {
   for (const char* name : {"tensors.toml", "lifecycles.toml"}) {
     add_tables(catalogue, TomlTable::read(folder / name, scenario_schema), Origin::built_in);
   }
-  const std::size_t single = catalogue.lifecycles.size();
-  add_tables(catalogue, TomlTable::read(folder / "pairs.toml", scenario_schema), Origin::built_in);
-  for (Lifecycle& lifecycle : std::span(catalogue.lifecycles).subspan(single))
-    lifecycle.for_pairs = true;
+  for (const auto& [name, audience] :
+       {std::pair("pairs.toml", Audience::pairs), std::pair("checks.toml", Audience::checks)}) {
+    const std::size_t before = catalogue.lifecycles.size();
+    add_tables(catalogue, TomlTable::read(folder / name, scenario_schema), Origin::built_in);
+    for (Lifecycle& lifecycle : std::span(catalogue.lifecycles).subspan(before))
+      lifecycle.audience = audience;
+  }
   catalogue.revision =
       std::max(std::ranges::max(catalogue.tensors, {}, &Tensor::since).since,
                std::ranges::max(catalogue.lifecycles, {}, &Lifecycle::since).since);

@@ -8,6 +8,7 @@ lifetime_check_library(lifetime_check_cli
     cli/emit.cpp
     cli/explain.cpp
     cli/explore.cpp
+    cli/init.cpp
     cli/installation.cpp
     cli/limits.cpp
     cli/list.cpp

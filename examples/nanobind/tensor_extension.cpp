@@ -1,4 +1,5 @@
-// A small nanobind extension that takes and returns tensors.
+// A small nanobind extension that takes and returns tensors. With FAULT, `flatten` returns a view
+// that does not keep its argument alive.
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
@@ -16,9 +17,20 @@ nb::ndarray<float> zeros() {
   return {data, 1, &length, owner};
 }
 
+nb::ndarray<nb::numpy, float> flatten(
+    const nb::ndarray<float, nb::c_contig, nb::device::cpu>& tensor) {
+  using Tensor = std::decay_t<decltype(tensor)>;
+  const std::size_t length = tensor.size();
+  if (FAULT) return {tensor.data(), 1, &length, nb::none()};
+  const nb::capsule owner(new Tensor(tensor),
+                          [](void* owned) noexcept { delete static_cast<Tensor*>(owned); });
+  return {tensor.data(), 1, &length, owner};
+}
+
 }  // namespace
 
 NB_MODULE(tensor_extension, module) {
   module.def("rank", rank);
   module.def("zeros", zeros);
+  module.def("flatten", flatten);
 }

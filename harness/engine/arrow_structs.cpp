@@ -151,4 +151,21 @@ std::optional<Layout> layout_of_arrow(const ArrowSchema& schema, const ArrowArra
   return layout;
 }
 
+std::vector<const void*> buffers_of_arrow(const ArrowArray* root) {
+  constexpr std::int64_t most = 64;
+  std::vector<const void*> buffers;
+  std::vector tree{root};
+  for (std::size_t next = 0; next < tree.size(); ++next) {
+    const std::optional array = peek(tree[next]);
+    if (!array || !array->release || array->length == 0) continue;
+    for (std::int64_t i = 0; i < array->n_buffers && std::ssize(buffers) < most; ++i)
+      buffers.push_back(peek(array->buffers + i).value_or(nullptr));
+    for (std::int64_t i = 0; i < array->n_children && std::ssize(tree) < most; ++i)
+      tree.push_back(peek(array->children + i).value_or(nullptr));
+    if (array->dictionary && std::ssize(tree) < most) tree.push_back(array->dictionary);
+    std::erase(buffers, nullptr);
+  }
+  return buffers;
+}
+
 }  // namespace lifetime

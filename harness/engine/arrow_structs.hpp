@@ -42,4 +42,7 @@ ArrowArray lend_arrow_array(Lender& lender);
 /// The values of the first primitive array in the tree, as one axis. Empty for other types.
 std::optional<Layout> layout_of_arrow(const ArrowSchema& schema, const ArrowArray& array);
 
+/// The buffers of all arrays in the tree that have elements, up to 64 of each.
+std::vector<const void*> buffers_of_arrow(const ArrowArray* root);
+
 }  // namespace lifetime

@@ -16,9 +16,14 @@
 namespace lifetime {
 namespace {
 
+Care care_for(const Batch& batch) {
+  if (batch.thorough) return Care::confirming;
+  return batch.limits.exact_iterations ? Care::full : Care::quick;
+}
+
 struct CaseRun {
-  CaseRun(int job_index, const Script& to_run, const MeterPanel& meters, const Limits& limits)
-      : job(job_index), script(to_run), guarded(script, job), loop(script, job, meters, limits) {}
+  CaseRun(int job_index, const Script& to_run, const MeterPanel& meters, const Batch& batch)
+      : job(job_index), script(to_run), guarded(script, job, care_for(batch)), loop(script, job, meters, batch.limits) {}
 
   bool awaits_something() { return guarded.awaits_something() || loop.blobs_out() > 0; }
 
@@ -90,7 +95,7 @@ class BatchRun {
     journal().progress().job = index;
     record(index, {EventKind::case_begun});
     mark_tool_log(index, no_step);
-    return runs_.emplace_back(index, script, meters_, batch_.limits);
+    return runs_.emplace_back(index, script, meters_, batch_);
   }
 
   /// Settles and loops the case, and returns whether its loop grew.
@@ -121,7 +126,7 @@ class BatchRun {
   }
 
   bool loop(CaseRun& run, LoopLength length) {
-    if (length == LoopLength::none || !run.guarded.is_safe_to_loop() || tool_has_reported() ||
+    if (length == LoopLength::none || !run.guarded.is_safe_to_loop() || run.guarded.is_too_slow_to_loop() || tool_has_reported() ||
         journal().has_overflowed())
       return false;
     const Interpreter& guarded = run.guarded.interpreter();

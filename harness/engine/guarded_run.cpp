@@ -7,12 +7,15 @@
 
 namespace lifetime {
 
-GuardedRun::GuardedRun(const Script& script, int job)
+GuardedRun::GuardedRun(const Script& script, int job, Care care)
     : script_(script),
       other_shape_(tensor_named(std::string(other_shape), script.tensor)),
       lenders_(job, script.lifecycle, script.tensor, Backing::guarded),
       interpreter_(script, lenders_),
-      watched_(script.lifecycle.holders.size()) {}
+      watched_(script.lifecycle.holders.size()) {
+  if (script.importer && script.importer->entry.opaque)
+    calls_ = std::make_unique<CallWatch>(script, interpreter_, job, care);
+}
 
 bool GuardedRun::run_steps() {
   const std::vector<Step>& steps = script_.lifecycle.steps;
@@ -30,6 +33,7 @@ bool GuardedRun::run_steps() {
 void GuardedRun::run_step(std::size_t index) {
   const Step& step = script_.lifecycle.steps[index];
   mark_tool_log(lenders_.job(), static_cast<int>(index));
+  if (calls_) return calls_->run_step(index);
   const bool has_subject = step.subject != no_holder && interpreter_.holders()[step.subject].live;
   if (has_subject && step.verb == Verb::drop) {
     Watched& watched = watched_[step.subject];
@@ -63,7 +67,7 @@ void GuardedRun::start_watching(const Step& step) {
   const Held& held = interpreter_.holders()[step.result];
   if (held.exported) {
     start_watching_export(step);
-  } else if (!is_opaque()) {
+  } else {
     watched_[step.result].owner = script_.host.watch(held.tensor, step.verb == Verb::make);
     if (step.subject != no_holder) start_watching_data(step.result);
   }
@@ -97,7 +101,6 @@ void GuardedRun::start_watching_export(const Step& step) {
 }
 
 void GuardedRun::inspect_holders() {
-  if (is_opaque()) return;
   for (int holder = 0; holder < std::ssize(watched_); ++holder) {
     const Held& held = interpreter_.holders()[holder];
     if (held.exported) {
@@ -231,7 +234,7 @@ void GuardedRun::run_after_exit() {
 
 bool GuardedRun::awaits_something() {
   // An abandoned holder keeps all that it holds.
-  if (holder_dangled_) return false;
+  if (has_abandoned()) return false;
   for (Watched& watched : watched_) {
     if (watched.owner && !watched.owner->is_alive()) watched.owner.reset();
   }
@@ -240,7 +243,7 @@ bool GuardedRun::awaits_something() {
 }
 
 void GuardedRun::record_living_owners() {
-  if (holder_dangled_) return;
+  if (has_abandoned()) return;
   for (int holder = 0; holder < std::ssize(watched_); ++holder) {
     if (watched_[holder].owner) record(lenders_.job(), {EventKind::owner_alive, no_blob, holder});
   }

@@ -1,14 +1,14 @@
 #pragma once
 
+#include "harness/engine/call_watch.hpp"
 #include "harness/engine/export_watch.hpp"
-#include "harness/engine/interpreter.hpp"
 
 namespace lifetime {
 
 /// Runs a case's steps once on guarded blobs, and records where every holder points after each.
 class GuardedRun {
  public:
-  GuardedRun(const Script& script, int job);
+  GuardedRun(const Script& script, int job, Care care);
 
   /// Runs up to the end, or up to and including `exit`; true in the second event.
   bool run_steps();
@@ -24,7 +24,8 @@ class GuardedRun {
   const Interpreter& interpreter() const { return interpreter_; }
 
   /// Whether the same steps can be run on blobs that are really freed.
-  bool is_safe_to_loop() const { return !lenders_.misused() && !holder_dangled_; }
+  bool is_safe_to_loop() const { return !lenders_.misused() && !has_abandoned(); }
+  bool is_too_slow_to_loop() const { return calls_ && calls_->is_too_slow_to_loop(); }
 
  private:
   struct Watched {
@@ -52,7 +53,7 @@ class GuardedRun {
   bool is_lent(int holder) const { return script_.lifecycle.holders[holder].is_lent; }
   const std::string& name_of(int holder) const { return script_.lifecycle.holders[holder].name; }
   const Tensor& tensor_of(int holder) const { return lenders_.of(holder).tensor(); }
-  bool is_opaque() const { return script_.importer && script_.importer->entry.opaque; }
+  bool has_abandoned() const { return holder_dangled_ || (calls_ && calls_->has_abandoned()); }
 
   const Script& script_;
   /// A member, since hosts know a tensor by its address.
@@ -60,6 +61,8 @@ class GuardedRun {
   Lenders lenders_;
   Interpreter interpreter_;
   std::vector<Watched> watched_;
+  /// For a user's function, it runs the steps.
+  std::unique_ptr<CallWatch> calls_;
   std::size_t next_step_ = 0;
   bool mutated_ = false;
   bool holder_dangled_ = false;

@@ -4,7 +4,7 @@
 
 #include <functional>
 
-#include "harness/engine/path.hpp"
+#include "harness/engine/caller.hpp"
 
 namespace lifetime {
 
@@ -28,6 +28,8 @@ class Host {
   Abilities abilities;
   std::vector<std::unique_ptr<Importer>> importers;
   std::vector<std::unique_ptr<Exporter>> exporters;
+  /// For a target that is a user's function, or a checks file.
+  std::unique_ptr<Caller> caller;
   /// Why the process's size says nothing in this host, if it does not.
   Reason why_size_is_off;
 

@@ -40,12 +40,18 @@ Interpreter Interpreter::for_another_thread() const {
   return other;
 }
 
+bool Interpreter::can_run(const Step& step) const {
+  if (step.subject == no_holder) return true;
+  const Held& subject = holders_[step.subject];
+  return subject.live && (step.verb != Verb::call || script_.host.caller->can_call(subject.tensor));
+}
+
 void Interpreter::run(std::size_t step_index) {
   const Step& step = script_.lifecycle.steps[step_index];
   journal().progress().step.store(static_cast<int>(step_index), std::memory_order_relaxed);
   beat();
   note({EventKind::step_begun});
-  if (step.subject != no_holder && !holders_[step.subject].live) {
+  if (!can_run(step)) {
     note({EventKind::step_skipped});
     if (!compares_) refused_[step_index] = true;
     return;
@@ -85,6 +91,8 @@ std::optional<Refusal> Interpreter::perform(const Step& step) {
                   script_.importer->import_blob(lenders_.of(step.result), step.manner));
     case Verb::make: return keep(step.result, host.make(lenders_.of(step.result).tensor()));
     case Verb::view: return keep(step.result, host.view(subject));
+    case Verb::call: return keep(step.result, host.caller->call(subject));
+    case Verb::share: return keep(step.result, host.caller->share(subject));
     case Verb::reimport:
       return keep(step.result, script_.importer->reimport(subject, lenders_.of(step.result)));
     case Verb::export_tensor: {
@@ -108,7 +116,7 @@ std::optional<Refusal> Interpreter::perform(const Step& step) {
 std::optional<Refusal> Interpreter::keep(int holder, Answer<Handle> answer) {
   Held& held = holders_[holder];
   held.tensor = answer.value;
-  held.live = !answer.refusal;
+  held.live = !answer.refusal || answer.value;
   held.borrowed = std::move(answer.borrowed);
   return std::move(answer.refusal);
 }

@@ -33,13 +33,17 @@ class Interpreter {
   /// For one of several threads: it shares the tensors that are alive now, without owning them.
   Interpreter for_another_thread() const;
 
-  /// Does nothing for a step whose holder was never made, or for `read`.
+  /// Whether the step's holder was made, and for `call`, whether it can be called.
+  bool can_run(const Step& step) const;
+  /// Does nothing for a step that cannot run, or for `read`.
   void run(std::size_t step_index);
 
   /// At `exit`: leaves the holder to be dropped while the host shuts down.
   void leave_for_shutdown(int holder);
 
   std::span<Held> holders() { return holders_; }
+
+  bool was_refused(std::size_t step_index) const { return refused_[step_index]; }
 
   /// From now on, counts the refusals of steps that went through for `first`.
   void expect_the_same_as(const Interpreter& first) {

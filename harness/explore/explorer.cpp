@@ -120,6 +120,10 @@ class Explorer {
       // Only a case that has run tells which meters are off.
       if (!target) target = summary();
       progress_.tally.add(result, *target);
+      if (result.reason.kind == Why::example_raised) {
+        throw CannotCheck(text("{} raises on its own examples ({}); `run` shows the traceback",
+                               result.functions.at(0), result.reason.fields.at(0)));
+      }
       if (contains(result.facts, Fact::aborted)) ++progress_.aborts;
       accepted_ =
           accepted_ || contains(result.facts, Fact::accepted) || result.status == Status::failed;

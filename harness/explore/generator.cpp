@@ -2,31 +2,14 @@
 
 #include <array>
 #include <numeric>
-#include <random>
 
+#include "harness/explore/call_generator.hpp"
+#include "harness/explore/dice.hpp"
 #include "harness/model/step_parser.hpp"
 #include "harness/plan/plan.hpp"
 
 namespace lifetime {
 namespace {
-
-/// The standard's distributions differ between libraries, and a seed must mean one thing.
-class Dice {
- public:
-  Dice(std::uint64_t seed, std::int64_t stream)
-      : engine_(stable_hash(text("{} {}", seed, stream))) {}
-
-  int below(std::size_t limit) { return static_cast<int>(engine_() % limit); }
-  bool one_in(int times) { return below(times) == 0; }
-
-  template <class Items>
-  auto pick(const Items& items) {
-    return items[below(items.size())];
-  }
-
- private:
-  std::mt19937_64 engine_;
-};
 
 void scramble_strides(Tensor& tensor, Dice& dice) {
   std::vector<std::size_t> axes(tensor.shape.size());
@@ -206,6 +189,14 @@ std::vector<Tensor> generate_tensors(std::uint64_t seed) {
 Generator::Generator(const Abilities& target, const std::vector<Tensor>& tensors,
                      std::uint64_t seed)
     : target_(target), seed_(seed) {
+  if (has_checks(target)) {
+    for (int entry = 0; entry < std::ssize(target.importers); ++entry) {
+      Start& start = starts_.emplace_back(Role::consumer, entry, &target.importers[entry], nullptr);
+      for (Tensor& arguments : generate_arguments(*start.importer, seed))
+        start.tensors.push_back(&arguments_.emplace_back(std::move(arguments)));
+    }
+    return;
+  }
   add_starts(Role::consumer, tensors);
   if (contains(target.verbs, Verb::make)) add_starts(Role::producer, tensors);
   if (starts_.empty())
@@ -253,6 +244,8 @@ Task Generator::generate(std::int64_t number, int most_allocations) const {
   const Tensor& tensor = *dice.pick(start.tensors);
   // A loop costs as much as a dozen cases.
   const bool looped = dice.one_in(12);
+  if (has_checks(target_))
+    return task_of(start, generate_calls(target_, dice, most_allocations), tensor, looped);
   return task_of(
       start,
       StepWriter(target_, start.role, start.importer, start.exporter, dice).write(most_allocations),
@@ -266,8 +259,12 @@ std::vector<Task> Generator::failing_at(int allocation) const {
     const std::string first = start.role == Role::consumer ? "t = import" : "t = make";
     // A first call may set things up, which is not what is tried here.
     std::vector<Strings> lifecycles;
-    if (start.role == Role::consumer)
+    if (has_checks(target_)) {
+      lifecycles.push_back(
+          {first, "r = call t", "drop t", "drop r", "u = import", "s = call u" + failure});
+    } else if (start.role == Role::consumer) {
       lifecycles.push_back({first, "drop t", "u = import" + failure});
+    }
     if (start.exporter && !(start.role == Role::consumer && start.importer->opaque)) {
       lifecycles.push_back({first, "e = export t", "drop e", "f = export t" + failure});
     }

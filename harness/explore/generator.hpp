@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+
 #include "harness/model/task.hpp"
 
 namespace lifetime {
@@ -36,6 +38,8 @@ class Generator {
   const Abilities& target_;
   std::uint64_t seed_;
   std::vector<Start> starts_;
+  /// What checks are called with.
+  std::deque<Tensor> arguments_;
 };
 
 }  // namespace lifetime

@@ -8,7 +8,8 @@ namespace {
 constexpr std::size_t most_tries = 6;
 
 LoopLength loop_to_confirm(const Task& task, const Violation& violation) {
-  if (task.loop == LoopLength::none) return LoopLength::none;
+  if (task.loop == LoopLength::none || violation.detail.kind == Clause::references_gained)
+    return LoopLength::none;
   if (is_growth(violation.rule)) return LoopLength::confirming;
   if (!keeps_something(violation.rule))
     return violation.in_loop ? LoopLength::full : LoopLength::none;

@@ -26,6 +26,8 @@ class TargetCheck {
     const std::optional<Abilities> loaded = pool_.load();
     if (!loaded) return;
     abilities_ = *loaded;
+    if (has_checks(abilities_) && !launch.tensors.empty())
+      throw InputError("a check takes its arrays from its own examples; remove --tensor");
     plan_ = plan_cases(abilities_, catalogue_);
     select_tasks();
   }

@@ -6,6 +6,12 @@ namespace lifetime {
 
 Scenario scenario_of(const Tensor& tensor) {
   const Strings tags = tags_of(tensor);
+  if (tensor.stands_for_arguments) {
+    std::int64_t weight = 0;
+    for (const Variation& variation : tensor.variations)
+      weight += 1000 + static_cast<int>(variation.change);
+    return {tensor.name, describe(tensor), tags, weight, tensor.since};
+  }
   const std::int64_t elements = element_count(tensor.shape).value_or(INT64_MAX);
   return {tensor.name, describe(tensor), tags,
           std::ssize(tags) * 1'000'000 + std::ssize(tensor.shape) * 1000 +
@@ -20,6 +26,8 @@ Scenario scenario_of(const Lifecycle& lifecycle) {
   for (const Step& step : lifecycle.steps) {
     effort += step.manner != Manner::plain ? 3 : info_of(step.verb).effort;
     if (!step.tensor.empty()) ++effort;
+    // Most results cannot be called, so a second set of arguments is what makes a case long.
+    if (step.verb == Verb::import_blob && has_verb(lifecycle, Verb::call)) effort += 4;
     if (step.failing_allocation > 0) effort += 3;
   }
   return {lifecycle.name, lifecycle.about, tags,

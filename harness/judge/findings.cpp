@@ -7,6 +7,7 @@
 #include "harness/judge/scenarios.hpp"
 #include "harness/judge/severity.hpp"
 #include "harness/judge/trigger.hpp"
+#include "harness/model/abilities.hpp"
 #include "harness/model/tags.hpp"
 
 namespace lifetime {
@@ -41,6 +42,18 @@ bool grows_plainly(const CaseResult& result) {
   const std::optional<Cost> cost = result.loop ? cost_of(*result.loop) : std::nullopt;
   return cost && (std::max(cost->blocks_per_exchange, cost->counter_per_exchange) > 0.99 ||
                   cost->virtual_growth >= page * cost->iterations);
+}
+
+/// Where a check fails as it is written, it matters little which variations get away.
+std::string trigger_of_check(std::vector<Tagged> failing, std::vector<Tagged> passing) {
+  const auto is_varied = [](const Tagged& tagged) {
+    return !tagged.tags.empty() && tagged.tags.front().starts_with('`');
+  };
+  if (std::ranges::all_of(failing, is_varied)) return find_trigger(failing, passing);
+  std::erase_if(failing, is_varied);
+  const bool others_pass = std::erase_if(passing, is_varied) > 0;
+  const std::string trigger = find_trigger(failing, passing);
+  return trigger == "always" && others_pass ? "on its own examples" : trigger;
 }
 
 void describe_trigger(Finding& finding, const Run& run, const std::vector<Failure>& failures,
@@ -93,7 +106,8 @@ void describe_trigger(Finding& finding, const Run& run, const std::vector<Failur
     }
   }
   finding.passing = std::ssize(passing);
-  finding.trigger = find_trigger(failing, passing);
+  finding.trigger = is_of_a_check(failures.front().result->path) ? trigger_of_check(failing, passing)
+                                                                 : find_trigger(failing, passing);
   if (is_rare) {
     finding.trigger =
         finding.trigger == "always" ? "now and then" : "now and then, " + finding.trigger;
@@ -138,7 +152,9 @@ Finding finding_of(const Run& run, const FindingKey& key, const std::vector<Fail
   }
   if (finding.confirmation == Confirmation::bounded) {
     // Which cases fail depends on what came after them.
-    finding.trigger = "the tensor is among the few that it keeps";
+    finding.trigger = is_of_a_check(example.result->path)
+                          ? "the object is among the few that it keeps"
+                          : "the tensor is among the few that it keeps";
   } else {
     describe_trigger(finding, run, failures, scenarios);
   }

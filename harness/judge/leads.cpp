@@ -21,6 +21,13 @@ const Violation* find_rule(const Trial& trial, Rule rule) {
   return found == trial.result.violations.end() ? nullptr : &*found;
 }
 
+bool levels_off(const Violation& kept, const Trial& trial) {
+  // References to a shared object take no memory, so they have been counted for themselves.
+  if (kept.detail.kind == Clause::references_gained) return false;
+  if (kept.detail.kind == Clause::references_kept) return true;
+  return kept.rule == Rule::missed_release ? trial.blobs_level_off : trial.heap_levels_off;
+}
+
 void take_in(Lead& lead, const Rerun& rerun) {
   Violation& violation = lead.violation;
   const Rule rule = violation.rule;
@@ -37,10 +44,8 @@ void take_in(Lead& lead, const Rerun& rerun) {
   }
   lead.standing = Standing::stands;
   if (!rerun.confirms) return;
-  const bool levels_off =
-      rule == Rule::missed_release ? rerun.trial.blobs_level_off : rerun.trial.heap_levels_off;
   violation.confirmation =
-      keeps_something(rule) && levels_off ? Confirmation::bounded : Confirmation::repeated;
+      keeps_something(rule) && levels_off(*again, rerun.trial) ? Confirmation::bounded : Confirmation::repeated;
   violation.stacks = again->stacks;
   violation.output = again->output;
   if (again->severity == violation.severity) violation.detail = again->detail;

@@ -8,6 +8,8 @@ namespace {
 struct BlobState {
   int traits = 0;
   int lent_in = no_step;
+  /// For an argument of a check.
+  std::string parameter;
   int releases = 0;
   int released_in = no_step;
   bool left_to_capsule = false;
@@ -28,7 +30,8 @@ class Model {
   explicit Model(const Case& judged)
       : case_(judged),
         lifecycle_(*judged.lifecycle),
-        opaque_(judged.importer != no_entry && judged.target->importers[judged.importer].opaque) {}
+        opaque_(judged.importer != no_entry && judged.target->importers[judged.importer].opaque),
+        is_wrapped_(opaque_ && judged.target->importers[judged.importer].path == "ndarray") {}
 
   OwnershipVerdict judge(const Observation& observation) {
     for (const Event& event : observation.events) apply(event);
@@ -65,7 +68,9 @@ class Model {
     switch (event.kind) {
       case EventKind::step_begun: on_step(event); break;
       case EventKind::step_refused: accepted_imports_.erase(event.step); break;
-      case EventKind::lent: blobs_[event.blob] = {static_cast<int>(event.value), event.step}; break;
+      case EventKind::lent:
+        blobs_[event.blob] = {static_cast<int>(event.value), event.step, event.text};
+        break;
       case EventKind::released: on_release(event); break;
       case EventKind::touched: on_touch(event); break;
       case EventKind::returned_to_caller: blobs_[event.blob].call_failed = true; break;
@@ -114,9 +119,11 @@ class Model {
   }
 
   void on_touch(const Event& event) {
-    const bool is_released = blobs_[event.blob].releases > 0;
-    report(event.step, is_released ? Clause::touched_after_release : Clause::transient_touched,
-           event.text)
+    const BlobState& blob = blobs_[event.blob];
+    const Clause clause =
+        blob.releases > 0 ? Clause::touched_after_release : Clause::transient_touched;
+    report(event.step, blob.parameter.empty() ? state(clause, event.text)
+                                              : state(Clause::argument_touched, blob.parameter))
         .stacks = {stack_of(event, "touch")};
   }
 
@@ -208,8 +215,12 @@ class Model {
       if (blob.has(loan::needs_no_release)) continue;
       if (!blob.has(loan::source_object)) add_once(verdict_.facts, Fact::counted);
       if (blob.releases > 0 || blob.call_failed) continue;
+      if (!blob.parameter.empty()) {
+        report(no_step, Clause::argument_referenced, blob.parameter);
+        continue;
+      }
       const bool is_object =
-          blob.has(loan::source_object) || (blob.is_buffer && !blob.open_buffers);
+          blob.has(loan::source_object) || (blob.is_buffer && (!blob.open_buffers || is_wrapped_));
       report(no_step, is_object        ? (opaque_ ? Clause::argument_kept : Clause::source_alive)
                       : blob.is_buffer ? Clause::buffer_not_ended
                       : blob.has(loan::managed_array) ? Clause::array_pinned
@@ -220,6 +231,8 @@ class Model {
   const Case& case_;
   const Lifecycle& lifecycle_;
   bool opaque_;
+  /// The function got an array of the harness's, which is what holds the buffer.
+  bool is_wrapped_;
   std::map<int, BlobState> blobs_;
   /// The blob that each holder was last seen in.
   std::map<std::int64_t, int> aliases_;

@@ -1,5 +1,7 @@
 #include "harness/judge/scenarios.hpp"
 
+#include "harness/model/abilities.hpp"
+
 namespace lifetime {
 
 Scenarios::Scenarios(const Run& run) {
@@ -17,6 +19,11 @@ Tagged Scenarios::tagged(const CaseResult& result) const {
       {"path " + result.path, "lifecycle " + result.lifecycle, "tensor " + result.tensor}};
   const Strings& steps = lifecycles_.at(result.lifecycle)->tags;
   tagged.tags.insert(tagged.tags.end(), steps.begin(), steps.end());
+  // A check's author wants to know the variation, and not that it is refused.
+  if (is_of_a_check(result.path)) {
+    tagged.names = {"only " + tensors_.at(result.tensor)->description};
+    return tagged;
+  }
   if (contains(result.facts, Fact::refused)) tagged.tags.emplace_back("a refusal");
   if (result.path.find("versioned") != std::string::npos) {
     tagged.tags.emplace_back("a versioned path");

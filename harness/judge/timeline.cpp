@@ -58,6 +58,13 @@ class Narrator {
     if (result != no_holder) std::erase(moment_for(step).holders, name(result));
   }
 
+  /// Most results cannot be called, and the steps for those that can would only be in the way.
+  void on_skip(int step) {
+    if (has_verb(lifecycle_, Verb::call)) return moments_.pop_back();
+    say(step, Happening::skipped);
+    undo_holder(step);
+  }
+
   const std::string& name(std::int64_t holder) const { return lifecycle_.holders.at(holder).name; }
 
   void on_location(const Event& event) {
@@ -75,18 +82,22 @@ class Narrator {
       case step_begun: begin_step(lifecycle_.steps.at(step)); break;
       case step_refused:
         say(step, Happening::refused, join(event.statement<Why>().fields, ""));
-        undo_holder(step);
+        // A call's exception is its holder.
+        if (lifecycle_.steps.at(step).verb != Verb::call) undo_holder(step);
         break;
-      case step_skipped:
-        say(step, Happening::skipped);
-        undo_holder(step);
-        break;
+      case step_skipped: on_skip(step); break;
       case lent:
         if ((event.value & loan::source_object) != 0) break;
+        if (!event.text.empty()) {
+          parameters_[event.blob] = event.text;
+          break;
+        }
         blobs_.insert(event.blob);
         ++moment_for(step).lent;
         break;
       case released:
+        if (parameters_.contains(event.blob))
+          say(step, Happening::argument_gone, parameters_[event.blob]);
         if (!blobs_.contains(event.blob)) break;
         ++moment_for(step).releases;
         say(step, Happening::released, event.value, event.on_other_thread ? 1 : 0);
@@ -114,6 +125,8 @@ class Narrator {
   std::vector<Moment> moments_;
   /// Without the source objects, which have no deleter.
   std::set<int> blobs_;
+  /// The blobs of a check's arguments. Its author knows those, and no deleter.
+  std::map<int, std::string> parameters_;
   std::map<std::int64_t, int> locations_;
 };
 

@@ -11,6 +11,8 @@ namespace {
 
 std::string function_of(const Case& judged, const Step& step) {
   switch (step.verb) {
+    case Verb::call:
+    case Verb::share:
     case Verb::import_blob: return judged.target->importers.at(judged.importer).function;
     case Verb::export_tensor: return judged.target->exporters.at(judged.exporter).function;
     case Verb::reimport: {
@@ -60,7 +62,8 @@ class Reader {
     judge_loop();
     judge_ending(observation);
     const bool was_refused = contains(result_.facts, Fact::refused);
-    if (!lent_ && !was_refused && has_verb(*case_.lifecycle, Verb::import_blob))
+    if (!lent_ && !was_refused && has_verb(*case_.lifecycle, Verb::import_blob) &&
+        !is_check(case_.entry()))
       give_up({Why::never_asked});
     result_.status = given_up_ ? Status::skipped : was_refused ? Status::refused : Status::passed;
     if (given_up_) result_.reason = given_up_;
@@ -99,7 +102,26 @@ class Reader {
     if (starts_a_tensor(event)) ++tensors_made_;
   }
 
+  /// The step calls what a function has returned, which may well need arguments.
+  bool calls_a_result(const Event& event) const {
+    const std::vector<Step>& steps = case_.lifecycle->steps;
+    const Step& step = steps.at(event.step);
+    return step.verb == Verb::call &&
+           (!is_check(case_.entry()) ||
+            std::ranges::find(steps, step.subject, &Step::result)->verb != Verb::import_blob);
+  }
+
+  void on_giving_up(const Event& event) {
+    if (event.statement<Why>().kind == Why::example_raised)
+      add_once(result_.facts, Fact::example_raised);
+    give_up(event.statement<Why>());
+  }
+
   void on_refusal(const Event& event) {
+    if (calls_a_result(event)) {
+      add_once(result_.unchecked, {Why::callable_raised, event.statement<Why>().fields});
+      return;
+    }
     if (starts_a_tensor(event)) --tensors_made_;
     if (contains(result_.facts, Fact::refused)) return;
     result_.facts.push_back(Fact::refused);
@@ -133,7 +155,7 @@ class Reader {
         break;
       case lent: lent_ = lent_ || (event.value & loan::source_object) == 0; break;
       case unchecked: add_once(result_.unchecked, event.statement<Why>()); break;
-      case given_up: give_up(event.statement<Why>()); break;
+      case given_up: on_giving_up(event); break;
       case loop_begun: loop_ = {static_cast<LoopLength>(event.value)}; break;
       case sampled: on_sample(event); break;
       case loop_ended: result_.exchanges += event.value; break;

@@ -38,6 +38,7 @@ class CaseSet {
 };
 
 std::string negated(const std::string& tag) {
+  if (tag.starts_with('`')) return "unless " + tag;
   if (tag.find(',') != std::string::npos) return text("not ({})", tag);
   constexpr std::string_view exception = " other than ";
   if (const std::size_t at = tag.find(exception); at != std::string::npos)

@@ -38,7 +38,9 @@ struct HeldBlock {
   std::atomic<std::size_t> size;
 };
 
-std::array<HeldBlock, 65536> held_blocks;
+std::array<HeldBlock, std::size_t{1} << 20> held_blocks;
+constexpr std::size_t most_bytes_held = std::size_t{256} << 20;
+std::atomic<std::size_t> bytes_held;
 std::atomic<bool> quarantine_is_open;
 std::atomic<std::size_t> next_held;
 
@@ -46,8 +48,11 @@ std::span<HeldBlock> blocks_held() {
   return {held_blocks.data(), std::min(next_held.load(), held_blocks.size())};
 }
 
+bool has_room() { return next_held < held_blocks.size() && bytes_held < most_bytes_held; }
+
 bool hold_back(void* block, std::size_t size) noexcept {
-  if (!quarantine_is_open) return false;
+  if (!quarantine_is_open || !has_room()) return false;
+  bytes_held += size;
   const std::size_t index = next_held++;
   if (index >= held_blocks.size()) return false;
   held_blocks[index].size = size;
@@ -56,7 +61,7 @@ bool hold_back(void* block, std::size_t size) noexcept {
 }
 
 bool is_of_interest(void* block, std::size_t size) noexcept {
-  return quarantine_is_open ||
+  return (quarantine_is_open && has_room()) ||
          std::ranges::any_of(std::span(slots).first(slots_reached),
                              [&](const Slot& slot) { return is_in(slot, block, size); });
 }
@@ -104,9 +109,10 @@ Quarantine::Quarantine() {
 Quarantine::~Quarantine() {
   quarantine_is_open = false;
   count_watches(-1);
-  if (next_held > held_blocks.size()) note_unchecked(Why::quarantine_full);
+  if (!has_room()) note_unchecked(Why::quarantine_full);
   for (HeldBlock& held : blocks_held()) std::free(held.block.exchange(nullptr));
   next_held = 0;
+  bytes_held = 0;
 }
 
 bool Quarantine::holds(const void* address) {

@@ -59,6 +59,14 @@ Blob& new_guarded_blob(std::size_t descriptor_size, std::size_t rank, std::size_
   return blob;
 }
 
+Blob& new_fenced_blob(std::size_t storage_size) {
+  const std::size_t size = whole_pages(storage_size);
+  Blob& blob = new_guarded_blob(0, 0, size + whole_pages(1));
+  mprotect(&blob.storage[size], whole_pages(1), PROT_NONE);
+  blob.storage = blob.storage.first(size);
+  return blob;
+}
+
 void guard(Blob& blob) noexcept {
   mprotect(blob.pages.data(), blob.pages.size(), PROT_NONE);
   // The struct keeps its contents, so that a second call through its deleter field is counted.

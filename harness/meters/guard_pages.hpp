@@ -8,6 +8,9 @@ namespace lifetime {
 /// never reused, so an address names its blob for the life of the process.
 Blob& new_guarded_blob(std::size_t descriptor_size, std::size_t rank, std::size_t storage_size);
 
+/// The same for data alone, with a page behind its storage that faults from the start.
+Blob& new_fenced_blob(std::size_t storage_size);
+
 /// Makes every later touch of the blob fault.
 void guard(Blob& blob) noexcept;
 /// The same for its struct alone.

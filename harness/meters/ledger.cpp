@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <cstring>
 #include <new>
 
 #include "harness/meters/guard_pages.hpp"
@@ -27,6 +28,11 @@ void record_stray_release() noexcept {
   const int job = journal().progress().job;
   if (is_looping()) return record_with_stack(job, {EventKind::released_again_in_loop});
   note_broken(Clause::wrong_argument);
+}
+
+std::byte* aligned_start(const Blob& blob) {
+  const auto address = reinterpret_cast<std::uintptr_t>(blob.storage.data());
+  return blob.storage.data() + (round_up(address, data_alignment) - address);
 }
 
 void retire(Blob& blob) {
@@ -73,17 +79,17 @@ Blob& Lender::allocate_guarded(const Loan& loan) {
   return blob;
 }
 
-Blob& Lender::allocate_on_heap(const Loan& loan) {
+Blob& Lender::allocate_on_heap(std::size_t descriptor_size, std::size_t storage_size) const {
   const std::size_t rank = tensor_.shape.size();
-  const std::size_t shape_offset = sizeof(Blob) + round_up(loan.descriptor_size, 8);
+  const std::size_t shape_offset = sizeof(Blob) + round_up(descriptor_size, 8);
   auto* block = static_cast<std::byte*>(std::malloc(shape_offset + rank * 16));
   if (!block) throw std::bad_alloc();
   Blob& blob = *new (block) Blob;
   blob.descriptor = block + sizeof(Blob);
   blob.shape = reinterpret_cast<std::int64_t*>(block + shape_offset);
   blob.strides = blob.shape + rank;
-  if (loan.with_data && !tensor_.null_data) {
-    const std::size_t size = storage_size_ + data_alignment;
+  if (storage_size > 0) {
+    const std::size_t size = storage_size + data_alignment;
     auto* storage = static_cast<std::byte*>(std::malloc(size));
     if (!storage) {
       std::free(block);
@@ -96,21 +102,38 @@ Blob& Lender::allocate_on_heap(const Loan& loan) {
 
 Blob& Lender::lend(const Loan& loan) {
   if (Blob* spare = spare_.load(std::memory_order_relaxed)) return *spare;
-  Blob& blob = is_guarded() ? allocate_guarded(loan) : allocate_on_heap(loan);
+  const bool has_data = loan.with_data && !tensor_.null_data;
+  Blob& blob = is_guarded() ? allocate_guarded(loan)
+                            : allocate_on_heap(loan.descriptor_size, has_data ? storage_size_ : 0);
   blob.lender = this;
   blob.traits = loan.traits;
   std::ranges::copy(tensor_.shape, blob.shape);
   std::ranges::copy(tensor_.strides, blob.strides);
   if (loan.with_data && tensor_.null_deleter) blob.traits |= loan::needs_no_release;
   if (loan.with_data && tensor_.read_only) blob.traits |= loan::read_only;
-  if (loan.with_data && !tensor_.null_data) {
-    const auto address = reinterpret_cast<std::uintptr_t>(blob.storage.data());
-    std::byte* start = blob.storage.data() + (round_up(address, data_alignment) - address);
+  if (has_data) {
+    std::byte* start = aligned_start(blob);
     fill(start);
     blob.data = start + data_offset_;
   }
   if ((blob.traits & loan::needs_no_release) == 0) ++outstanding_;
   note(blob, EventKind::lent, blob.traits);
+  return blob;
+}
+
+Blob& Lender::lend_argument(const char* parameter, std::span<const std::byte> contents) {
+  // Vector code may read a little past the end.
+  const std::size_t size = round_up(contents.size(), data_alignment) + data_alignment;
+  Blob& blob = is_guarded() ? new_fenced_blob(size) : allocate_on_heap(0, size);
+  blob.lender = this;
+  blob.data = is_guarded() ? blob.storage.last(size).data() : aligned_start(blob);
+  std::memcpy(blob.data, contents.data(), contents.size());
+  ++outstanding_;
+  if (!is_guarded()) return blob;
+  forbid_access(blob.storage.last(size - contents.size()));
+  blob.number = lent_++;
+  blob.parameter = parameter;
+  record(job_, {.kind = EventKind::lent, .blob = blob.number, .text = parameter});
   return blob;
 }
 

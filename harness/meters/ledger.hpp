@@ -36,6 +36,8 @@ struct Blob {
   std::span<std::byte> pages;
   /// What holds the data.
   std::span<std::byte> storage;
+  /// For a guarded argument of a check.
+  const char* parameter = "";
 };
 
 enum class Backing : std::uint8_t {
@@ -61,6 +63,10 @@ class Lender {
   /// Throws std::bad_alloc when there is no room for more.
   Blob& lend(const Loan& loan);
 
+  /// The same for a blob that holds a copy of these bytes, whatever the tensor says. A guarded one
+  /// ends near a page that cannot be touched, so that a call that overruns it is never looped.
+  Blob& lend_argument(const char* parameter, std::span<const std::byte> contents);
+
   const Tensor& tensor() const { return tensor_; }
   int job() const { return job_; }
   bool is_guarded() const { return backing_ == Backing::guarded; }
@@ -82,7 +88,7 @@ class Lender {
 
   friend void disown_after_failure(Blob& blob);
   Blob& allocate_guarded(const Loan& loan);
-  Blob& allocate_on_heap(const Loan& loan);
+  Blob& allocate_on_heap(std::size_t descriptor_size, std::size_t storage_size) const;
   void fill(std::byte* start) const;
 
   int job_;

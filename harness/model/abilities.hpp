@@ -20,7 +20,7 @@ struct Entry {
   std::vector<Manner> manners;
   /// The names of the tensors that the path can describe.
   Strings carries;
-  /// A user's function: its result may hold the argument, and is never looked at.
+  /// A user's function: it may return anything, and its result may hold the argument.
   bool opaque = false;
   /// An exporter of fresh memory: it does not show the tensor that it is asked of.
   bool allocates = false;
@@ -28,7 +28,14 @@ struct Entry {
   std::string carrier;
   /// The functions that successive re-imports of a tensor call, in turn; none if it cannot.
   Strings reimporters;
+  /// For a check: the arguments to call it with, its examples first.
+  std::vector<Tensor> arguments;
 };
+
+inline constexpr const char* call_path = "call";
+/// For a PATH[.ENTRY].
+inline bool is_of_a_check(const std::string& id) { return split(id, '.').front() == call_path; }
+inline bool is_check(const Entry& entry) { return entry.path == call_path; }
 
 /// PATH[.ENTRY], as in a case id.
 inline std::string id_of(const Entry& entry) {
@@ -71,5 +78,10 @@ struct Abilities {
   /// It was not promised to bear several threads, and the user has not asked for them.
   bool threads_withheld = false;
 };
+
+/// Whether it comes from a checks file.
+inline bool has_checks(const Abilities& target) {
+  return !target.importers.empty() && is_check(target.importers.front());
+}
 
 }  // namespace lifetime

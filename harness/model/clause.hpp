@@ -21,8 +21,10 @@ enum class Clause : std::uint8_t {
   released_under_tensor,  // the holder
   array_moved,            // the holder
   freed_under_tensor,     // the holder
+  argument_released,      // the array, the parameter
   buffer_ended_early,
   touched_after_release,  // the part
+  argument_touched,       // the parameter
   transient_touched,
   wrong_argument,
   released_under_export,   // the holder
@@ -34,8 +36,20 @@ enum class Clause : std::uint8_t {
   export_data_changed,     // the holder
   export_data_unreadable,  // the holder
   export_data_reused,      // the holder
+  result_freed_in_call,    // the array
+  result_freed_by_call,    // the array
+  result_freed,            // the array
+  result_on_stack,         // the array
+  result_unreadable,       // the array
+  result_changed,          // the array
+  result_overwritten,      // the array
   owner_alive,             // the holder
   source_alive,
+  argument_referenced,  // the parameter
+  references_gained,    // the object, the references, the calls
+  references_kept,      // the object, the references
+  references_stolen,    // the object, the references, the calls
+  object_freed,         // the object
   counter_piles_up,
   heap_grows,            // the exchanges, the blocks lost
   unmetered_heap_grows,  // the exchanges, the bytes lost

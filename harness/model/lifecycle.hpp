@@ -19,6 +19,7 @@ const Strings& names_of(LoopLength);
 
 inline constexpr int no_holder = -1;
 inline constexpr std::string_view other_shape = "other-shape";
+inline constexpr std::string_view example = "example";
 
 struct Step {
   Verb verb = Verb::collect;
@@ -30,7 +31,7 @@ struct Step {
   std::string call;
   /// Which of the target's allocations in this step fails, from 1; 0 for none.
   int failing_allocation = 0;
-  /// For `import` and `make`: a description, or `other_shape`. Empty for the case's own tensor.
+  /// For `import` and `make`: a description, `other_shape` or `example`. Empty for the case's own.
   std::string tensor;
 };
 
@@ -45,6 +46,8 @@ struct Holder {
   std::string tensor;
 };
 
+enum class Audience : std::uint8_t { libraries, pairs, checks };
+
 struct Lifecycle {
   std::string name;
   std::string about;
@@ -56,8 +59,8 @@ struct Lifecycle {
   LoopLength loop = LoopLength::screen;
   /// The catalogue revision that added it; 0 for a user's own.
   int since = 0;
-  /// Only pairs of targets run it.
-  bool for_pairs = false;
+  /// For a built-in one: the kind of target that runs it.
+  Audience audience = Audience::libraries;
 };
 
 Role role_of(const Lifecycle& lifecycle);

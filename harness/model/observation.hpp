@@ -18,7 +18,7 @@ enum class EventKind : std::uint8_t {
   step_refused,
   /// The step was not run, because its holder was never made.
   step_skipped,
-  /// `value` holds `loan` flags.
+  /// `value` holds `loan` flags. For a check's argument, `text` names the parameter.
   lent,
   /// `value` holds `release_by` flags.
   released,

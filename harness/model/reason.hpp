@@ -33,6 +33,8 @@ enum class Why : std::uint8_t {
   wore_out,  // the target's words
   journal_full,
   blobs_full,
+  example_raised,  // the exception, its traceback
+  too_slow_to_vary,
 
   // A part of a case was not checked.
   reimport_abandoned,
@@ -52,6 +54,14 @@ enum class Why : std::uint8_t {
   growth_open,
   growth_behind_blobs,
   growth_reachable,
+  call_is_slow,
+  callable_raised,    // the exception
+  array_unreadable,   // the array, the exception
+  array_off_cpu,      // the array
+  result_is_stream,   // the object
+  result_too_large,
+  passed_as_it_is,  // the parameter, its type
+  numpy_hides_frees,
 
   // A meter is off, or blind in part.
   missed_planted_release,
@@ -76,7 +86,7 @@ enum class Why : std::uint8_t {
   has_no_count,
   free_not_watched,
   never_calls_malloc,
-  results_not_inspected,
+  has_no_numpy,
 
   // Lifecycles cannot run. The fields are a manner or nothing, and then the lifecycles.
   lacks_import,
@@ -88,6 +98,7 @@ enum class Why : std::uint8_t {
   lacks_shutdown,
   lacks_mutation,
   lacks_operation,
+  lacks_function,
   lacks_manner,
   lacks_path,
   lacks_threads_option,

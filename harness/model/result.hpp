@@ -60,6 +60,7 @@ enum class Happening : std::uint8_t {
   capsule_renamed,
   capsule_not_renamed,
   capsule_taken_again,
+  argument_gone,  // the parameter
   is_copy,   // the holder
   is_alias,  // the holder
   looked,    // the function
@@ -105,6 +106,8 @@ enum class Fact : std::uint8_t {
   aborted,
   /// It had only a screen, which showed no growth.
   screened,
+  /// The check raised on its own examples.
+  example_raised,
 };
 const Strings& names_of(Fact);
 

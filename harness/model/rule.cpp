@@ -33,17 +33,21 @@ constexpr auto rules = std::to_array<RuleInfo>({
      "keeping the exporting object is a warning.",
      "After the release, a holder's data address still lies inside the blob.",
      "Let every tensor and view share ownership of the import, or copy before releasing. On the "
-     "buffer protocol, hold the Py_buffer and not just the object.",
+     "buffer protocol, hold the Py_buffer and not just the object. A function that returns a view "
+     "of its argument must make the argument the view's base or owner.",
      {.symptoms = {dangling_export, use_after_release, wrong_data, crash, owner_leak, memory_error},
       .explains_growth = true,
-      .shown_by_reading = true}},
+      .shown_by_reading = true},
+     "returns a view that does not keep its argument alive"},
     {use_after_release,
      "use-after-release",
      "touches a tensor after releasing it",
      "A blob's struct, shape, strides or data were touched after its release.",
      "The deleter protects the blob's pages, and the fault handler records the touch.",
-     "The deleter frees the struct too. Copy out what you need first, and call the deleter last.",
-     {.symptoms = {wrong_data, crash}, .is_recorded = true, .meter = Meter::guard_pages}},
+     "The deleter frees the struct too. Copy out what you need first, and call the deleter last. "
+     "An object that keeps a pointer into an array must keep a reference to the array.",
+     {.symptoms = {wrong_data, crash}, .is_recorded = true, .meter = Meter::guard_pages},
+     "touches an argument that is gone"},
     {wrong_deleter_argument,
      "wrong-deleter-argument",
      "gives the deleter the wrong pointer",
@@ -57,24 +61,28 @@ constexpr auto rules = std::to_array<RuleInfo>({
      "dangling-export",
      "leaves a live export dangling",
      "A live export's data, shape or strides were freed or overwritten. It is a warning if the "
-     "adapter marks the operation as a documented hazard.",
+     "adapter marks the operation as a documented hazard. An array that a function returns is an "
+     "export too; if the next call only overwrites it, that is a warning.",
      "The harness watches the export's addresses for a free, allocates arrays of the same size, "
      "and compares the export with what it was.",
      "Let the export own a reference to the storage, not to the mutable tensor, and give it its "
-     "own copy of shape and strides.",
+     "own copy of shape and strides. Give a returned array a base that owns its memory, or copy.",
      {.symptoms = {use_after_release, wrong_data, crash, memory_error},
       .explains_growth = true,
       .shown_by_reading = true,
-      .twin = early_release}},
+      .twin = early_release},
+     "returns an array over memory that it does not keep"},
     {owner_leak,
      "owner-leak",
      "keeps an owner alive after everything is dropped",
      "An owner or a source object is still referenced when all holders are dropped. Keeping a "
-     "bounded number of them is a warning.",
+     "bounded number of them is a warning. So it is for a call that adds a reference to an "
+     "argument, or to a shared object such as a module, a type or a dtype.",
      "A weak reference, or the reference count, after a collection.",
      "Give back the reference on every path: when an export is refused, and when its capsule is "
-     "never consumed.",
-     {.explains_growth = true, .keeps = true, .twin = missed_release}},
+     "never consumed, and when a function raises.",
+     {.explains_growth = true, .keeps = true, .twin = missed_release},
+     "keeps a reference that it should give back"},
     {deferred_release,
      "deferred-release",
      "leaves native objects to the garbage collector",
@@ -91,7 +99,8 @@ constexpr auto rules = std::to_array<RuleInfo>({
      "through a loop of sixteen times --iterations in a fresh process.",
      "Free what the stack in the finding allocates, also when the exchange fails, or bound the "
      "cache that keeps it.",
-     {.is_growth = true, .meter = Meter::heap}},
+     {.is_growth = true, .meter = Meter::heap},
+     "loses heap memory"},
     {rss_growth,
      "rss-growth",
      "loses memory outside the heap as it exchanges tensors",
@@ -100,7 +109,8 @@ constexpr auto rules = std::to_array<RuleInfo>({
      "a fresh process.",
      "Look for an mmap without its munmap, or a private allocator that is never given its blocks "
      "back.",
-     {.is_growth = true, .meter = Meter::size}},
+     {.is_growth = true, .meter = Meter::size},
+     "loses memory outside the heap"},
     {exception_lost, "exception-lost", "loses a pending exception during a release",
      "A release cleared or replaced a pending exception.",
      "The harness sets an exception, drops the holder, and looks for the same exception.",
@@ -154,6 +164,17 @@ constexpr auto rules = std::to_array<RuleInfo>({
      "The stacks show both accesses. A deleter may run on any thread, so reference counts must be "
      "atomic, and shared tables locked.",
      {.symptoms = {wrong_data, crash}, .explains_growth = true, .is_recorded = true}},
+    {stolen_reference,
+     "stolen-reference",
+     "drops a reference that it does not own",
+     "A call left an object with fewer references than it has holders.",
+     "The harness adds spare references to the arguments and to the shared objects that the call "
+     "may touch, repeats the call, and sees a count fall with every call.",
+     "Arguments are borrowed. Call Py_INCREF before you return one, or pass one to a function that "
+     "steals, such as PyTuple_SetItem, PyArray_SetBaseObject or, for a dtype, PyArray_FromAny.",
+     {.symptoms = {double_release, early_release, use_after_release, dangling_export, owner_leak,
+                   missed_release, crash, memory_error},
+      .explains_growth = true}},
 });
 static_assert(is_in_order(rules, &RuleInfo::rule));
 

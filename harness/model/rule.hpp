@@ -28,6 +28,7 @@ enum class Rule : std::uint8_t {
   hang,
   memory_error,
   data_race,
+  stolen_reference,
 };
 const Strings& names_of(Rule);
 
@@ -75,6 +76,8 @@ struct RuleInfo {
   std::string_view seen_by;
   std::string_view mend;
   RuleTraits traits;
+  /// Completes "check_blend ...", where `headline` would not fit a check.
+  std::string_view headline_of_a_check;
 };
 
 std::span<const RuleInfo> all_rules();

@@ -28,7 +28,7 @@ int allocation_number(std::string_view word) {
 }
 
 bool names_a_tensor(const std::string& word) {
-  if (!contains(word, '[')) return word == other_shape;
+  if (!contains(word, '[')) return word == other_shape || word == example;
   require(word.ends_with(']'), "write the tensor without spaces, as in 'int8[2,3]'");
   require(is_makeable(parse_tensor(word)),
           text("the tensor '{}' needs a known dtype, extents from 0 up, and {} at most", word,

@@ -24,11 +24,30 @@ void add_stride_tags(Strings& tags, const Tensor& tensor) {
   }
 }
 
+/// Every call lends, outlives and reads, so only what goes beyond that sets one apart.
+Strings tags_of_calls(const Lifecycle& lifecycle) {
+  Strings tags;
+  add_if(tags, std::ranges::count(lifecycle.steps, Verb::import_blob, &Step::verb) > 1,
+         "a second call");
+  for (const Step& step : lifecycle.steps) {
+    const bool calls_a_result =
+        step.verb == Verb::call &&
+        std::ranges::find(lifecycle.steps, step.subject, &Step::result)->verb == Verb::call;
+    add_if(tags, calls_a_result, "a call of the result");
+    add_if(tags, step.verb == Verb::share, info_of(step.verb).tag);
+    add_if(tags, step.failing_allocation > 0, "a failed allocation");
+    if (const MannerInfo* how = find_manner(step.verb, step.manner)) add_once(tags, how->tag);
+  }
+  return tags;
+}
+
 }  // namespace
 
 Strings tags_of(const Tensor& tensor) {
   Strings tags;
-  if (tensor.chosen_by_target) return tags;
+  for (const Variation& variation : tensor.variations)
+    std::ranges::move(tags_of(variation), std::back_inserter(tags));
+  if (tensor.chosen_by_target || tensor.stands_for_arguments) return tags;
   const auto count = element_count(tensor.shape);
   const auto range = byte_range(tensor);
   const bool negative = std::ranges::any_of(tensor.shape, [](auto extent) { return extent < 0; });
@@ -58,6 +77,7 @@ Strings tags_of(const Tensor& tensor) {
 }
 
 Strings tags_of(const Lifecycle& lifecycle) {
+  if (has_verb(lifecycle, Verb::call)) return tags_of_calls(lifecycle);
   Strings tags;
   std::set<int> live;
   std::vector<int> parents(lifecycle.holders.size(), no_holder);

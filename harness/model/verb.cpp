@@ -81,6 +81,21 @@ const std::vector<VerbInfo>& verbs() {
        .without = Why::lacks_import,
        .tag = "a re-import",
        .effort = 2},
+      {.verb = Verb::call,
+       .name = "call",
+       .holder_letter = 'r',
+       .takes_holder = true,
+       .may_fail = true,
+       .need = Need::offer,
+       .without = Why::lacks_function},
+      {.verb = Verb::share,
+       .name = "share",
+       .holder_letter = 'e',
+       .takes_holder = true,
+       .need = Need::offer,
+       .without = Why::lacks_function,
+       .tag = "an export of the result",
+       .effort = 9},
   };
   return rows;
 }

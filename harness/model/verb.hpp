@@ -19,6 +19,8 @@ enum class Verb : std::uint8_t {
   end,
   exit,
   reimport,
+  call,
+  share,
 };
 const Strings& names_of(Verb);
 

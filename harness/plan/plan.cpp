@@ -1,5 +1,6 @@
 #include "harness/plan/plan.hpp"
 
+#include <array>
 #include <map>
 
 namespace lifetime {
@@ -68,10 +69,26 @@ bool supports(const Entry& entry, const Lifecycle& lifecycle, Verb verb) {
   });
 }
 
-/// A user's function is opaque: what it returns can only be dropped.
-bool only_drops(const Lifecycle& lifecycle) {
+/// A user's function may return anything, which is no tensor to view, export or change.
+bool suits_a_function(const Lifecycle& lifecycle) {
   return std::ranges::all_of(lifecycle.steps, [](const Step& step) {
-    return step.subject == no_holder || step.verb == Verb::drop;
+    return step.subject == no_holder ||
+           contains(std::array{Verb::drop, Verb::read, Verb::call, Verb::share}, step.verb);
+  });
+}
+
+/// Whether the lifecycle is meant for such a target at all. If not, the target does not lack it.
+bool is_meant_for(const Lifecycle& lifecycle, const Abilities& target) {
+  if (is_pair(target.name)) return has_verb(lifecycle, Verb::reimport);
+  if (lifecycle.since == 0) return true;
+  if (has_checks(target)) return lifecycle.audience == Audience::checks;
+  return lifecycle.audience == Audience::libraries &&
+         (contains(target.verbs, Verb::call) || !has_verb(lifecycle, Verb::call));
+}
+
+bool can_vary(const Entry& check, const Tensor& arguments) {
+  return std::ranges::all_of(arguments.variations, [&](const Variation& variation) {
+    return std::ranges::count(check.arguments, std::vector{variation}, &Tensor::variations) > 0;
   });
 }
 
@@ -92,9 +109,12 @@ bool fits(const Case& candidate) {
   if (candidate.importer != no_entry) {
     const Entry& importer = candidate.target->importers[candidate.importer];
     if (!supports(importer, lifecycle, Verb::import_blob)) return false;
-    if (importer.opaque && !only_drops(lifecycle)) return false;
+    if (importer.opaque && !suits_a_function(lifecycle)) return false;
+    if (is_check(importer) && !has_verb(lifecycle, Verb::call)) return false;
     if (importer.reimporters.empty() && has_verb(lifecycle, Verb::reimport)) return false;
   }
+  const bool calls = has_verb(lifecycle, Verb::call) || has_verb(lifecycle, Verb::share);
+  if (calls && role_of(lifecycle) == Role::producer) return false;
   if (candidate.exporter == no_entry) return true;
   const Entry& exporter = candidate.target->exporters[candidate.exporter];
   const bool is_about_owner = has_verb(lifecycle, Verb::mutate) ||
@@ -117,8 +137,7 @@ class Planner {
 
   Plan plan() {
     for (const Lifecycle& lifecycle : catalogue_.lifecycles) {
-      if (is_pair(target_.name) ? !has_verb(lifecycle, Verb::reimport) : lifecycle.for_pairs)
-        continue;
+      if (!is_meant_for(lifecycle, target_)) continue;
       const Reason missing = add_lifecycle(lifecycle);
       if (!missing) continue;
       auto known = std::ranges::find_if(plan_.lacks, [&](const Reason& other) {
@@ -170,9 +189,15 @@ class Planner {
       add(made_tensor());
       return;
     }
+    if (is_check(pattern.entry()) && !lifecycle.tensors.starts_with("of ")) {
+      for (const Tensor& arguments : pattern.entry().arguments) {
+        if (lifecycle.tensors != "one" || is_example(arguments)) add(arguments);
+      }
+      return;
+    }
     for (const Tensor& tensor : catalogue_.tensors) {
-      const bool selected =
-          lifecycle.tensors == "all" || contains(tensor.groups, lifecycle.tensors);
+      const bool selected = (lifecycle.tensors == "all" && !tensor.stands_for_arguments) ||
+                            contains(tensor.groups, lifecycle.tensors);
       if (selected && carries(pattern, tensor)) add(tensor);
     }
   }
@@ -226,6 +251,8 @@ std::optional<Case> case_on(const Abilities& target, int entry, const SharedLife
 }
 
 bool is_offered(const Entry& importer, const Tensor& tensor) {
+  if (is_check(importer) || tensor.stands_for_arguments)
+    return is_check(importer) && tensor.stands_for_arguments && can_vary(importer, tensor);
   // A user's function computes, and has promised nothing about odd descriptors.
   return contains(importer.carries, tensor.name) &&
          (!importer.opaque || legality(tensor) == Legality::legal);

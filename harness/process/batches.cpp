@@ -2,7 +2,7 @@
 
 #include <map>
 #include <span>
-#include <utility>
+#include <tuple>
 
 namespace lifetime {
 
@@ -12,16 +12,19 @@ std::deque<std::vector<std::size_t>> split_into_batches(const std::vector<Task>&
   const std::size_t most = alone ? 1 : 256;
   std::deque<std::vector<std::size_t>> batches;
   const auto company_of = [&](const Task& task) {
-    return std::pair(!has_verb(*task.subject.lifecycle, Verb::exit), task.subject.may_corrupt());
+    const Case& subject = task.subject;
+    // Where a process is cheap, no check has to run in what another has left behind.
+    const int check = forks && subject.tensor->stands_for_arguments ? subject.importer : no_entry;
+    return std::tuple(!has_verb(*subject.lifecycle, Verb::exit), subject.may_corrupt(), check);
   };
   // Those that exit come first, since a shutdown is slow.
-  std::map<std::pair<bool, bool>, std::vector<std::size_t>> companies;
+  std::map<std::tuple<bool, bool, int>, std::vector<std::size_t>> companies;
   for (std::size_t index = 0; index < tasks.size(); ++index)
     companies[company_of(tasks[index])].push_back(index);
   for (const auto& [company, indices] : companies) {
     // A case that may corrupt its process has it to itself. Where a process costs a whole load of
     // the target, such cases share one, and the inquiry runs again those that fail in it.
-    const std::size_t size = company.second && forks ? 1 : most;
+    const std::size_t size = std::get<1>(company) && forks ? 1 : most;
     for (std::size_t first = 0; first < indices.size(); first += size) {
       const auto part = std::span(indices).subspan(first, std::min(size, indices.size() - first));
       batches.emplace_back(part.begin(), part.end());

@@ -60,10 +60,11 @@ std::optional<Abilities> Pool::load() {
       slot.worker.advance();
       if (slot.worker.state() != Worker::State::idle) continue;
       Abilities abilities = slot.worker.greeting().abilities;
+      if (has_checks(abilities)) abilities.name = launch_.checks_name;
       if (!launch_.name.empty()) abilities.name = launch_.name;
       check_names(abilities);
-      abilities.threads_withheld =
-          !launch_.threads && std::erase(abilities.manners, Manner::on_threads) > 0;
+      abilities.threads_withheld = !launch_.threads.value_or(!has_checks(abilities)) &&
+          std::erase(abilities.manners, Manner::on_threads) > 0;
       forks_ = slot.worker.greeting().forks;
       blind_spots_ = abilities.blind_spots;
       return abilities;

@@ -18,6 +18,8 @@ struct Launch {
   std::string spec;
   /// Its name in case ids, where that does not come from the adapter.
   std::string name;
+  /// The same, if it turns out to be a checks file.
+  std::string checks_name;
   HostKind host = HostKind::managed;
   /// Starts a worker of that host.
   Strings command;
@@ -36,8 +38,9 @@ struct Launch {
   std::shared_ptr<void> scratch;
   /// The command and the environment are made for it already.
   Tool under = Tool::none;
-  /// Whether the target may be called from several threads at once.
-  bool threads = true;
+  /// Whether the target may be called from several threads at once. If it is empty, an adapter
+  /// says so itself, and a checks file is not.
+  std::optional<bool> threads;
 };
 
 using Seconds = std::chrono::duration<double>;

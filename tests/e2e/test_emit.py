@@ -252,8 +252,8 @@ def test_what_has_no_row_is_refused(option, what):
         *("--dtype=float32", f"--tensors={json.dumps([tensor])}"),
         *("--clause=deleter-not-called", "--at-step=-1", "--in-loop=0"),
     ]
-    program = cli.BUILD / "lib/lifetime-check/python/emit.py"
-    command = [sys.executable, "-B", program, *options, option]
+    program = cli.BUILD / "lib/lifetime-check/python/answer.py"
+    command = [sys.executable, "-B", program, "emit", *options, option]
     done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
     assert done.returncode == 1
     assert done.stdout.startswith(f"scripts do not cover {what}")

@@ -45,7 +45,7 @@ def test_more_addresses_than_can_be_watched(unruly, write):
 
 def test_more_frees_in_one_export_than_can_be_held_back(unruly):
     result = unruly("frees-a-lot", only=["*/own-export-first/vector"])
-    assert "freed more than 65,536 blocks" in result.out
+    assert "freed more than 1,048,576 blocks" in result.out
     assert (result.findings, result.not_checked) == ([], 1)
 
 

@@ -158,7 +158,7 @@ static int give(void* handle, DLManagedTensor** out) {
   exported->managed.dl_tensor.shape = &exported->length;
   if (!does("recycles")) ++tensor->references;
   if (does("reallocates-in-export")) grow(tensor);
-  for (int i = 0; i < 70000 && does("frees-a-lot"); ++i) {
+  for (int i = 0; i < 1100000 && does("frees-a-lot"); ++i) {
     void* volatile block = malloc(1);
     free(block);
   }

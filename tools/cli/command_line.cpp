@@ -69,7 +69,7 @@ void add_target_options(CLI::App& command, CheckOptions& options) {
       ->type_name("TENSOR");
   command.add_flag_function(
       "--threads,!--no-threads", [&target](std::int64_t count) { target.threads = count > 0; },
-      "Also call a python: target from several threads at once");
+      "Also call a check or a python: target from several threads at once");
   add_repeatable(command, "--lifecycle", options.lifecycle_files,
                  "Also run the lifecycle in this file")
       ->type_name("FILE");

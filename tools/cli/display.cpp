@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 #include <iostream>
+#include <span>
 
 #include "harness/model/escaping.hpp"
 
@@ -58,7 +59,13 @@ void print_outcome(const Run& run, const Outcome& outcome) {
     standard_output().line(outcome.verdict,
                            outcome.status == ExitStatus::passed ? Tone::good : Tone::error);
   }
-  for (const std::string& obstacle : outcome.obstacles) print_error(obstacle);
+  for (const std::string& obstacle : outcome.obstacles) {
+    // A traceback may follow the message.
+    const Strings lines = split(obstacle, '\n');
+    print_error(lines.front());
+    for (const std::string& line : std::span(lines).subspan(1))
+      Console(std::cerr, false).line("  " + line);
+  }
 }
 
 ProgressDisplay::ProgressDisplay() : is_terminal_(is_capable_terminal(STDERR_FILENO)) {}

@@ -24,7 +24,7 @@ void emit_script(const Launch& launch, const Replay& replay, const std::string& 
       *std::ranges::min_element(result.violations, {}, &Violation::severity);
   Strings command{"env"};
   command.insert(command.end(), launch.environment.begin(), launch.environment.end());
-  command.insert(command.end(), {launch.command.front(), installed("python/emit.py")});
+  command.insert(command.end(), {launch.command.front(), installed("python/answer.py"), "emit"});
   const auto add = [&](const char* option, const std::string& value) {
     command.push_back(text("--{}={}", option, value));
   };

@@ -31,7 +31,8 @@ void print_overview(Console& console, const Catalogue& catalogue) {
   }
   targets.insert(targets.end(), {{"python:MODULE", "any module with from_dlpack"},
                                  {"python:MODULE:FUNCTION", "any function that takes a tensor"},
-                                 {"FILE.py, FILE.so", "your own adapter"},
+                                 {"FILE.py", "a checks file, or your own adapter"},
+                                 {"FILE.so", "your own native adapter"},
                                  {"FILE.jar, FILE.dll", "your own adapter, for the JVM or .NET"}});
   Rows faults;
   for (const reference::FaultInfo& fault : reference::faults) {

@@ -10,6 +10,8 @@ namespace lifetime {
 namespace {
 
 constexpr const char* examples = R"(Examples:
+  lifetime-check init myext                           write starter checks for an extension
+  lifetime-check run checks.py                        run the check_* functions of that file
   lifetime-check run                                  check the embedded reference library
   lifetime-check run torch --python env/bin/python    check the PyTorch in that environment
   lifetime-check run python:mylib --make mylib:ones   check a module that has from_dlpack
@@ -39,6 +41,7 @@ class HelpFormatter : public CLI::Formatter {
 class Commands {
  public:
   Commands(CLI::App& app, Strings typed) : app_(app), typed_(std::move(typed)) {
+    add_init();
     add_run();
     add_list();
     add_explain();
@@ -61,6 +64,16 @@ class Commands {
       chosen_ = [options, command] { return command(*options); };
     };
     return {*app_.add_subcommand(name, about)->callback(choose), *options};
+  }
+
+  void add_init() {
+    auto [command, options] =
+        add("init", "Write a starter checks file and config for a module", init_command);
+    command.add_option("MODULE", options.module, "It is imported, and nothing in it is called")
+        ->required();
+    command.add_option("--python", options.python, "The interpreter that has it [python3]")
+        ->type_name("EXE");
+    add_file_option(command, "--checks", options.checks, "The file to write [checks.py]");
   }
 
   void add_run() {
@@ -96,7 +109,7 @@ class Commands {
   void add_replay() {
     auto [command, options] = add("replay", "Run one case step by step", replay_command);
     command.add_option("CASE", options.case_id, "TARGET/PATH/LIFECYCLE/TENSOR")->required();
-    add_repeatable(command, "--adapter", options.adapters, "The file of your own adapter")
+    add_repeatable(command, "--adapter", options.adapters, "Your checks file, or your own adapter")
         ->type_name("FILE");
     add_file_option(command, "--emit", options.emit,
                     "Write a Python script that shows the finding");

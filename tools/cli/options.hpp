@@ -83,6 +83,12 @@ struct ListOptions {
   CheckOptions check;
 };
 
+struct InitOptions {
+  std::string module;
+  std::string python;
+  std::string checks = "checks.py";
+};
+
 struct ReplayOptions {
   std::string case_id;
   /// The adapter's file, where the case id has only its name; both targets, for a pair.

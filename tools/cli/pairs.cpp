@@ -27,7 +27,7 @@ Launch pair_of(const Launch& producer, const Launch& consumer) {
   Launch pair = producer;
   pair.spec = text("{}{}{}", producer.spec, pair_mark, consumer.spec);
   pair.name.clear();
-  pair.threads = producer.threads && consumer.threads;
+  pair.threads = producer.threads.value_or(true) && consumer.threads.value_or(true);
   pair.target_words = {pair_kind};
   replay_without_adapter(pair);
   for (const Launch* side : {&producer, &consumer}) {

@@ -39,11 +39,17 @@ std::vector<ConfiguredTarget> chosen_targets(const Strings& specs, const CheckOp
       std::error_code ignored;
       const bool is_same_file =
           is_adapter_file(spec) && std::filesystem::equivalent(target.spec, spec, ignored);
-      return target.name == spec || (target.spec == spec || is_same_file);
+      const bool is_its_stem = !is_built_in(spec) && target.name.empty() &&
+                               target.spec.ends_with(".py") && checks_name(target.spec) == spec;
+      return target.name == spec || target.spec == spec || is_same_file || is_its_stem;
     };
     const std::size_t before = chosen.size();
     std::ranges::copy_if(config.targets, std::back_inserter(chosen), is_meant);
-    if (chosen.size() == before) chosen.push_back({spec});
+    if (chosen.size() > before) continue;
+    // A case id has only the stem of its checks file.
+    std::error_code ignored;
+    const bool is_stem = !is_built_in(spec) && std::filesystem::exists(spec + ".py", ignored);
+    chosen.push_back({is_stem ? spec + ".py" : spec});
   }
   return chosen;
 }

@@ -14,10 +14,6 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view adapter_suffix = "_adapter.py";
 
-bool is_dotted_name(const std::string& name) {
-  return std::ranges::all_of(split(name, '.'), is_plain_name);
-}
-
 bool is_function_reference(const std::string& reference) {
   const Strings parts = split(reference, ':');
   return parts.size() == 2 && std::ranges::all_of(parts, is_dotted_name);
@@ -80,6 +76,7 @@ Launch file_launch(const std::string& spec, const TargetOptions& options) {
   const fs::path file = fs::absolute(spec);
   Launch launch = spec.ends_with(".py") ? python_launch("file", file, options)
                                         : native_launch(file, options.lib, options);
+  if (spec.ends_with(".py")) launch.checks_name = checks_name(spec);
   add_argument(launch.replay_arguments, "--lib", options.lib);
   add_argument(launch.replay_arguments, "--adapter", spec);
   return launch;
@@ -134,6 +131,14 @@ Launch launch_by_kind(const std::string& spec, const TargetOptions& options) {
   return is_adapter_file(spec) ? file_launch(spec, options) : built_in_launch(spec, options);
 }
 
+Strings built_in_targets() {
+  Strings known = python_targets();
+  known.emplace_back("reference");
+  for (const NativeLibrary& library : native_libraries) known.emplace_back(library.name);
+  for (const ManagedRuntime& runtime : managed_runtimes) known.emplace_back(runtime.target);
+  return known;
+}
+
 }  // namespace
 
 Strings python_targets() {
@@ -147,6 +152,21 @@ Strings python_targets() {
   return names;
 }
 
+bool is_dotted_name(const std::string& name) {
+  return std::ranges::all_of(split(name, '.'), is_plain_name);
+}
+
+std::string checks_name(const std::string& file) {
+  std::string name;
+  for (const char letter : fs::path(file).stem().string()) {
+    const bool is_plain = is_plain_name({&letter, 1}) || (letter == '.' && !name.empty());
+    if (is_plain || (!name.empty() && !name.ends_with('-'))) name += is_plain ? letter : '-';
+  }
+  return is_dotted_name(name) ? name : "checks";
+}
+
+bool is_built_in(const std::string& spec) { return contains(built_in_targets(), spec); }
+
 bool is_adapter_file(const std::string& spec) {
   return !spec.starts_with("python:") &&
          contains(Strings{".py", ".so", ".jar", ".dll"}, fs::path(spec).extension().string());
@@ -159,10 +179,7 @@ void replay_without_adapter(Launch& launch) {
 }
 
 void check_spec(const std::string& spec) {
-  Strings known = python_targets();
-  known.emplace_back("reference");
-  for (const NativeLibrary& library : native_libraries) known.emplace_back(library.name);
-  for (const ManagedRuntime& runtime : managed_runtimes) known.emplace_back(runtime.target);
+  Strings known = built_in_targets();
   const std::string subject = python_subject(spec);
   std::error_code ignored;
   if (contains(known, spec) || is_dotted_name(subject) || is_function_reference(subject)) return;
@@ -183,7 +200,7 @@ void check_spec(const std::string& spec) {
                           spec, suggestion(spec, known)));
   }
   if (!fs::is_regular_file(spec, ignored))
-    throw InputError(text("there is no adapter file '{}'; check the path", spec));
+    throw InputError(text("there is no adapter file or checks file '{}'; check the path", spec));
 }
 
 Launch launch_for(const std::string& spec, const TargetOptions& options) {
@@ -191,7 +208,7 @@ Launch launch_for(const std::string& spec, const TargetOptions& options) {
   Launch launch = launch_by_kind(spec, options);
   launch.spec = spec;
   // An adapter says whether its library bears threads. A bare module or function has not.
-  launch.threads = options.threads.value_or(python_subject(spec).empty());
+  launch.threads = python_subject(spec).empty() ? options.threads : options.threads.value_or(false);
   if (options.threads == true) launch.replay_arguments.emplace_back("--threads");
   launch.tensors = users_tensors(options.tensors);
   launch.preload = installed("liblifetime_check_heap.so");

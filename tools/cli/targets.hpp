@@ -20,4 +20,12 @@ void replay_without_adapter(Launch& launch);
 /// Whether the target is named by its adapter's file.
 bool is_adapter_file(const std::string& spec);
 
+bool is_built_in(const std::string& spec);
+
+/// Plain names with dots between them, as a module has.
+bool is_dotted_name(const std::string& name);
+
+/// The name that the checks in this file have in case ids: its stem, made plain.
+std::string checks_name(const std::string& file);
+
 }  // namespace lifetime

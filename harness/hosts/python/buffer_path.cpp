@@ -201,14 +201,7 @@ class BufferExporter : public Exporter {
       : Exporter(entry_for(declared)), call_(declared.call) {}
 
   Exported export_tensor(Handle tensor, const Tensor&, Manner) override {
-    const Object exporter = call_(tensor);
-    auto exported = std::make_unique<BufferExport>();
-    const auto acquire = [&] {
-      return PyObject_GetBuffer(exporter.get(), &exported->view,
-                                request::strides | request::format);
-    };
-    if (!exporter || call_target(acquire) != 0) return take_exception();
-    return {std::move(exported)};
+    return take_buffer(call_(tensor));
   }
 
  private:
@@ -216,6 +209,15 @@ class BufferExporter : public Exporter {
 };
 
 }  // namespace
+
+Exported take_buffer(const Object& exporter) {
+  auto exported = std::make_unique<BufferExport>();
+  const auto acquire = [&] {
+    return PyObject_GetBuffer(exporter.get(), &exported->view, request::strides | request::format);
+  };
+  if (!exporter || call_target(acquire) != 0) return take_exception();
+  return {std::move(exported)};
+}
 
 void add_buffer_path(Registry registry, const Declaration& declared) {
   add_entry<BufferImporter, BufferExporter>(registry, declared);

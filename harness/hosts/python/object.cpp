@@ -23,15 +23,16 @@ Raised fetch_exception(bool normalized) {
   return {Object(type), Object(value), Object(traceback)};
 }
 
-std::string describe_pending_exception() {
-  const Raised raised = fetch_exception(true);
-  if (!raised.value) return "";
+std::string words_of_exception(const Object& exception) {
+  if (!exception) return "";
   const Object line =
-      exception_describer ? Object::borrow(exception_describer)(raised.value.get()) : Object();
+      exception_describer ? Object::borrow(exception_describer)(exception.get()) : Object();
   const char* words = line ? PyUnicode_AsUTF8AndSize(line.get(), nullptr) : nullptr;
   PyErr_Clear();
   return words ? words : "an exception that cannot be shown";
 }
+
+std::string describe_pending_exception() { return words_of_exception(fetch_exception(true).value); }
 
 [[noreturn]] void throw_pending_exception() {
   const std::string words = describe_pending_exception();
@@ -93,6 +94,22 @@ Refusal take_exception() {
 Answer<Handle> as_answer(Object result) {
   if (!result) return take_exception();
   return result.release();
+}
+
+Answer<Handle> as_answer_or_exception(Object result) {
+  if (result) return result.release();
+  Raised raised = fetch_exception(true);
+  if (raised.value && raised.traceback)
+    PyException_SetTraceback(raised.value.get(), raised.traceback.get());
+  Answer<Handle> answer(Refusal{wants_refusal_words() ? words_of_exception(raised.value) : ""});
+  answer.value = raised.value.release();
+  return answer;
+}
+
+void set_exception_aside(const Work& work) {
+  Raised raised = fetch_exception(false);
+  work();
+  PyErr_Restore(raised.type.release(), raised.value.release(), raised.traceback.release());
 }
 
 bool keeps_pending_exception(const Work& work) {

@@ -57,6 +57,7 @@ class Object {
 };
 
 bool is_none(const Object& object);
+inline Object string_of(const std::string& words) { return Object(Py_BuildValue("s", words.c_str())); }
 Object boolean(bool value);
 
 /// Returns `result`, or throws CannotCheck with the pending exception if it is null.
@@ -70,6 +71,12 @@ Refusal take_exception();
 
 /// A call's result as a holder, or its exception as a refusal.
 Answer<Handle> as_answer(Object result);
+
+/// The same, but a refusal holds the exception and its traceback.
+Answer<Handle> as_answer_or_exception(Object result);
+
+/// Runs `work` with no exception pending, and then puts back the one that was.
+void set_exception_aside(const Work& work);
 
 /// Runs `work` with an exception pending, and says whether the same one still is.
 bool keeps_pending_exception(const Work& work);

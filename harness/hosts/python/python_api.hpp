@@ -48,6 +48,9 @@ struct Py_buffer {
 
 [[gnu::weak]] extern PyObject* PyExc_BufferError;
 [[gnu::weak]] extern PyObject* PyExc_ArithmeticError;
+[[gnu::weak]] extern PyObject PyTuple_Type;
+[[gnu::weak]] extern PyObject PyList_Type;
+[[gnu::weak]] extern PyObject PyDict_Type;
 
 [[gnu::weak]] void Py_IncRef(PyObject*);
 [[gnu::weak]] void Py_DecRef(PyObject*);
@@ -57,12 +60,21 @@ struct Py_buffer {
 [[gnu::weak]] PyObject* PyObject_Call(PyObject* callable, PyObject* tuple, PyObject* keywords);
 [[gnu::weak]] PyObject* PyObject_CallFunctionObjArgs(PyObject* callable, ...);
 [[gnu::weak]] PyObject* PyObject_Type(PyObject*);
+[[gnu::weak]] int PyType_IsSubtype(PyObject* type, PyObject* base);
+[[gnu::weak]] int PyCallable_Check(PyObject*);
 [[gnu::weak]] int PyObject_IsTrue(PyObject*);
 [[gnu::weak]] void PyObject_Free(void*);
 [[gnu::weak]] int PyObject_GetBuffer(PyObject*, Py_buffer*, int flags);
 [[gnu::weak]] void PyBuffer_Release(Py_buffer*);
 
 [[gnu::weak]] PyObject* PyTuple_Pack(ssize_t size, ...);
+[[gnu::weak]] PyObject* PyTuple_New(ssize_t size);
+[[gnu::weak]] int PyTuple_SetItem(PyObject*, ssize_t, PyObject* stolen);
+[[gnu::weak]] PyObject* PyTuple_GetItem(PyObject*, ssize_t);
+[[gnu::weak]] ssize_t PyTuple_Size(PyObject*);
+[[gnu::weak]] PyObject* PyList_GetItem(PyObject*, ssize_t);
+[[gnu::weak]] ssize_t PyList_Size(PyObject*);
+[[gnu::weak]] int PyDict_Next(PyObject*, ssize_t* place, PyObject** key, PyObject** value);
 [[gnu::weak]] ssize_t PySequence_Size(PyObject*);
 [[gnu::weak]] PyObject* PySequence_GetItem(PyObject*, ssize_t);
 [[gnu::weak]] PyObject* PyBool_FromLong(long);
@@ -86,7 +98,9 @@ struct Py_buffer {
 [[gnu::weak]] void PyErr_Clear();
 [[gnu::weak]] void PyErr_SetString(PyObject* type, const char* message);
 [[gnu::weak]] void PyErr_Fetch(PyObject** type, PyObject** value, PyObject** traceback);
+[[gnu::weak]] void PyErr_Restore(PyObject* type, PyObject* value, PyObject* traceback);
 [[gnu::weak]] void PyErr_NormalizeException(PyObject** type, PyObject** value, PyObject** trace);
+[[gnu::weak]] int PyException_SetTraceback(PyObject* exception, PyObject* traceback);
 
 [[gnu::weak]] PyThreadState* PyEval_SaveThread();
 [[gnu::weak]] void PyEval_RestoreThread(PyThreadState*);

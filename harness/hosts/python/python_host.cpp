@@ -24,6 +24,8 @@ constexpr auto paths = std::to_array<PythonPath>({
     {"dlpack-exchange", "DLPack C exchange API", add_exchange_path},
     {"buffer", "buffer protocol", add_buffer_path},
     {"arrow", "Arrow C data interface", add_arrow_path},
+    {"ndarray", "NumPy array", add_buffer_path},
+    {call_path, "check", add_check_path},
 });
 
 class PythonHost : public Host {
@@ -41,6 +43,7 @@ class PythonHost : public Host {
         settle_(bridge_.attribute("settle")) {
     describe_exceptions_with(bridge_.attribute("describe_exception"));
     describe_abilities();
+    if (bridge_.attribute("calls")) add_caller();
     for (const Object& call : adapter_.attribute("calls").items()) add_call(call);
     for (const Object& entry : bridge_.attribute("entries").items()) add_declaration(entry);
   }
@@ -167,6 +170,12 @@ class PythonHost : public Host {
     if (const Object forks = adapter_.attribute("fork")) abilities.survives_fork = forks.is_true();
   }
 
+  void add_caller() {
+    caller = std::make_unique<PythonCaller>(*this, bridge_);
+    abilities.verbs.insert(abilities.verbs.end(), {Verb::call, Verb::share, Verb::read});
+    if (bridge_.attribute("lacks_numpy").is_true()) abilities.lacks.push_back({Why::has_no_numpy});
+  }
+
   void add_call(const Object& declared) {
     abilities.calls.push_back(
         {declared.attribute("name").string(),
@@ -196,9 +205,10 @@ class PythonHost : public Host {
                                entry.attribute("call"),
                                entry.attribute("carrier_call"),
                                entry.attribute("reimport_call"),
-                               bridge_};
+                               bridge_,
+                               entry.attribute("bind"),
+                               static_cast<PythonCaller*>(caller.get())};
     path->add({*this, calls_}, declared);
-    if (declared.entry.opaque) add_once(abilities.lacks, {Why::results_not_inspected});
   }
 
   Object bridge_;

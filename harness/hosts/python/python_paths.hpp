@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/hosts/python/object.hpp"
+#include "harness/hosts/python/python_caller.hpp"
 
 namespace lifetime::python {
 
@@ -17,6 +17,9 @@ struct Declaration {
   Object reimport_call;
   /// The Python half of the host.
   Object bridge;
+  /// For a user's function: takes a source, and gives the call with it, not yet made.
+  Object bind;
+  PythonCaller* caller = nullptr;
 };
 
 /// Where a path puts what it makes of a declaration.
@@ -32,6 +35,10 @@ void add_dlpack_object_path(Registry registry, const Declaration& declared);
 void add_exchange_path(Registry registry, const Declaration& declared);
 void add_buffer_path(Registry registry, const Declaration& declared);
 void add_arrow_path(Registry registry, const Declaration& declared);
+void add_check_path(Registry registry, const Declaration& declared);
+
+/// Acquires the object's buffer. A null object stands for an exception.
+Exported take_buffer(const Object& exporter);
 
 template <class PathImporter, class PathExporter, class... Arguments>
 void add_entry(Registry registry, const Declaration& declared, Arguments... arguments) {
@@ -56,7 +63,11 @@ class CallingImporter : public Importer {
       : Importer(entry_for(declared, std::move(manners))),
         call_(declared.call),
         carrier_call_(declared.carrier_call),
-        reimport_call_(declared.reimport_call) {
+        reimport_call_(declared.reimport_call),
+        bind_(declared.bind),
+        caller_(declared.caller),
+        // Other sources can be used once, or lend a blob whenever they are.
+        is_repeatable_(entry.path == "buffer" || entry.path == "ndarray" || !entry.carrier.empty()) {
     // A user's function takes just the tensor.
     if (entry.opaque) std::erase(entry.manners, Manner::copy);
   }
@@ -69,6 +80,10 @@ class CallingImporter : public Importer {
 
  protected:
   Object hand_over(const Object& source, Manner manner = Manner::plain) const {
+    if (bind_ && !carrier_only_) {
+      const Object call = bind_(source.get());
+      return call ? caller_->invoke(call.get(), is_repeatable_) : Object();
+    }
     const Object& function = carrier_only_ ? carrier_call_ : call_;
     if (manner != Manner::copy) return call_target([&] { return function(source.get()); });
     return function.call_target_with(source.get(),
@@ -79,6 +94,9 @@ class CallingImporter : public Importer {
   Object call_;
   Object carrier_call_;
   Object reimport_call_;
+  Object bind_;
+  PythonCaller* caller_;
+  bool is_repeatable_;
   bool carrier_only_ = false;
 };
 

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import difflib
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from lifetime_check._checks.check import Check
 
 DLPACK_CAPSULES = ("dlpack-legacy", "dlpack-versioned")
 DLPACK_OBJECTS = ("dlpack-object-legacy", "dlpack-object-versioned")
@@ -23,12 +26,14 @@ class Entry(NamedTuple):
     path: str
     name: str
     function: str
-    call: Function | ExchangeTable
+    call: Function | ExchangeTable | Check
     opaque: bool = False
     carrier: str = ""
     carrier_call: Function | None = None
     reimporters: tuple[str, ...] = ()
     reimport_call: Function | None = None
+    # For a user's function: takes a source, and gives the call with it, not yet made.
+    bind: Function | None = None
 
 
 class Call(NamedTuple):

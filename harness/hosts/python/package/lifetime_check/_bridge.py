@@ -7,12 +7,12 @@ import platform
 import sys
 from collections.abc import Callable
 
-from lifetime_check import _sources
+from lifetime_check import _calls, _sources
 from lifetime_check._adapter import Adapter
+from lifetime_check._errors import describe_exception
 from lifetime_check._handover import with_reimport
 
 _FREE_THREADED = "t" in sys.abiflags
-_LONGEST_MESSAGE = 200
 
 # Entries of the type cache come and go, so clean loops are flat only without them.
 _clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
@@ -27,13 +27,6 @@ _EXPORT_KEYWORDS: dict[str, dict[str, object]] = {
     "old-version": {"max_version": (0, 8)},
     "future-version": {"max_version": (99, 0)},
 }
-
-
-def describe_exception(error: BaseException) -> str:
-    """The exception's type and first line, as text that can be encoded."""
-    lines = str(error).strip().splitlines()
-    described = ": ".join([type(error).__name__, *lines[:1]])[:_LONGEST_MESSAGE]
-    return described.replace("\0", "\\x00").encode(errors="backslashreplace").decode()
 
 
 class Bridge:
@@ -52,6 +45,9 @@ class Bridge:
             (with_reimport(adapter, entry) for entry in adapter.entries),
             key=lambda entry: 0 if entry.imports else (*_LOOK_ORDER, entry.path).index(entry.path),
         )
+        functions = {entry.path for entry in adapter.entries if entry.opaque}
+        self.calls = _calls if functions else None
+        self.lacks_numpy = "buffer" in functions and "ndarray" not in functions
         self.describe_exception = describe_exception
         self.count_references = sys.getrefcount
         self.exempt_survivors = gc.freeze

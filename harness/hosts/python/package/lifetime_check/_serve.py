@@ -5,11 +5,11 @@ from __future__ import annotations
 import ctypes
 import gc
 import sys
-import traceback
 
 from lifetime_check import _targets
 from lifetime_check._adapter import Adapter
-from lifetime_check._bridge import Bridge, describe_exception
+from lifetime_check._bridge import Bridge
+from lifetime_check._errors import explain_import
 from lifetime_check._pairs import pair_adapter
 
 
@@ -20,22 +20,6 @@ def _load_pair(arguments: list[str]) -> Adapter:
         sides.append(_targets.load(*target))
         sides[-1].name = name or sides[-1].name
     return pair_adapter(*sides)
-
-
-def _explain(error: BaseException, adapter_file: str) -> str:
-    if isinstance(error, _targets.TargetError):
-        return str(error)
-    if isinstance(error, ModuleNotFoundError):
-        return (
-            f"{sys.executable} has no module {error.name!r}; install it there, set PYTHONPATH, "
-            "or name another interpreter with --python"
-        )
-    frames = traceback.extract_tb(error.__traceback__)
-    frame = next(
-        (frame for frame in reversed(frames) if frame.filename == adapter_file), frames[-1]
-    )
-    place = "" if isinstance(error, SyntaxError) else f" at {frame.filename}:{frame.lineno}"
-    return f"it raised {describe_exception(error)}{place}; mend that so that it imports"
 
 
 def serve(engine_file: str, arguments: list[str]) -> None:
@@ -50,7 +34,7 @@ def serve(engine_file: str, arguments: list[str]) -> None:
         adapter = _load_pair(arguments[1:]) if is_pair else _targets.load(*arguments)
         bridge = Bridge(adapter, makes_own_choice=bool(make))
     except BaseException as error:
-        engine.lifetime_check_fail(_explain(error, subject).encode(errors="backslashreplace"))
+        engine.lifetime_check_fail(explain_import(error, subject).encode(errors="backslashreplace"))
         raise
     gc.freeze()
     engine.lifetime_check_serve_python(ctypes.py_object(bridge))

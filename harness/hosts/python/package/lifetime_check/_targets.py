@@ -12,13 +12,24 @@ from typing import Any
 
 from lifetime_check._adapter import DLPACK_CAPSULES, DLPACK_OBJECTS, PATHS, Adapter, Entry, Function
 from lifetime_check._buffers import buffer_dtype
+from lifetime_check._calls import Call
+from lifetime_check._errors import TargetError
 
 
-class TargetError(Exception):
-    """The target cannot be used; the message names the mend."""
+def _search_home() -> None:
+    # The config's folder, if it is another than the current one.
+    home = os.environ.get("LIFETIME_CHECK_HOME") or os.getcwd()
+    if home not in sys.path:
+        sys.path.append(home)
 
 
-def load_adapter_file(path: str) -> Adapter:
+def _uncover_arrow() -> None:
+    """Arrow's own pool would hide from the meters what a function frees."""
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+
+
+def load_file(path: str) -> Adapter:
+    """An adapter's file, or a checks file."""
     # Numbered, since a pair loads two.
     module = types.ModuleType(f"lifetime_check_adapter_{len(sys.modules)}")
     module.__file__ = path
@@ -26,25 +37,29 @@ def load_adapter_file(path: str) -> Adapter:
     # Last, so that an adapter named after its library does not import itself.
     sys.path.append(os.path.dirname(path))
     with open(path, "rb") as file:
-        exec(compile(file.read(), path, "exec"), vars(module))
+        source = file.read()
+    code = compile(source, path, "exec", dont_inherit=True)
+    if "adapter" not in code.co_names:
+        _search_home()
+        _uncover_arrow()
+    exec(code, vars(module))
     adapter = getattr(module, "adapter", None)
-    if not isinstance(adapter, Adapter):
-        raise TargetError("the file must set `adapter = lifetime_check.Adapter(...)`")
-    return adapter
+    if isinstance(adapter, Adapter):
+        return adapter
+    from lifetime_check._checks.loading import checks_adapter
+
+    return checks_adapter(module, source)
 
 
-def _import_module(name: str) -> types.ModuleType:
-    # The config's folder, if it is another than the current one.
-    home = os.environ.get("LIFETIME_CHECK_HOME") or os.getcwd()
-    if home not in sys.path:
-        sys.path.append(home)
+def import_module(name: str) -> types.ModuleType:
+    _search_home()
     return importlib.import_module(name)
 
 
 def find_function(reference: str) -> Function:
     """Resolves MODULE:FUNCTION, where FUNCTION may be dotted."""
     module_name, _, name = reference.partition(":")
-    module = _import_module(module_name)
+    module = import_module(module_name)
     found = None
     with contextlib.suppress(AttributeError):
         found = functools.reduce(getattr, name.split("."), module)
@@ -64,7 +79,7 @@ def _import_buffer(module: types.ModuleType, function: Function, source: object)
 
 def module_adapter(name: str, needs_import: bool) -> Adapter:
     """An adapter from the standard methods alone."""
-    module = _import_module(name)
+    module = import_module(name)
     adapter = Adapter(f"python:{name}", _version_of(name), view=lambda tensor: tensor[...])
     if hasattr(module, "from_dlpack"):
         adapter.imports(
@@ -89,19 +104,27 @@ def module_adapter(name: str, needs_import: bool) -> Adapter:
 
 def function_adapter(reference: str, via: str) -> Adapter:
     """An adapter whose import is a call of the user's function."""
+    _uncover_arrow()
     function = find_function(reference)
     module_name, _, name = reference.partition(":")
     adapter = Adapter(f"python:{reference}", _version_of(module_name))
+
+    def add(path: str, call: Function, wrap: Function, carry: Function | None = None) -> None:
+        entry = Entry(True, path, "", name, call, True, via, carry)
+        adapter.entries.append(entry._replace(bind=lambda source: Call(function, wrap(source))))
+
     if not via:
-        adapter.entries += [Entry(True, path, "", name, function, opaque=True) for path in PATHS]
+        for path in PATHS:
+            add(path, function, lambda source: source)
+        with contextlib.suppress(ImportError):
+            numpy = importlib.import_module("numpy")
+            add("ndarray", function, lambda source: numpy.asarray(memoryview(source)))
         return adapter
-    carry = getattr(_import_module(via), "from_dlpack", None)
+    carry = getattr(import_module(via), "from_dlpack", None)
     if carry is None:
         raise TargetError(f"module {via!r} has no from_dlpack; give --via one that has")
-    adapter.entries += [
-        Entry(True, path, "", name, lambda source: function(carry(source)), True, via, carry)
-        for path in DLPACK_OBJECTS
-    ]
+    for path in DLPACK_OBJECTS:
+        add(path, lambda source: function(carry(source)), carry, carry)
     return adapter
 
 
@@ -124,6 +147,8 @@ def _made(result: object) -> object:
 
 def make_with(adapter: Adapter, reference: str) -> None:
     """Has the user's function supply the arrays of the producer role."""
+    if any(entry.path == "call" for entry in adapter.entries):
+        raise TargetError("a check needs no --make; write one that returns what the function does")
     function = find_function(reference)
     adapter.make = lambda shape, dtype: _made(function())
     if all(entry.imports for entry in adapter.entries):
@@ -132,7 +157,7 @@ def make_with(adapter: Adapter, reference: str) -> None:
 
 def load(kind: str, subject: str, via: str, make: str) -> Adapter:
     if kind == "file":
-        adapter = load_adapter_file(subject)
+        adapter = load_file(subject)
     elif kind == "module":
         adapter = module_adapter(subject, needs_import=not make)
     else:

@@ -35,6 +35,8 @@ class Tensor(NamedTuple):
     null_data: bool
     null_deleter: bool
     read_only: bool
+    # For a check: each has a "parameter" and a "change".
+    variations: list[dict[str, str]]
 
     @property
     def item_size(self) -> int:

@@ -6,6 +6,7 @@ each signature fits one line, and the layout is kept tight.
 
 import array
 import gc
+import inspect
 import itertools
 import math
 import os
@@ -15,6 +16,7 @@ import struct
 import subprocess
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterator
 from ctypes import (
     CDLL,
@@ -34,6 +36,7 @@ from ctypes import (
     c_uint64,
     c_void_p,
     memmove,
+    memset,
     py_object,
     pythonapi,
     string_at,
@@ -312,6 +315,46 @@ def measured_rounds(count: int, gauge: Callable[[], int]) -> Iterator[None]:
         sizes[index] = gauge()
     growth = min(sizes[index] - sizes[index - 1] for index in range(2, 12))
     expect("least growth in a round", 0, max(growth, 0))
+
+
+def virtual_size() -> int:
+    with open("/proc/self/statm") as figures:
+        return int(figures.read().split()[0]) * resource.getpagesize()
+
+
+def default_of(function: Any, parameter: str) -> Any:
+    return inspect.signature(function).parameters[parameter].default
+
+
+def outcome(function: Any, arguments: dict[str, object]) -> Any:
+    """What the call returns, or the exception that it raises."""
+    try:
+        return function(**arguments)
+    except Exception as error:
+        del arguments
+        return error
+
+
+def variable_in(error: BaseException, function: str, name: str) -> Any:
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    return next(frame.f_locals[name] for frame in frames if frame.f_code.co_name == function)
+
+
+def contents(values: Any) -> object:
+    if hasattr(values, "__array_interface__") and not hasattr(values, "tolist"):
+        values = sys.modules["numpy"].asarray(values)
+    return repr(values.tolist()) if hasattr(values, "tolist") else bytes(values)
+
+
+def reuse_freed_memory() -> None:
+    """Asks each allocator for many blocks, and fills them. Memory that is in use stays as it is."""
+    gc.collect()
+    allocate = PYFUNCTYPE(c_void_p, c_size_t)(("malloc", libc))
+    for size in [*range(1, 1024), *range(1024, 8192, 16)] * 8:
+        memset(allocate(size), 0xA5, size)
+        kept_until_exit.extend([b"\xa5" * size, bytearray(b"\xa5" * size)])
+        if "numpy" in sys.modules:
+            kept_until_exit.append(sys.modules["numpy"].full(size, 0xA5, "uint8"))
 
 
 def run_in_child(steps: Callable[[], object]) -> None:

@@ -1,0 +1,96 @@
+// A check. Its import lends the arguments, and gives the call with them, not yet made.
+
+#include <map>
+
+#include "harness/hosts/python/python_paths.hpp"
+#include "harness/meters/recorder.hpp"
+
+namespace lifetime::python {
+namespace {
+
+/// A `Lending` of lifetime_check._checks.check, read once so that a loop need not.
+struct Lending {
+  struct Argument {
+    std::string parameter;
+    std::span<const std::byte> contents;
+  };
+
+  explicit Lending(Object made) : source(std::move(made)), bind(source.attribute("bind")) {
+    for (const Object& pair : source.attribute("contents").items()) {
+      const std::vector<Object> parts = pair.items();
+      char* bytes = nullptr;
+      ssize_t size = 0;
+      if (PyBytes_AsStringAndSize(parts[1].get(), &bytes, &size) != 0) expect({});
+      arguments.push_back({parts[0].string(), std::as_bytes(std::span(bytes, size))});
+    }
+  }
+
+  Object source;
+  Object bind;
+  std::vector<Argument> arguments;
+};
+
+/// The blob's address, and a capsule whose death releases it.
+PyObject* loan_of(Blob& blob) {
+  const auto give_back = [](PyObject* self) {
+    release(*static_cast<Blob*>(PyCapsule_GetPointer(self, nullptr)));
+  };
+  const auto address = reinterpret_cast<std::uintptr_t>(blob.data);
+  return expect(Object(Py_BuildValue("(KN)", static_cast<unsigned long long>(address),
+                                     PyCapsule_New(&blob, nullptr, give_back))))
+      .release();
+}
+
+class CheckImporter : public Importer {
+ public:
+  explicit CheckImporter(const Declaration& declared)
+      : Importer(declared.entry), check_(declared.call) {
+    std::vector<Variation> possible;
+    for (const Object& words : check_.attribute("variations").items())
+      possible.push_back(parse_variation(words.string()));
+    entry.arguments = arguments_to_try(possible);
+  }
+
+  bool carries(const Tensor& tensor) const override { return tensor.stands_for_arguments; }
+
+  Answer<Handle> import_blob(Lender& lender, Manner) override {
+    const Lending& lending = lending_for(lender.tensor().variations);
+    if (lender.is_guarded()) note_what_is_not_lent();
+    const Object loans = expect(Object(PyTuple_New(std::ssize(lending.arguments))));
+    ssize_t place = 0;
+    for (const auto& [parameter, contents] : lending.arguments) {
+      PyTuple_SetItem(loans.get(), place++,
+                      loan_of(lender.lend_argument(parameter.c_str(), contents)));
+    }
+    return expect(lending.bind(loans.get())).release();
+  }
+
+ private:
+  /// Threads only find what the guarded run has made.
+  const Lending& lending_for(const std::vector<Variation>& variations) {
+    if (const auto known = lendings_.find(variations); known != lendings_.end())
+      return known->second;
+    Strings words;
+    for (const Variation& variation : variations) words.push_back(variation_text(variation));
+    Object made = expect(check_.attribute("lending")(string_of(join(words, " ")).get()));
+    return lendings_.try_emplace(variations, std::move(made)).first->second;
+  }
+
+  void note_what_is_not_lent() const {
+    for (const Object& pair : check_.attribute("not_lent").items()) {
+      const std::vector<Object> parts = pair.items();
+      note_unchecked(Why::passed_as_it_is, parts[0].string(), parts[1].string());
+    }
+  }
+
+  Object check_;
+  std::map<std::vector<Variation>, Lending> lendings_;
+};
+
+}  // namespace
+
+void add_check_path(Registry registry, const Declaration& declared) {
+  registry.host.importers.push_back(std::make_unique<CheckImporter>(declared));
+}
+
+}  // namespace lifetime::python

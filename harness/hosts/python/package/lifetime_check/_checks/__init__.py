@@ -1,0 +1,1 @@
+"""A checks file: its checks, their examples, and the starter that `init` writes."""

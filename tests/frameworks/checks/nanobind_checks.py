@@ -1,0 +1,5 @@
+import ownerless
+
+
+def check_values():
+    return ownerless.values()

@@ -1,0 +1,5 @@
+from PIL import Image
+
+
+def check_export():
+    return Image.new("L", (64, 64)).__arrow_c_array__()
