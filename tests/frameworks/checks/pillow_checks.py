@@ -2,4 +2,4 @@ from PIL import Image
 
 
 def check_export():
-    return Image.new("L", (64, 64)).__arrow_c_array__()
+    return Image.new("RGB", (64, 64)).__arrow_c_array__()

@@ -127,7 +127,7 @@ class NumpyExample(DenseExample):
         return array
 
     def _fill(self, memory: bytearray, form: Form, change: str) -> None:
-        values = self._numpy.resize(self._array, form.shape)
+        values = self._numpy.resize(self._array, math.prod(form.shape)).reshape(form.shape)
         if change == "other-values":
             turned = self._numpy.flip(values)
             is_same = (turned == values).all()
