@@ -1,8 +1,10 @@
 import functools
 import subprocess
 import sys
+import sysconfig
 import textwrap
 
+import numpy
 import pytest
 
 import cli
@@ -63,6 +65,17 @@ def c_adapter(tmp_path_factory):
         return plugin
 
     return build
+
+
+@pytest.fixture(scope="session")
+def extension(tmp_path_factory):
+    """The folder that has tests/planted/extension.c as a module."""
+    folder = tmp_path_factory.mktemp("extension")
+    headers = (sysconfig.get_path("include"), numpy.get_include())
+    options = ("-shared", "-fPIC", "-g", "-O1", *(f"-I{header}" for header in headers))
+    source = cli.ROOT / "tests/planted/extension.c"
+    subprocess.run(["gcc", *options, source, "-o", folder / "extension.so"], check=True)
+    return folder
 
 
 @pytest.fixture

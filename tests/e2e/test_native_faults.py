@@ -50,7 +50,8 @@ def test_every_tensor_meets_every_path_that_can_carry_it():
 def test_every_rule_that_a_native_host_can_break_has_a_planted_fault():
     unplanted = {rule for rule in RULES if rule not in FAULTS}
     # The last two need a tool, and test_under.py plants them.
-    assert unplanted == {"owner-leak", "exception-lost", "memory-error", "data-race"}
+    in_python = {"owner-leak", "exception-lost", "stolen-reference"}
+    assert unplanted == {*in_python, "memory-error", "data-race"}
 
 
 @pytest.mark.parametrize("fault", FAULTS)

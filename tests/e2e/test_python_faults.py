@@ -67,8 +67,9 @@ def rule_of(fault):
 
 
 def test_every_rule_has_a_planted_fault():
-    # test_under.py plants the two that need a tool.
-    assert set(RULES) - set(map(rule_of, ERRORS + WARNINGS)) == {"memory-error", "data-race"}
+    # test_under.py plants the two that need a tool, and test_checks.py the one that needs a call.
+    elsewhere = {"memory-error", "data-race", "stolen-reference"}
+    assert set(RULES) - set(map(rule_of, ERRORS + WARNINGS)) == elsewhere
 
 
 @pytest.mark.parametrize("fault", ERRORS + WARNINGS)

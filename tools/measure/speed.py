@@ -63,6 +63,22 @@ def exchange() -> None:
     print(f"one counted exchange: {slower:.2f}x a bare C loop, {faster:.1f}x faster than ctypes")
 
 
+def checks() -> None:
+    python = python_of("extensions-1")
+    with tempfile.TemporaryDirectory() as folder:
+        example = ROOT / "examples/c-api"
+        output_of("cmake", "-S", example, "-B", folder, f"-DPython_EXECUTABLE={python}")
+        output_of("cmake", "--build", folder)
+        imports, _, one = (example / "checks.py").read_text().partition("def check_dot")
+        file = Path(folder, "ten.py")
+        file.write_text(imports + "".join(f"def check_{i}{one}" for i in range(10)))
+        runs = [check("run", file, "--python", python, "--jobs", 2) for _ in range(ROUNDS)]
+    seconds = statistics.median(run.seconds for run, _ in runs)
+    importing = median_of(lambda: measure(python, "-c", "import numpy").seconds)
+    print(f"ten checks: {seconds:.1f} s, {seconds / importing:.0f}x the import of NumPy")
+    print(f"  {runs[0][1]['summary']['cases']:,} cases")
+
+
 def jobs() -> None:
     def working_seconds(count: int) -> float:
         whole, _ = check("run", *torch(), "--jobs", count)
@@ -103,7 +119,7 @@ def cases() -> None:
 
 
 if __name__ == "__main__":
-    sections = {s.__name__: s for s in (default_run, exchange, jobs, iterations, cases)}
+    sections = {s.__name__: s for s in (default_run, exchange, checks, jobs, iterations, cases)}
     if not set(sys.argv[1:]) <= set(sections):
         sys.exit(f"usage: speed.py [{' | '.join(sections)}]...")
     for name in sys.argv[1:] or sections:
