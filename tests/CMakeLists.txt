@@ -12,7 +12,8 @@ add_executable(unit_tests
   unit/ownership_test.cpp
   unit/plan_test.cpp
   unit/shrinker_test.cpp
-  unit/trigger_test.cpp)
+  unit/trigger_test.cpp
+  unit/variation_test.cpp)
 target_link_libraries(unit_tests PRIVATE
   lifetime_check_options lifetime_check_reports lifetime_check_runner GTest::gtest_main)
 lifetime_check_precompile(unit_tests)

@@ -23,7 +23,10 @@ Care care_for(const Batch& batch) {
 
 struct CaseRun {
   CaseRun(int job_index, const Script& to_run, const MeterPanel& meters, const Batch& batch)
-      : job(job_index), script(to_run), guarded(script, job, care_for(batch)), loop(script, job, meters, batch.limits) {}
+      : job(job_index),
+        script(to_run),
+        guarded(script, job, care_for(batch)),
+        loop(script, job, meters, batch.limits) {}
 
   bool awaits_something() { return guarded.awaits_something() || loop.blobs_out() > 0; }
 
@@ -126,8 +129,8 @@ class BatchRun {
   }
 
   bool loop(CaseRun& run, LoopLength length) {
-    if (length == LoopLength::none || !run.guarded.is_safe_to_loop() || run.guarded.is_too_slow_to_loop() || tool_has_reported() ||
-        journal().has_overflowed())
+    if (length == LoopLength::none || !run.guarded.is_safe_to_loop() ||
+        run.guarded.is_too_slow_to_loop() || tool_has_reported() || journal().has_overflowed())
       return false;
     const Interpreter& guarded = run.guarded.interpreter();
     bool grew = run.loop.run(length, guarded, pursuits_left_ > 0);

@@ -71,7 +71,8 @@ Breach ResultWatch::examine(const FoundArray& array, Occasion occasion, Sighting
   now = {is_known ? std::move(before.memory) : std::make_unique<FreeWatch>(address, "data"),
          sample_values(array.layout)};
   if (now.memory->was_freed()) return state(clause_for_free(occasion), array.label);
-  if (!now.values) return array.may_be_empty ? Breach{} : state(Clause::result_unreadable, array.label);
+  if (!now.values)
+    return array.may_be_empty ? Breach{} : state(Clause::result_unreadable, array.label);
   if (!is_known || occasion == Occasion::repeated || now.values == before.values) return {};
   // With no call and no other thread to write there, the memory was given back to some pool.
   const bool is_unexplained = occasion == Occasion::other && thread_count() == 1;

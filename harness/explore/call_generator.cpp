@@ -36,7 +36,8 @@ Strings generate_calls(const Abilities& target, Dice& dice, int most_allocations
   };
   const auto drop_one = [&] {
     const std::string name = dice.pick(live);
-    steps.push_back(text("drop {}{}", name, dice.one_in(5) ? " " + name_of(dice.pick(manners)) : ""));
+    steps.push_back(
+        text("drop {}{}", name, dice.one_in(5) ? " " + name_of(dice.pick(manners)) : ""));
     std::erase(live, name);
     std::erase(results, name);
   };

@@ -106,8 +106,9 @@ void describe_trigger(Finding& finding, const Run& run, const std::vector<Failur
     }
   }
   finding.passing = std::ssize(passing);
-  finding.trigger = is_of_a_check(failures.front().result->path) ? trigger_of_check(failing, passing)
-                                                                 : find_trigger(failing, passing);
+  finding.trigger = is_of_a_check(failures.front().result->path)
+                        ? trigger_of_check(failing, passing)
+                        : find_trigger(failing, passing);
   if (is_rare) {
     finding.trigger =
         finding.trigger == "always" ? "now and then" : "now and then, " + finding.trigger;

@@ -44,8 +44,9 @@ void take_in(Lead& lead, const Rerun& rerun) {
   }
   lead.standing = Standing::stands;
   if (!rerun.confirms) return;
-  violation.confirmation =
-      keeps_something(rule) && levels_off(*again, rerun.trial) ? Confirmation::bounded : Confirmation::repeated;
+  violation.confirmation = keeps_something(rule) && levels_off(*again, rerun.trial)
+                               ? Confirmation::bounded
+                               : Confirmation::repeated;
   violation.stacks = again->stacks;
   violation.output = again->output;
   if (again->severity == violation.severity) violation.detail = again->detail;

@@ -55,10 +55,10 @@ enum class Why : std::uint8_t {
   growth_behind_blobs,
   growth_reachable,
   call_is_slow,
-  callable_raised,    // the exception
-  array_unreadable,   // the array, the exception
-  array_off_cpu,      // the array
-  result_is_stream,   // the object
+  callable_raised,   // the exception
+  array_unreadable,  // the array, the exception
+  array_off_cpu,     // the array
+  result_is_stream,  // the object
   result_too_large,
   passed_as_it_is,  // the parameter, its type
   numpy_hides_frees,

@@ -61,9 +61,9 @@ enum class Happening : std::uint8_t {
   capsule_not_renamed,
   capsule_taken_again,
   argument_gone,  // the parameter
-  is_copy,   // the holder
-  is_alias,  // the holder
-  looked,    // the function
+  is_copy,        // the holder
+  is_alias,       // the holder
+  looked,         // the function
   values_matched,
   allocation_failed,
   still_referenced,  // the holder

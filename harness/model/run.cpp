@@ -15,7 +15,8 @@ const Strings& names_of(Status) {
 const Strings& names_of(Fact) {
   static const Strings names{"accepted",        "refused",     "counted", "aliased",
                              "copied",          "read",        "late",    "released-on-failure",
-                             "kept-on-failure", "like-a-hang", "aborted", "screened", "example-raised"};
+                             "kept-on-failure", "like-a-hang", "aborted", "screened",
+                             "example-raised"};
   return names;
 }
 

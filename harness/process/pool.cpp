@@ -64,7 +64,7 @@ std::optional<Abilities> Pool::load() {
       if (!launch_.name.empty()) abilities.name = launch_.name;
       check_names(abilities);
       abilities.threads_withheld = !launch_.threads.value_or(!has_checks(abilities)) &&
-          std::erase(abilities.manners, Manner::on_threads) > 0;
+                                   std::erase(abilities.manners, Manner::on_threads) > 0;
       forks_ = slot.worker.greeting().forks;
       blind_spots_ = abilities.blind_spots;
       return abilities;

@@ -8,7 +8,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DType, code, bits, lanes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variation, parameter, change)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tensor, name, dtype, shape, strides, byte_offset, misalignment,
                                    device, major_version, null_strides, null_data, null_deleter,
-                                   read_only, chosen_by_target, groups, stands_for_arguments, variations)
+                                   read_only, chosen_by_target, groups, stands_for_arguments,
+                                   variations)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entry, path, name, function, label, manners, carries, opaque,
                                    allocates, carrier, reimporters, arguments)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reason, kind, fields)

@@ -1,10 +1,6 @@
 """Checks files, on the planted extension and the real NumPy."""
 
-import shutil
-import subprocess
 import sys
-
-import pytest
 
 import cli
 
@@ -12,8 +8,7 @@ PLANTED = cli.ROOT / "tests/planted"
 PYTHON = ("--python", sys.executable)
 
 # The one finding of each faulty check, and a part of its trigger.
-FAULTS = {
-}
+FAULTS = {}
 CORRECT = [
     "copy",
     "proper_view",

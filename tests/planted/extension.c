@@ -127,7 +127,9 @@ FUNCTION(steals) {
 
 FUNCTION(returns_borrowed) { return argument; }
 
-FUNCTION(borrowed_base) { return is_plain(argument) ? with_base(over(argument), argument) : fail(); }
+FUNCTION(borrowed_base) {
+  return is_plain(argument) ? with_base(over(argument), argument) : fail();
+}
 
 FUNCTION(keeps_module) { return keeps(module, module); }
 

@@ -57,7 +57,9 @@ class Object {
 };
 
 bool is_none(const Object& object);
-inline Object string_of(const std::string& words) { return Object(Py_BuildValue("s", words.c_str())); }
+inline Object string_of(const std::string& words) {
+  return Object(Py_BuildValue("s", words.c_str()));
+}
 Object boolean(bool value);
 
 /// Returns `result`, or throws CannotCheck with the pending exception if it is null.

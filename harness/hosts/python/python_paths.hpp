@@ -67,7 +67,8 @@ class CallingImporter : public Importer {
         bind_(declared.bind),
         caller_(declared.caller),
         // Other sources can be used once, or lend a blob whenever they are.
-        is_repeatable_(entry.path == "buffer" || entry.path == "ndarray" || !entry.carrier.empty()) {
+        is_repeatable_(entry.path == "buffer" || entry.path == "ndarray" ||
+                       !entry.carrier.empty()) {
     // A user's function takes just the tensor.
     if (entry.opaque) std::erase(entry.manners, Manner::copy);
   }

@@ -38,7 +38,8 @@ class Tally {
       }
       // A fall may be a container that empties, until it is more than there ever was.
       last = drifts.front();
-      const bool is_over = turns > 2 && (Clock::now() > end || (last.total > 0 && calls_ >= enough));
+      const bool is_over =
+          turns > 2 && (Clock::now() > end || (last.total > 0 && calls_ >= enough));
       if (is_over || (turns > 2 && -last.total > last.holders)) break;
     }
     return state(last.total < 0 ? Clause::references_stolen : Clause::references_gained, last.label,

@@ -20,11 +20,15 @@ Layout layout_of_interface(const Object& described) {
   const std::vector<Object> parts = described.items();
   const auto size = static_cast<std::uint16_t>(std::min<std::int64_t>(parts[1].integer(), 64));
   return {static_cast<std::byte*>(PyLong_AsVoidPtr(parts[0].get())),
-          {kDLOpaqueHandle, 8, size}, true, extents_in(parts[2]), extents_in(parts[3])};
+          {kDLOpaqueHandle, 8, size},
+          true,
+          extents_in(parts[2]),
+          extents_in(parts[3])};
 }
 
 void visit_export(const std::string& label, const Exported& exported, const ArrayVisitor& visit) {
-  if (exported.refusal) return note_unchecked(Why::array_unreadable, label, exported.refusal->words);
+  if (exported.refusal)
+    return note_unchecked(Why::array_unreadable, label, exported.refusal->words);
   const std::optional<Layout> layout = exported.value->layout();
   if (!layout) note_unchecked(Why::layout_unreadable);
   if (layout && !layout->on_cpu) note_unchecked(Why::array_off_cpu, label);

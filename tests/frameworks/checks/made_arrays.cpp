@@ -1,8 +1,8 @@
 // Old pybind11 releases count on it.
-#include <cstdint>
-
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
+
+#include <cstdint>
 
 PYBIND11_MODULE(made_arrays, module) {
   module.def("zeros", [](std::size_t length) {

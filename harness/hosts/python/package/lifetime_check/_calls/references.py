@@ -114,8 +114,12 @@ class Census:
         self._first = self._last = array("q")
         # The places of those that have moved in every round; None before the first.
         self._suspects: list[int] | None = None
-        arguments = dict(zip(call.names, call.args), **call.keywords) if isinstance(call, Call) else {}
-        self._lent = {id(arguments[name]) for name in call.lent} if isinstance(call, Call) else set()
+        arguments = (
+            dict(zip(call.names, call.args), **call.keywords) if isinstance(call, Call) else {}
+        )
+        self._lent = (
+            {id(arguments[name]) for name in call.lent} if isinstance(call, Call) else set()
+        )
         self._add(arguments.items(), _SPARES_OF_ARGUMENT)
         self._argument_count = len(arguments)
         for name, value in arguments.items():

@@ -24,7 +24,9 @@ class OwningExample:
             shapes = other_shapes((len(view),), view.itemsize)
         self._lengths = {change: shape[0] for change, shape in shapes.items() if len(shape) == 1}
         is_array = isinstance(example, array.array)
-        self._make: Any = functools.partial(array.array, example.typecode) if is_array else type(example)
+        self._make: Any = (
+            functools.partial(array.array, example.typecode) if is_array else type(example)
+        )
 
     def changes(self) -> list[str]:
         return list(self._lengths)

@@ -142,7 +142,12 @@ class TorchExample(DenseExample):
         if tensor.device.type != "cpu":
             raise CannotLend("it is not in CPU memory; give a CPU tensor, and move it in the check")
         is_plain = type(tensor) in (torch.Tensor, torch.nn.Parameter)
-        if not is_plain or tensor.layout != torch.strided or tensor.is_quantized or tensor.is_nested:
+        if (
+            not is_plain
+            or tensor.layout != torch.strided
+            or tensor.is_quantized
+            or tensor.is_nested
+        ):
             raise CannotLend("it is no plain dense tensor; give one, and convert it in the check")
         size = tensor.element_size()
         strides = tuple(size * stride for stride in tensor.stride())

@@ -36,7 +36,11 @@ class Example(Protocol):
 def other_shapes(shape: Shape, item_size: int) -> dict[str, Shape]:
     """By change, where that makes a difference."""
     count = math.prod(shape)
-    shapes = {"empty": (0, *shape[1:]), "one-element": (1,) * len(shape), "higher-rank": (1, *shape)}
+    shapes = {
+        "empty": (0, *shape[1:]),
+        "one-element": (1,) * len(shape),
+        "higher-rank": (1, *shape),
+    }
     if shape:
         shapes["other-shape"] = (*shape[:-1], shape[-1] + 1)
         shapes["lower-rank"] = (count,) if len(shape) > 1 else ()

@@ -88,7 +88,9 @@ def required_parameters(name: str, function: object) -> list[Parameter] | None:
 
     def described(parameter: Parameter) -> Parameter:
         # "a : ndarray" and "a (ndarray):" are the two usual ways to document one.
-        line = re.search(rf"^\s*(?:\w+, )*{parameter.name}(?:, \w+)* (?:: |\()(.*)", docstring, re.M)
+        line = re.search(
+            rf"^\s*(?:\w+, )*{parameter.name}(?:, \w+)* (?:: |\()(.*)", docstring, re.M
+        )
         return parameter._replace(declared=parameter.declared or (line[1] if line else ""))
 
     return [described(parameter) for parameter in found if parameter.name not in ("self", "cls")]

@@ -46,7 +46,9 @@ def _call_of(name: str, function: object) -> _Link:
         parameters = required_parameters("__init__", vars(function).get("__init__")) or parameters
         return _Link(name, parameters or [], docstring_of(function))
     is_declared = parameters is not None
-    return _Link(name, parameters if is_declared else _UNDECLARED, docstring_of(function), is_declared)
+    return _Link(
+        name, parameters if is_declared else _UNDECLARED, docstring_of(function), is_declared
+    )
 
 
 def _uses_of_class(name: str, kind: type) -> Iterator[list[_Link]]:
@@ -70,7 +72,9 @@ def _uses_of(module: types.ModuleType) -> Iterator[list[_Link]]:
             # A submodule that an extension has made is part of it.
             if value.__name__ == f"{module.__name__}.{name}" and "__file__" not in vars(value):
                 yield from ([_Link(name), *use] for use in _uses_of(value))
-        elif not callable(value) or not (name in listed or home in (package.lstrip("_"), "builtins")):
+        elif not callable(value) or not (
+            name in listed or home in (package.lstrip("_"), "builtins")
+        ):
             continue
         elif not isinstance(value, type):
             yield [_call_of(name, value)]

@@ -51,7 +51,9 @@ class CallScripts:
         """The label of an object, which starts at a holder or a name, as a script has it."""
         if in_frame := re.fullmatch(r"(\w+) in the frame of (\S+)", label):
             return f"variable_in({holder}, {in_frame[2]!r}, {in_frame[1]!r})"
-        return re.sub(rf"\b{holder.removeprefix('held_')}\b", holder, label.partition(" (buffer")[0])
+        return re.sub(
+            rf"\b{holder.removeprefix('held_')}\b", holder, label.partition(" (buffer")[0]
+        )
 
     def _kept_values(self, holder: str, values: str, end: int) -> Draft:
         """Compares the values as they were at first with what they are after step `end`."""
@@ -119,7 +121,9 @@ class CallScripts:
         body = "\n".join(["def main():", *_indented(lines), "", "", runner])
         title = f"{finding.rule} in {finding.function}: {finding.detail}"
         seen = f"This is lifetime-check's case {finding.case}. Exits 1 while the fault is there."
-        heading = "\n".join(f"# {line}" for text in (title, seen) for line in textwrap.wrap(text, 96))
+        heading = "\n".join(
+            f"# {line}" for text in (title, seen) for line in textwrap.wrap(text, 96)
+        )
         modules = {name: f"import {name}" for name in ("copy", "numpy", "torch")}
         definitions = preamble(helpers() | modules, body)
         return f"{heading}\n\n{self._callee.source}\n\n\n{definitions}\n\n\n{body}\n"
