@@ -75,7 +75,7 @@ set_up_toolchain() {
   else
     install_system_packages g++ cmake ninja-build git ca-certificates libcli11-dev libfmt-dev \
       libgtest-dev nlohmann-json3-dev libtomlplusplus-dev libbenchmark-dev libdw-dev valgrind \
-      libjemalloc2 python3-dev python3-jsonschema python3-numpy python3-pytest
+      libjemalloc2 python3-dev python3-jsonschema python3-numpy python3-pytest python3-pytest-xdist
     toolchain=()
     python=/usr/bin/python3
   fi

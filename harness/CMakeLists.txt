@@ -45,6 +45,7 @@ lifetime_check_library(lifetime_check_meters
     meters/free_diversion.cpp
     meters/free_watch.cpp
     meters/guard_pages.cpp
+    meters/handles.cpp
     meters/leak_site.cpp
     meters/ledger.cpp
     meters/lenders.cpp
@@ -53,6 +54,7 @@ lifetime_check_library(lifetime_check_meters
     meters/recorder.cpp
     meters/safe_memory.cpp
     meters/signal_stack.cpp
+    meters/stack_source.cpp
     meters/stack_trace.cpp
     meters/tool_link.cpp
   USES lifetime_check_wire lifetime_check::valgrind Threads::Threads ${CMAKE_DL_LIBS})
@@ -94,10 +96,12 @@ add_library(lifetime_check_engine SHARED
   hosts/python/object.cpp
   hosts/python/python_caller.cpp
   hosts/python/python_host.cpp
+  hosts/python/python_stacks.cpp
   hosts/python/reference_count.cpp
   hosts/python/reference_watch.cpp
   hosts/python/result_search.cpp
-  hosts/python/source_object.cpp)
+  hosts/python/source_object.cpp
+  hosts/python/suite_interface.cpp)
 target_link_libraries(lifetime_check_engine PRIVATE
   lifetime_check_meters lifetime_check_judge ${CMAKE_DL_LIBS})
 target_link_options(lifetime_check_engine PRIVATE

@@ -24,6 +24,7 @@ lifetime_check_library(lifetime_check_reports
     output_file.cpp
     pair_matrix.cpp
     phrases.cpp
+    suite.cpp
     terminal.cpp
     wording.cpp
   USES lifetime_check_judge lifetime_check_scenarios lifetime_check::json)

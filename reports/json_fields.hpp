@@ -30,6 +30,7 @@ template <class Field>
 void fields(Field& field, Stack& stack) {
   field("title", stack.title);
   field("frames", stack.frames);
+  field.optional("location", stack.location);
 }
 
 template <class Field>
@@ -53,6 +54,7 @@ void fields(Field& field, Violation& violation) {
   field.optional("in_loop", violation.in_loop);
   field.optional("stacks", violation.stacks);
   field.optional("output", violation.output);
+  field.optional("held_by", violation.held_by);
 }
 
 template <class Field>
@@ -146,6 +148,7 @@ void fields(Field& field, Finding& finding) {
   field("timeline", finding.timeline);
   field("stacks", finding.stacks);
   field("output", finding.output);
+  field.optional("held_by", finding.held_by);
   field("failing_cases", finding.cases);
 }
 

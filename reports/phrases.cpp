@@ -34,6 +34,12 @@ std::string heap_words(const Fields& fields) {
          (period > 1 ? text(", by a block in about {}", grouped(period)) : "");
 }
 
+std::string handle_words(const char* what, const Fields& fields) {
+  const std::string& name = fields.all()[2];
+  return text("{} rose by {} in {}{}", what, grouped(fields.number(1)),
+              counted(fields.number(0), "exchange"), name.empty() ? "" : ", such as " + name);
+}
+
 std::string count_words(const Fields& fields, const char* verb) {
   return text("`{}` {} {} in {}", fields.all()[0], verb, counted(fields.number(1), "reference"),
               counted(fields.number(2), "call"));
@@ -172,6 +178,9 @@ std::string words_of(const Breach& breach) {
       return text("{}: the loop lost {} in {}", fields.all()[0],
                   byte_size(static_cast<double>(fields.number(1))),
                   counted(fields.number(2), "block"));
+    case descriptors_grow: return handle_words("open file descriptors", fields);
+    case threads_grow: return handle_words("threads", fields);
+    case mappings_grow: return handle_words("mapped files", fields);
     case size_grows: return growth_words("the process's size", fields);
     case exception_lost: return "the pending exception was cleared or replaced";
     case used_capsule_taken: return "it takes a capsule that is already used";
@@ -238,6 +247,10 @@ std::string words_of(const Reason& reason) {
     case too_slow_to_vary:
       return "the check is slow, so it was called again with only some variations; give "
              "--iterations";
+    case variation_unmade: return fields.into("this variation of the example cannot be made: {}");
+    case threads_linger:
+      return "growth: threads pile up for a while and then end, which would hide it";
+    case missed_planted_descriptor: return "it missed a planted file descriptor";
     case call_is_slow:
       return "lost memory and references: the call is slow, so this variation was not repeated; "
              "give --iterations";

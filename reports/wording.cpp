@@ -127,6 +127,21 @@ Strings timeline_lines(const std::vector<Moment>& timeline, bool with_holders) {
   return lines;
 }
 
+std::vector<LabelledLine> origin_lines(const Finding& finding) {
+  std::vector<LabelledLine> lines;
+  if (!finding.held_by.empty()) lines.push_back({"held by", finding.held_by});
+  for (const Stack& stack : finding.stacks) {
+    if (stack.location.empty()) continue;
+    const bool has_line = stack.location.ends_with(')') &&
+                          stack.location.rfind(':') != std::string::npos &&
+                          stack.location.rfind(':') > stack.location.rfind('(');
+    lines.push_back(
+        {"made at", stack.location +
+                        (has_line ? "" : "; for the line, build it with -g and do not strip it")});
+  }
+  return lines;
+}
+
 std::vector<LabelledLine> finding_summary(const Run& run, const Finding& finding) {
   const std::string passing =
       finding.passing > 0
@@ -140,6 +155,7 @@ std::vector<LabelledLine> finding_summary(const Run& run, const Finding& finding
       {"seen", words_of(finding.detail)}};
   // The headline has the check, which has only one role.
   if (is_in_a_check(finding)) lines.erase(lines.begin());
+  std::ranges::move(origin_lines(finding), std::back_inserter(lines));
   if (!finding.reason.empty()) lines.push_back({"reason", finding.reason});
   if (!finding.link.empty()) lines.push_back({"link", finding.link});
   if (const std::string note = confirmation_text(finding); !note.empty()) {

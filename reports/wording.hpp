@@ -36,6 +36,9 @@ struct LabelledLine {
   std::string words;
 };
 
+/// Who holds what was lost, and where it was made.
+std::vector<LabelledLine> origin_lines(const Finding& finding);
+
 /// The lines that stand before a finding's steps: who, when, the smallest case, what was seen.
 std::vector<LabelledLine> finding_summary(const Run& run, const Finding& finding);
 

@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import subprocess
+import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -87,6 +88,15 @@ def run_printed(line, **options):
     program, *arguments = shlex.split(line)
     assert program == "lifetime-check"
     return command(*arguments, **options)
+
+
+def run_pytest(folder, *options, python=sys.executable, path=()):
+    """pytest with the plugin of the build tree. `path` holds more folders for PYTHONPATH."""
+    folders = os.pathsep.join(map(str, (BUILD / "lib/lifetime-check/pytest", *path)))
+    env = environment({"PYTHONPATH": folders, "PYTEST_ADDOPTS": "", "COLUMNS": 200})
+    words = [python, "-m", "pytest", "-p", "pytest_lifetime_check", *map(str, options)]
+    done = subprocess.run(words, cwd=folder, env=env, capture_output=True, text=True, check=False)
+    return Result(done.returncode, done.stdout, done.stderr)
 
 
 def essence(report):

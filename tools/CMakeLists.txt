@@ -22,6 +22,7 @@ lifetime_check_library(lifetime_check_cli
     cli/report.cpp
     cli/run.cpp
     cli/setup.cpp
+    cli/suite.cpp
     cli/targets.cpp
     cli/under.cpp
   USES lifetime_check_runner lifetime_check_reports lifetime_check::cli11)
@@ -41,5 +42,6 @@ endif()
 lifetime_check_ship_files(lifetime_check_pytest "${CMAKE_CURRENT_SOURCE_DIR}/pytest"
   ${LIFETIME_CHECK_PARTS}/pytest *.py)
 if(SKBUILD)
-  install(FILES pytest/pytest_lifetime_check.py DESTINATION "${SKBUILD_PLATLIB_DIR}")
+  install(DIRECTORY pytest/pytest_lifetime_check DESTINATION "${SKBUILD_PLATLIB_DIR}"
+    FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
 endif()

@@ -8,6 +8,7 @@
 #include "harness/meters/drills.hpp"
 #include "harness/meters/fault_handler.hpp"
 #include "harness/meters/guard_pages.hpp"
+#include "harness/meters/handles.hpp"
 #include "harness/meters/process_size.hpp"
 #include "harness/meters/recorder.hpp"
 #include "harness/meters/tool_link.hpp"
@@ -163,7 +164,8 @@ class BatchRun {
     constexpr std::int64_t many_mappings = 10'000;
     const std::int64_t room = batch_.limits.max_memory - resident_at_start_;
     return guarded_blobs_run_short() || journal().progress().used > Journal::capacity / 2 ||
-           tool_has_reported() || process_size().resident_bytes - resident_at_start_ > room / 3 ||
+           handles_at_start_.rise() > 0.5 || tool_has_reported() ||
+           process_size().resident_bytes - resident_at_start_ > room / 3 ||
            (last_loop_grew && mapping_count() > many_mappings);
   }
 
@@ -178,6 +180,7 @@ class BatchRun {
   /// Growth that outlasts a longer loop is one cause, which is confirmed once and not in every
   /// case.
   int pursuits_left_ = batch_.outlasts_caches ? 1 : 2;
+  HandleMark handles_at_start_;
   std::int64_t resident_at_start_ = process_size().resident_bytes;
 };
 

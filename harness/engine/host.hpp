@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "harness/engine/caller.hpp"
+#include "harness/meters/leak_site.hpp"
 
 namespace lifetime {
 
@@ -30,6 +31,7 @@ class Host {
   std::vector<std::unique_ptr<Exporter>> exporters;
   /// For a target that is a user's function, or a checks file.
   std::unique_ptr<Caller> caller;
+  std::unique_ptr<StackSource> stacks = std::make_unique<StackSource>();
   /// Why the process's size says nothing in this host, if it does not.
   Reason why_size_is_off;
 
@@ -57,6 +59,9 @@ class Host {
   virtual std::int64_t private_blocks() { return 0; }
   /// Allocates one small object as the host's own code would, and keeps it.
   virtual void plant_leak() = 0;
+
+  /// What holds the host's objects among these blocks; empty if there are none.
+  virtual std::string holder_of(const std::vector<TrackedBlock>&) { return ""; }
 
   /// `with_owner` also watches what owns its memory, where no ledger does.
   virtual std::unique_ptr<OwnerWatch> watch(Handle, bool /*with_owner*/) { return nullptr; }

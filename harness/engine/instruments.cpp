@@ -5,7 +5,9 @@
 #include "harness/judge/growth.hpp"
 #include "harness/meters/allocator_audit.hpp"
 #include "harness/meters/fault_handler.hpp"
+#include "harness/meters/handles.hpp"
 #include "harness/meters/process_size.hpp"
+#include "harness/wire/channel.hpp"
 
 namespace lifetime {
 namespace {
@@ -98,6 +100,17 @@ Proof prove_size(Host& host) {
   if (host.why_size_is_off) return {host.why_size_is_off};
   return succeeds_soon(sees_a_planted_mapping) ? Proof{} : Proof{{Why::missed_planted_mapping}};
 }
+
+Proof prove_handles(Host&) {
+  const auto sees_a_planted_one = [] {
+    const HandleMark mark;
+    const Descriptor planted(dup(STDERR_FILENO));
+    return mark.rise() > 0;
+  };
+  return succeeds_soon(sees_a_planted_one) ? Proof{} : Proof{{Why::missed_planted_descriptor}};
+}
+
+void read_handles(Host&, bool quick, Sample& sample) { count_handles(quick, sample); }
 
 void read_size(Host&, bool, Sample& sample) {
   const ProcessSize size = process_size();

@@ -27,6 +27,8 @@ Proof prove_heap(Host& host);
 void read_heap(Host& host, bool quick, Sample& sample);
 Proof prove_size(Host& host);
 void read_size(Host& host, bool quick, Sample& sample);
+Proof prove_handles(Host& host);
+void read_handles(Host& host, bool quick, Sample& sample);
 
 inline HeapTotals live_heap() {
   if (!lifetime_check_heap_totals) return tool_heap_totals().value_or(HeapTotals{});

@@ -8,7 +8,6 @@
 #include "harness/engine/pacer.hpp"
 #include "harness/judge/growth.hpp"
 #include "harness/meters/allocator_audit.hpp"
-#include "harness/meters/leak_site.hpp"
 #include "harness/meters/process_size.hpp"
 #include "harness/meters/recorder.hpp"
 #include "harness/meters/signal_stack.hpp"
@@ -116,12 +115,14 @@ void LoopRun::iterate_and_watch(std::int64_t times) {
 void LoopRun::iterate_on_threads(std::int64_t times) {
   constexpr int thread_total = 4;
   Host& host = script_.host;
+  const HandleMark handles;
   std::latch all_started(thread_total);
   const auto race = [&] {
     Interpreter own = interpreter_.for_another_thread();
     host.unlocked([&] { all_started.arrive_and_wait(); });
     for (std::int64_t i = 0; i < times && !lenders_.misused(); ++i) {
       if (lenders_.outstanding_bytes() > limits_.max_memory / 4) break;
+      if (i % 8 == 0 && handles.rise() > 1) break;
       for (std::size_t step = body_begin_; step < body_end_; ++step) own.run(step);
       host.unlocked([] {});
     }
@@ -196,6 +197,9 @@ void LoopRun::examine_growth(Loop& loop, Clock::duration time) {
       loop.length == LoopLength::full || loop.length == LoopLength::confirming;
   if (is_short && looks_for_rare_losses && !growth.breach && growth.blobs != Trend::rising)
     record_unchecked(Why::loop_shortened);
+  if (loop.length == LoopLength::confirming && growth.blobs == Trend::rising &&
+      current_tool() == Tool::none)
+    return record_leak_site(loop.samples, &Sample::blobs_out);
   // The heap of a runtime's own threads says nothing of a counter that a collection brings down.
   if (!growth.breach || loop.length != LoopLength::confirming ||
       growth.breach.kind == Clause::counter_piles_up)
@@ -204,8 +208,26 @@ void LoopRun::examine_growth(Loop& loop, Clock::duration time) {
     record_unchecked(Why::grows_when_idle);
     loop.samples.clear();
   } else if (growth.breach.kind == Clause::heap_grows) {
-    record_leak_site(loop.samples);
+    record_leak_site(loop.samples, &Sample::heap_blocks);
+  } else if (const auto* kind = std::ranges::find(handle_kinds, growth.gauge, &HandleKind::count);
+             kind != handle_kinds.end()) {
+    name_handles(*kind, loop);
   }
+}
+
+void LoopRun::name_handles(const HandleKind& kind, Loop& loop) {
+  const std::int64_t halfway = (loop.samples.front().threads + loop.samples.back().threads) / 2;
+  if (kind.count == &Sample::threads &&
+      wait_until(script_.host, patience(true), [&] { return thread_count() < halfway; })) {
+    record_unchecked(Why::threads_linger);
+    loop.samples.clear();
+    return;
+  }
+  const Strings before = kind.list();
+  iterate(std::max<std::int64_t>(iterations_ / 16, 1));
+  script_.host.settle();
+  const std::string name = commonest_since(kind, before);
+  record(lenders_.job(), {.kind = EventKind::handles_named, .text = name});
 }
 
 /// A background thread that allocates as time passes is no fault of the exchange.
@@ -234,10 +256,10 @@ void LoopRun::record_refusals() {
   }
 }
 
-void LoopRun::record_leak_site(std::span<const Sample> samples) {
+void LoopRun::record_leak_site(std::span<const Sample> samples, Reading lost_count) {
   // Stacks are dear, so run only until some dozens of blocks are lost.
   const std::int64_t ran = samples.back().iterations - samples.front().iterations;
-  const std::int64_t lost = samples.back().heap_blocks - samples.front().heap_blocks;
+  const std::int64_t lost = samples.back().*lost_count - samples.front().*lost_count;
   const std::int64_t times = lost > 0 ? std::max<std::int64_t>(50 * ran / lost, 20) : 2 * ran;
   const auto lose_blocks = [&] {
     const Clock::time_point end = Clock::now() + 2s * slowdown_of(current_tool());
@@ -250,10 +272,20 @@ void LoopRun::record_leak_site(std::span<const Sample> samples) {
     record(lenders_.job(), {EventKind::leaks_checked});
     return;
   }
-  const auto site = find_leak_site(lose_blocks);
-  StackText frames;
-  if (site)
-    record(lenders_.job(), {.kind = EventKind::leak_site, .stack = locate_frames(*site, frames)});
+  BlockTracker tracker(*script_.host.stacks);
+  tracker.rehearse([&] { iterate(1); });
+  tracker.record(lose_blocks);
+  const std::vector<LeakSite> sites = tracker.sites();
+  if (sites.empty()) return;
+  record(lenders_.job(), {.kind = EventKind::leak_site, .stack = sites.front().stack});
+  std::vector<TrackedBlock> blocks;
+  for (const LeakSite& site : sites) {
+    // What only the last turn has left is not lost.
+    if (site.blocks.size() > 2) blocks.insert(blocks.end(), site.blocks.begin(), site.blocks.end());
+  }
+  beat();
+  const std::string holder = script_.host.holder_of(blocks);
+  record(lenders_.job(), {.kind = EventKind::holder_found, .text = holder});
 }
 
 void LoopRun::record_unchecked(Why why) const {

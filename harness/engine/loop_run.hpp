@@ -4,6 +4,7 @@
 #include "harness/engine/meter_panel.hpp"
 #include "harness/engine/settling.hpp"
 #include "harness/judge/floor.hpp"
+#include "harness/meters/handles.hpp"
 #include "harness/wire/protocol.hpp"
 
 namespace lifetime {
@@ -36,7 +37,9 @@ class LoopRun {
   void measure(Loop& loop, bool may_pursue);
   void examine_growth(Loop& loop, Clock::duration time);
   bool grows_when_idle(const Loop& loop, Reading gauge, Clock::duration time);
-  void record_leak_site(std::span<const Sample> samples);
+  void name_handles(const HandleKind& kind, Loop& loop);
+  /// `lost_count` is the blocks or the blobs that the loop kept.
+  void record_leak_site(std::span<const Sample> samples, Reading lost_count);
   void record_refusals();
   void record_unchecked(Why why) const;
 

@@ -10,6 +10,7 @@ constexpr auto instruments = std::to_array<Instrument>({
     {Meter::guard_pages, prove_guard_pages},
     {Meter::heap, prove_heap, read_heap},
     {Meter::size, prove_size, read_size},
+    {Meter::handles, prove_handles, read_handles},
 });
 
 }  // namespace

@@ -1,12 +1,13 @@
 #pragma once
 
 #include "harness/engine/settling.hpp"
+#include "harness/meters/handles.hpp"
 #include "harness/meters/process_size.hpp"
 
 namespace lifetime {
 
 /// Runs the turns of a window in bursts, and ends it early once it has had its share of time,
-/// memory or mappings.
+/// memory, mappings or handles.
 class Pacer {
  public:
   /// The shares are such that `windows` windows take half the room that is left.
@@ -24,6 +25,8 @@ class Pacer {
   bool counts_mappings_;
   ProcessSize size_ = process_size();
   std::int64_t mappings_ = 0;
+  HandleMark handles_at_start_{!counts_mappings_};
+  double handles_ = 0;
   double memory_share_;
   double mapping_share_;
   std::int64_t burst_ = 1;

@@ -1,7 +1,7 @@
 #pragma once
 
-// All that the engine's shared library exports. Each `serve` function returns only in a process
-// that has to shut its host down in the usual way.
+// What the engine's shared library exports to workers. Each `serve` function returns only in a
+// process that has to shut its host down in the usual way.
 
 #pragma GCC visibility push(default)
 extern "C" {

@@ -148,6 +148,7 @@ Finding finding_of(const Run& run, const FindingKey& key, const std::vector<Fail
   finding.detail = violation.detail;
   finding.stacks = violation.stacks;
   finding.output = violation.output;
+  finding.held_by = violation.held_by;
   if (is_growth(key.rule) || keeps_something(key.rule)) {
     finding.costs = costs_of(failures, finding.example);
   }

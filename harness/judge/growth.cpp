@@ -21,6 +21,9 @@ constexpr Gauge blobs_gauge{&Sample::blobs_out, &Sample::blobs_dip, Clause::loop
 
 /// Causes come before their symptoms: what grows the heap grows the process too.
 constexpr auto memory_gauges = std::to_array<Gauge>({
+    {&Sample::threads, nullptr, Clause::threads_grow, false},
+    {&Sample::descriptors, nullptr, Clause::descriptors_grow, true},
+    {&Sample::mappings, nullptr, Clause::mappings_grow, false},
     {&Sample::heap_blocks, &Sample::blocks_dip, Clause::heap_grows, true},
     {&Sample::heap_bytes, &Sample::bytes_dip, Clause::heap_grows, true},
     {&Sample::counter, nullptr, Clause::heap_grows, false},

@@ -48,6 +48,7 @@ void take_in(Lead& lead, const Rerun& rerun) {
                                ? Confirmation::bounded
                                : Confirmation::repeated;
   violation.stacks = again->stacks;
+  violation.held_by = again->held_by;
   violation.output = again->output;
   if (again->severity == violation.severity) violation.detail = again->detail;
 }
@@ -121,8 +122,10 @@ bool explains(const Cause& cause, Confirmation confirmation, const Cause& other)
     return cause.rule != Rule::protocol && cause.gravity < other.gravity;
   // Whatever keeps a blob, for however long, keeps its owner too.
   if (traits.keeps && traits.symptoms.has(other.rule)) return true;
+  const bool follows = traits.explains_growth && is_growth(other.rule) &&
+                       !info_of(other.rule).traits.symptoms.has(cause.rule);
   return severity_after(confirmation, cause.rule, cause.gravity) == Severity::error &&
-         (traits.symptoms.has(other.rule) || (traits.explains_growth && is_growth(other.rule)));
+         (traits.symptoms.has(other.rule) || follows);
 }
 
 void mark_symptoms(std::vector<Lead>& leads) {

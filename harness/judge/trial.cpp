@@ -58,8 +58,13 @@ class Reader {
     leaked_ = std::ranges::any_of(result_.violations, keeps_something, &Violation::rule);
     for (const Event& event : observation.events) apply(event);
     if (tensors_made_ > 0) result_.facts.push_back(Fact::accepted);
-    trial_.grew_when_idle = contains(result_.unchecked, Reason{Why::grows_when_idle});
+    trial_.grew_when_idle = contains(result_.unchecked, Reason{Why::grows_when_idle}) ||
+                            contains(result_.unchecked, Reason{Why::threads_linger});
     judge_loop();
+    for (Violation& violation : result_.violations) {
+      if (is_growth(violation.rule) || keeps_something(violation.rule))
+        violation.held_by = held_by_;
+    }
     judge_ending(observation);
     const bool was_refused = contains(result_.facts, Fact::refused);
     if (!lent_ && !was_refused && has_verb(*case_.lifecycle, Verb::import_blob) &&
@@ -159,7 +164,9 @@ class Reader {
       case loop_begun: loop_ = {static_cast<LoopLength>(event.value)}; break;
       case sampled: on_sample(event); break;
       case loop_ended: result_.exchanges += event.value; break;
-      case leak_site: leak_site_ = {stack_of(event, "allocation")}; break;
+      case leak_site: leak_site_ = {stack_of(event, allocation_title)}; break;
+      case holder_found: held_by_ = event.text; break;
+      case handles_named: handle_name_ = event.text; break;
       case signalled: signal_stack_ = {stack_of(event, "at the signal")}; break;
       case allocation_failed: out_of_memory_in_ = event.step; break;
       case tool_report: on_tool_report(event); break;
@@ -176,7 +183,7 @@ class Reader {
 
   void judge_loop() {
     if (loop_.samples.empty()) return;
-    const Growth growth = growth_of(loop_);
+    Growth growth = growth_of(loop_);
     const bool lends_at_every_turn = !has_verb(*case_.lifecycle, Verb::repeat);
     trial_.most_kept = std::ranges::max(loop_.samples, {}, &Sample::blobs_out).blobs_out;
     trial_.blobs_level_off = lends_at_every_turn && growth.blobs != Trend::rising;
@@ -193,6 +200,7 @@ class Reader {
     if (is_open && loop_.length == LoopLength::confirming)
       add_once(result_.unchecked, {Why::growth_open});
     if (!growth.breach) return;
+    if (!handle_name_.empty()) growth.breach.fields.push_back(handle_name_);
     if (!leaks_checked_) {
       add(violation_of(growth.breach), true, leak_site_);
     } else if (!has_broken(Rule::heap_growth)) {
@@ -222,6 +230,8 @@ class Reader {
   Loop loop_;
   Reason given_up_;
   std::vector<Stack> leak_site_;
+  std::string held_by_;
+  std::string handle_name_;
   std::vector<Stack> signal_stack_;
   int tensors_made_ = 0;
   bool leaked_ = false;

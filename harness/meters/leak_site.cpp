@@ -1,9 +1,12 @@
 #include "harness/meters/leak_site.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <map>
 #include <mutex>
+#include <set>
 #include <unordered_map>
+#include <utility>
 
 #include "harness/meters/heap_counter.hpp"
 
@@ -11,64 +14,97 @@ namespace lifetime {
 namespace {
 
 struct Allocation {
-  StackTrace stack;
+  const Frames* stack;
   std::size_t size;
+  int round;
 };
 
-std::mutex tracking;
-std::unordered_map<void*, Allocation>* live_allocations = nullptr;
+struct AllocationTable {
+  std::mutex lock;
+  std::set<Frames> stacks;
+  std::unordered_map<std::uintptr_t, Allocation> live;
+};
+
+/// Never destroyed: another thread may be inside the observer when a tracker ends.
+AllocationTable& allocation_table() {
+  static auto* const table = new AllocationTable;
+  return *table;
+}
+
+/// Set while blocks are being recorded.
+std::atomic<StackSource*> recording_source;
+std::atomic<int> recording_round;
 
 // The table's own allocations come back here; static TLS, since dynamic TLS allocates.
-[[gnu::tls_model("initial-exec")]] thread_local bool inside_observer = false;
+[[gnu::tls_model("initial-exec")]] thread_local bool is_untracked = false;
 
-template <class Change>
-void change_table(Change change) noexcept {
-  if (inside_observer) return;
-  inside_observer = true;
-  {
-    const std::scoped_lock lock(tracking);
-    if (live_allocations) change(*live_allocations);
-  }
-  inside_observer = false;
-}
-
-constexpr HeapObserver observer{
+constexpr HeapObserver tracking_observer{
     [](void* block, std::size_t size) noexcept {
-      if (inside_observer) return;
+      StackSource* source = recording_source;
+      if (is_untracked || !source) return;
+      const Untracked own_work;
       // Unwinding takes the loader's lock, whose holder may be waiting for the table.
-      const StackTrace stack = capture_stack();
-      change_table([&](auto& table) { table[block] = {stack, size}; });
+      Frames frames = source->capture();
+      AllocationTable& table = allocation_table();
+      const std::scoped_lock lock(table.lock);
+      table.live[reinterpret_cast<std::uintptr_t>(block)] = {
+          &*table.stacks.insert(std::move(frames)).first, size, recording_round};
     },
     [](void* block, std::size_t) noexcept {
-      change_table([&](auto& table) { table.erase(block); });
+      if (is_untracked) return;
+      const Untracked own_work;
+      const std::scoped_lock lock(allocation_table().lock);
+      allocation_table().live.erase(reinterpret_cast<std::uintptr_t>(block));
     },
 };
-
-void track_in(std::unordered_map<void*, Allocation>* table) {
-  const std::scoped_lock lock(tracking);
-  live_allocations = table;
-}
 
 }  // namespace
 
-std::optional<StackTrace> find_leak_site(const std::function<void()>& work) {
-  if (!lifetime_check_heap_observe) return std::nullopt;
-  std::unordered_map<void*, Allocation> table;
-  track_in(&table);
-  lifetime_check_heap_observe(&observer);
-  work();
-  lifetime_check_heap_observe(nullptr);
-  track_in(nullptr);
+Untracked::Untracked() : was_untracked_(std::exchange(is_untracked, true)) {}
 
-  std::map<decltype(StackTrace::frames), Allocation> sites;
-  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): a sum has no order.
-  for (const auto& [block, allocation] : table) {
-    Allocation& site = sites[allocation.stack.frames];
-    site = {allocation.stack, site.size + allocation.size};
+Untracked::~Untracked() { is_untracked = was_untracked_; }
+
+BlockTracker::BlockTracker(StackSource& stacks) : stacks_(stacks) {
+  allocation_table();
+  if (lifetime_check_heap_observe) lifetime_check_heap_observe(&tracking_observer);
+}
+
+BlockTracker::~BlockTracker() {
+  recording_source = nullptr;
+  if (lifetime_check_heap_observe) lifetime_check_heap_observe(nullptr);
+  AllocationTable& table = allocation_table();
+  const std::scoped_lock lock(table.lock);
+  table.live = {};
+  table.stacks.clear();
+}
+
+void BlockTracker::record(const std::function<void()>& work) {
+  recording_round = rounds_++;
+  stacks_.follow([&] {
+    recording_source = &stacks_;
+    work();
+    recording_source = nullptr;
+  });
+}
+
+std::vector<LeakSite> BlockTracker::sites() const {
+  const Untracked own_work;
+  std::map<Frames, LeakSite> by_stack;
+  {
+    const std::scoped_lock lock(allocation_table().lock);
+    for (const auto& [address, allocation] : allocation_table().live) {
+      LeakSite& site = by_stack[*allocation.stack];
+      site.blocks.push_back({address, allocation.size, allocation.round});
+      site.bytes += allocation.size;
+    }
   }
-  const auto largest =
-      std::ranges::max_element(sites, {}, [](const auto& site) { return site.second.size; });
-  return largest == sites.end() ? std::nullopt : std::optional(largest->second.stack);
+  std::vector<LeakSite> sites;
+  for (auto& [frames, site] : by_stack) {
+    site.stack = stacks_.lines_of(frames);
+    sites.push_back(std::move(site));
+  }
+  std::ranges::stable_sort(sites, std::greater{}, &LeakSite::bytes);
+  return sites;
 }
 
 }  // namespace lifetime

@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <span>
 
 #include "harness/wire/channel.hpp"
 
@@ -31,12 +31,16 @@ int thread_count() {
   return known ? static_cast<int>(tasks.st_nlink) - 2 : 2;
 }
 
-std::int64_t mapping_count() {
+std::int64_t mapping_count(Mappings which) {
   const Descriptor file(open("/proc/self/maps", O_RDONLY | O_CLOEXEC));
   std::array<char, 16384> chunk;
   std::int64_t lines = 0;
+  bool has_file = false;
   for (ssize_t count = 0; (count = read(file.number(), chunk.data(), chunk.size())) > 0;) {
-    lines += std::count(chunk.begin(), chunk.begin() + count, '\n');
+    for (const char letter : std::span(chunk.data(), count)) {
+      if (letter == '\n' && (has_file || which == Mappings::all)) ++lines;
+      has_file = letter != '\n' && (has_file || letter == '/');
+    }
   }
   return lines;
 }

@@ -16,7 +16,9 @@ ProcessSize process_size(pid_t process = 0);
 
 int thread_count();
 
+enum class Mappings : std::uint8_t { all, of_files };
+
 /// The kernel allows a process about 65,000, however small they are.
-std::int64_t mapping_count();
+std::int64_t mapping_count(Mappings which = Mappings::all);
 
 }  // namespace lifetime

@@ -77,6 +77,9 @@ constexpr auto clauses = std::to_array<ClauseInfo>({
     {Clause::timed_out, "timed-out", Rule::hang},
     {Clause::tool_memory_error, "tool-memory-error", Rule::memory_error},
     {Clause::tool_data_race, "tool-data-race", Rule::data_race},
+    {Clause::descriptors_grow, "descriptors-grow", Rule::handle_growth},
+    {Clause::threads_grow, "threads-grow", Rule::handle_growth},
+    {Clause::mappings_grow, "mappings-grow", Rule::handle_growth},
 });
 
 constexpr std::size_t first_clause = 2;

@@ -79,6 +79,10 @@ enum class Clause : std::uint8_t {
   timed_out,          // the seconds
   tool_memory_error,  // the tool's words
   tool_data_race,     // the tool's words
+  // These have the exchanges, the rise, and the commonest name if it was asked for.
+  descriptors_grow,
+  threads_grow,
+  mappings_grow,
 };
 
 using Breach = Statement<Clause>;

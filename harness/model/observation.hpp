@@ -68,6 +68,10 @@ enum class EventKind : std::uint8_t {
   allocations_counted,
   /// `stack` allocated the most memory that the loop left behind.
   leak_site,
+  /// `text` says what holds the objects that the loop left behind.
+  holder_found,
+  /// `text` names the commonest of the handles that the loop left behind.
+  handles_named,
   /// Signal `value` arrived at `stack`.
   signalled,
   /// It carries the Breach that a sanitizer or Valgrind saw; `stack` may hold several stacks.
@@ -157,6 +161,10 @@ struct Sample {
   std::int64_t uncollected_counter = 0;
   /// What libc's allocator has handed out behind the heap counter's back.
   std::int64_t unmetered_bytes = 0;
+  /// Open file descriptors, threads, and mappings that have a file.
+  std::int64_t descriptors = 0;
+  std::int64_t threads = 0;
+  std::int64_t mappings = 0;
   /// How far each fell, after any turn of the window, below where the window began.
   std::int64_t blobs_dip = 0;
   std::int64_t blocks_dip = 0;

@@ -35,6 +35,7 @@ enum class Why : std::uint8_t {
   blobs_full,
   example_raised,  // the exception, its traceback
   too_slow_to_vary,
+  variation_unmade,  // the exception
 
   // A part of a case was not checked.
   reimport_abandoned,
@@ -54,6 +55,7 @@ enum class Why : std::uint8_t {
   growth_open,
   growth_behind_blobs,
   growth_reachable,
+  threads_linger,
   call_is_slow,
   callable_raised,   // the exception
   array_unreadable,  // the array, the exception
@@ -68,6 +70,7 @@ enum class Why : std::uint8_t {
   missed_planted_touch,
   missed_planted_leak,
   missed_planted_mapping,
+  missed_planted_descriptor,
   grows_in_empty_loop,
   runtime_sizes_its_heap,
   tool_has_no_leak_check,

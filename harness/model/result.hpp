@@ -8,10 +8,14 @@
 
 namespace lifetime {
 
+inline constexpr const char* allocation_title = "allocation";
+
 struct Stack {
   /// What happened there: "release 2", "touch", "allocation".
   std::string title;
   Strings frames;
+  /// For a lost block: the first of the frames that is in the user's code.
+  std::string location;
 };
 
 /// What running a failing case again, alone in a fresh process, showed.
@@ -38,6 +42,8 @@ struct Violation {
   Confirmation confirmation = Confirmation::not_tried;
   std::vector<Stack> stacks;
   std::string output;
+  /// The shortest chain from a root to an object that is kept, in the host's notation.
+  std::string held_by;
 };
 
 /// The violation of a clause, as grave as its row says.

@@ -175,6 +175,16 @@ constexpr auto rules = std::to_array<RuleInfo>({
      {.symptoms = {double_release, early_release, use_after_release, dangling_export, owner_leak,
                    missed_release, crash, memory_error},
       .explains_growth = true}},
+    {handle_growth,
+     "handle-growth",
+     "leaves file descriptors, threads or mappings behind",
+     "Open file descriptors, threads or mapped files keep rising with the number of exchanges.",
+     "Their count rises throughout a loop in a fresh process, which ends at a few hundred.",
+     "Close what the finding names, also when the call fails. Join a thread, or use a pool of a "
+     "fixed size.",
+     {.symptoms = {owner_leak, heap_growth, rss_growth},
+      .is_growth = true,
+      .meter = Meter::handles}},
 });
 static_assert(is_in_order(rules, &RuleInfo::rule));
 

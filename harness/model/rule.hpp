@@ -29,6 +29,7 @@ enum class Rule : std::uint8_t {
   memory_error,
   data_race,
   stolen_reference,
+  handle_growth,
 };
 const Strings& names_of(Rule);
 

@@ -45,6 +45,7 @@ struct Finding {
   std::vector<Moment> timeline;
   std::vector<Stack> stacks;
   std::string output;
+  std::string held_by;
   std::vector<Cost> costs;
   Confirmation confirmation = Confirmation::not_tried;
   /// The baseline accepts it.

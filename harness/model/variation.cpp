@@ -33,14 +33,14 @@ constexpr auto changes = std::to_array<ChangeInfo>({
 });
 static_assert(is_in_order(changes, &ChangeInfo::change));
 
-/// "example", "b.empty" or "a+b.empty"; "a.empty,b.larger" where the changes differ.
+/// "example", "b.empty" or "a+b.empty"; "a.empty+b.larger" where the changes differ.
 std::string name_for(const std::vector<Variation>& variations) {
   std::string name;
   for (std::size_t i = 0; i < variations.size(); ++i) {
     const bool is_last = i + 1 == variations.size();
     const bool goes_on = !is_last && variations[i + 1].change == variations[i].change;
-    name += goes_on ? variations[i].parameter + "+"
-                    : variation_text(variations[i]) + (is_last ? "" : ",");
+    name += goes_on ? variations[i].parameter : variation_text(variations[i]);
+    if (!is_last) name += "+";
   }
   return name.empty() ? "example" : name;
 }

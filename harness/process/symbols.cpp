@@ -67,40 +67,83 @@ Strings frames_of_the_target(const Strings& frames) {
   constexpr std::size_t most_frames = 16;
   Strings kept;
   for (const std::string& frame : frames) {
-    if (is_interposed(frame)) continue;
+    if (is_interposed(frame) || is_in_any(frame, {"/lifetime_check/_"})) continue;
     if (kept.size() == most_frames || (is_harness(frame) && !kept.empty())) break;
     if (!is_harness(frame)) kept.push_back(frame);
   }
   return kept;
 }
 
+/// In the C or C++ runtime, or in a header of somebody else's.
+bool is_runtime(const std::string& frame, const Place& place) {
+  return is_in_any(frame, {"/libc.so", "/libstdc++.so", "/libc++", "/libgcc_s.so", "/ld-linux",
+                           "/libffi", "/lib-dynload/"}) ||
+         is_in_any(place.line,
+                   {"/include/c++/", "/usr/include/", "/include/python3", "-packages/"});
+}
+
+/// The first frame outside the runtime and the installed packages. Where that is a line of Python
+/// that has called native code, the library that it called is the user's too.
+const std::string* users_frame(const Strings& frames, std::map<std::string, Place>& places) {
+  const auto library_of = [](const std::string& frame) {
+    return frame.substr(0, frame.rfind('+'));
+  };
+  const std::string* first = nullptr;
+  const std::string* called = nullptr;
+  for (const std::string& frame : frames) {
+    if (is_runtime(frame, places[frame])) continue;
+    if (!first) first = &frame;
+    const bool is_named = frame.starts_with(named_frame_mark);
+    if (!is_in_any(frame, {"-packages/", "/lib/python3", "(frozen "}))
+      return is_named && called ? called : &frame;
+    if (is_named) {
+      called = nullptr;
+    } else if (!called || library_of(*called) != library_of(frame)) {
+      called = &frame;
+    }
+  }
+  return called ? called : first;
+}
+
 }  // namespace
 
-void name_frames(std::vector<CaseEvidence>& cases, const Locator& locate) {
-  std::vector<std::string*> frames;
-  const auto gather = [&](Trial& trial) {
-    for (Violation& violation : trial.result.violations) {
-      for (Stack& stack : violation.stacks) stack.frames = frames_of_the_target(stack.frames);
-      std::erase_if(violation.stacks, [](const Stack& stack) { return stack.frames.empty(); });
-      for (Stack& stack : violation.stacks) {
-        for (std::string& frame : stack.frames) frames.push_back(&frame);
-      }
-    }
-  };
-  for (CaseEvidence& evidence : cases) {
-    gather(evidence.first);
-    for (Rerun& rerun : evidence.reruns) gather(rerun.trial);
-  }
+void name_stacks(const std::vector<Stack*>& stacks, const Locator& locate) {
   std::set<std::string> distinct;
-  for (const std::string* frame : frames) {
-    if (!frame->starts_with(named_frame_mark)) distinct.insert(*frame);
+  for (Stack* stack : stacks) {
+    stack->frames = frames_of_the_target(stack->frames);
+    for (const std::string& frame : stack->frames) {
+      if (!frame.starts_with(named_frame_mark)) distinct.insert(frame);
+    }
   }
   const Strings asked(distinct.begin(), distinct.end());
   const std::vector<Place> places = locate && !asked.empty() ? locate(asked) : std::vector<Place>{};
   std::map<std::string, Place> known;
   for (std::size_t i = 0; i < std::min(asked.size(), places.size()); ++i)
     known[asked[i]] = places[i];
-  for (std::string* frame : frames) *frame = shown_frame(*frame, known[*frame]);
+  for (Stack* stack : stacks) {
+    if (const std::string* own = users_frame(stack->frames, known);
+        own && stack->title == allocation_title)
+      stack->location = shown_frame(*own, known[*own]);
+    for (std::string& frame : stack->frames) frame = shown_frame(frame, known[frame]);
+  }
+}
+
+void name_frames(std::vector<CaseEvidence>& cases, const Locator& locate) {
+  std::vector<Violation*> violations;
+  const auto gather = [&](Trial& trial) {
+    for (Violation& violation : trial.result.violations) violations.push_back(&violation);
+  };
+  for (CaseEvidence& evidence : cases) {
+    gather(evidence.first);
+    for (Rerun& rerun : evidence.reruns) gather(rerun.trial);
+  }
+  std::vector<Stack*> stacks;
+  for (Violation* violation : violations) {
+    for (Stack& stack : violation->stacks) stacks.push_back(&stack);
+  }
+  name_stacks(stacks, locate);
+  for (Violation* violation : violations)
+    std::erase_if(violation->stacks, [](const Stack& stack) { return stack.frames.empty(); });
 }
 
 }  // namespace lifetime

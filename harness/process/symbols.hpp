@@ -17,8 +17,10 @@ struct Place {
 /// Takes frames as workers record them, "LIBRARY+OFFSET", and gives a place for each.
 using Locator = std::function<std::vector<Place>(const Strings& frames)>;
 
-/// Puts names in place of the addresses in all stacks. It keeps the frames between the harness's
-/// own, and drops a stack that has none.
+/// Puts names in place of the addresses, and keeps the frames between the harness's own.
+void name_stacks(const std::vector<Stack*>& stacks, const Locator& locate);
+
+/// The same for all stacks of the cases. One that has no frames left is dropped.
 void name_frames(std::vector<CaseEvidence>& cases, const Locator& locate);
 
 }  // namespace lifetime

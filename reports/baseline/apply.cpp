@@ -129,7 +129,7 @@ class Gate {
         gone.push_back(lifecycle.name);
     }
     for (const std::string& name : record.added) {
-      if (contains(name, '.') && !find_named(target.lifecycles, name)) gone.push_back(name);
+      if (view_.has_lost_call(name)) gone.push_back(name);
     }
     if (!gone.empty()) lose("lifecycles", "it can no longer run " + join(gone, ", "));
   }

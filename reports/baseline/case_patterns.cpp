@@ -19,13 +19,22 @@ Names names_of(const CaseResult& result, unsigned kept = 7) {
   return names;
 }
 
+/// A variation has "+" between its parameters, whose names are in any script.
+bool is_name(std::string name) {
+  constexpr unsigned first_beyond_ascii = 0x80;
+  std::ranges::replace(name, '+', '.');
+  std::ranges::replace_if(
+      name, [](unsigned char letter) { return letter >= first_beyond_ascii; }, '_');
+  return std::ranges::all_of(split(name, '.'), is_plain_name);
+}
+
 std::set<std::string> parse_names(std::string_view part, const std::string& line) {
   if (part == "*") return {};
   if (part.starts_with('{') && part.ends_with('}')) part = part.substr(1, part.size() - 2);
   std::set<std::string> names;
   for (const std::string& padded : split(part, ',')) {
     const std::string name(trim(padded));
-    if (!std::ranges::all_of(split(name, '.'), is_plain_name)) {
+    if (!is_name(name)) {
       throw InputError(text("in '{}', each part must be a name, {{a,list}} or *", line));
     }
     names.insert(name);

@@ -1,5 +1,6 @@
 #include "reports/baseline/target_view.hpp"
 
+#include "harness/model/abilities.hpp"
 #include "harness/model/tags.hpp"
 #include "reports/baseline/version_range.hpp"
 
@@ -85,6 +86,12 @@ bool TargetView::existed(const RecordedCoverage& record, const CaseResult& resul
          had(record, result.lifecycle, lifecycles_.at(result.lifecycle)->since) &&
          had(record, result.tensor, tensors_.at(result.tensor)->since) &&
          (record.only.empty() || record.only.matches(result));
+}
+
+bool TargetView::has_lost_call(const std::string& name) const {
+  // The variations of a check have dots too.
+  return contains(name, '.') && !find_named(target.lifecycles, name) &&
+         std::ranges::none_of(target.paths, is_of_a_check, &PathSummary::id);
 }
 
 bool TargetView::is_race(const CaseResult& result) const {

@@ -33,6 +33,9 @@ class TargetView {
   /// Whether the case was run when the record was written.
   bool existed(const RecordedCoverage& record, const CaseResult& result) const;
 
+  /// Whether the name, from a record's `added`, is that of a LIFECYCLE.CALL which it no longer has.
+  bool has_lost_call(const std::string& name) const;
+
   bool is_race(const CaseResult& result) const;
 
   const Run& run;

@@ -83,7 +83,7 @@ void record_abilities(const TargetView& view, RecordedCoverage& record) {
   }
   std::erase_if(record.added, [&](const std::string& name) {
     const PlannedLifecycle* lifecycle = find_named(view.target.lifecycles, name);
-    return view.is_whole() || (lifecycle ? !lifecycle->possible : contains(name, '.'));
+    return view.is_whole() || (lifecycle ? !lifecycle->possible : view.has_lost_call(name));
   });
   for (const auto& [name, since, possible, needs_threads] : view.target.lifecycles) {
     if (since > 0 && (!possible || (!takes_new && contains(old.lacks, name))))

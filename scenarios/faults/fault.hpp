@@ -31,6 +31,7 @@ enum class Fault : std::uint8_t {
   heap_growth_high_rank,
   heap_growth_vector,
   rss_growth,
+  handle_growth,
   protocol,
   wrong_data,
   unclear_ownership,
@@ -55,7 +56,7 @@ struct FaultInfo {
   std::string_view about;
 };
 
-inline constexpr std::array<FaultInfo, 37> faults{{
+inline constexpr std::array<FaultInfo, 38> faults{{
     {Fault::missed_release, "missed-release", "never calls the deleter"},
     {Fault::missed_release_empty, "missed-release-empty", "skips the deleter when data is NULL"},
     {Fault::missed_release_refused, "missed-release-refused", "keeps a tensor that it refuses"},
@@ -83,6 +84,7 @@ inline constexpr std::array<FaultInfo, 37> faults{{
      "loses 96 bytes per import above rank 8"},
     {Fault::heap_growth_vector, "heap-growth-vector", "appends to a vector at every import"},
     {Fault::rss_growth, "rss-growth", "loses a mapped page per import"},
+    {Fault::handle_growth, "handle-growth", "leaves a file open per import"},
     {Fault::protocol, "protocol", "accepts an unknown major version"},
     {Fault::wrong_data, "wrong-data", "ignores the byte offset"},
     {Fault::unclear_ownership, "unclear-ownership", "releases after some failures only"},

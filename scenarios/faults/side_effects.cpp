@@ -1,5 +1,6 @@
 #include "scenarios/faults/side_effects.hpp"
 
+#include <fcntl.h>
 #include <sys/mman.h>
 
 #include <atomic>
@@ -33,6 +34,11 @@ void lose_page() {
               0);
 }
 
+void lose_descriptor() {
+  static std::atomic<int> lost;
+  lost = open("/dev/null", O_RDONLY | O_CLOEXEC);
+}
+
 void append_to_log(std::int64_t entry) {
   static std::vector<std::int64_t> log;
   const std::scoped_lock locked(lock);
@@ -55,6 +61,7 @@ void after_import(Fault fault) {
   if (fault == Fault::heap_growth_rare && number % 100 == 0) lose_bytes(1);
   if (fault == Fault::heap_growth_vector) append_to_log(number);
   if (fault == Fault::rss_growth) lose_page();
+  if (fault == Fault::handle_growth) lose_descriptor();
   if (fault == Fault::bounded_cache) add_to_cache(number);
 }
 

@@ -1,13 +1,12 @@
 import functools
 import subprocess
 import sys
-import sysconfig
 import textwrap
 
-import numpy
 import pytest
 
 import cli
+import planted_suite
 
 
 @pytest.fixture
@@ -71,10 +70,7 @@ def c_adapter(tmp_path_factory):
 def extension(tmp_path_factory):
     """The folder that has tests/planted/extension.c as a module."""
     folder = tmp_path_factory.mktemp("extension")
-    headers = (sysconfig.get_path("include"), numpy.get_include())
-    options = ("-shared", "-fPIC", "-g", "-O1", *(f"-I{header}" for header in headers))
-    source = cli.ROOT / "tests/planted/extension.c"
-    subprocess.run(["gcc", *options, source, "-o", folder / "extension.so"], check=True)
+    planted_suite.build_extension(sys.executable, folder)
     return folder
 
 

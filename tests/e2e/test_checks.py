@@ -1,6 +1,9 @@
 """Checks files, on the planted extension and the real NumPy."""
 
+import subprocess
 import sys
+
+import pytest
 
 import cli
 
@@ -8,7 +11,44 @@ PLANTED = cli.ROOT / "tests/planted"
 PYTHON = ("--python", sys.executable)
 
 # The one finding of each faulty check, and a part of its trigger.
-FAULTS = {}
+FAULTS = {
+    "bare_memoryview": ("error early-release", "on its own examples"),
+    "nested_view": ("error early-release", "on its own examples"),
+    "view_without_base": ("error early-release", "on its own examples"),
+    "called_later": ("error use-after-release", "a call of the result"),
+    "dies_when_it_grows": ("error dangling-export", "`a` has another shape"),
+    "dies_with_its_object": ("error dangling-export", "on its own examples"),
+    "freed_before_return": ("error dangling-export", "always"),
+    "freed_by_next_call": ("error dangling-export", "always"),
+    "on_the_stack": ("error dangling-export", "always"),
+    "raised_traceback": ("error dangling-export", "`a` is empty"),
+    "result_of_a_callable": ("error dangling-export", "a call of the result"),
+    "returned_traceback": ("error dangling-export", "always"),
+    "view_of_bytes": ("error dangling-export", "on its own examples"),
+    "view_of_temporary": ("error dangling-export", "`a` is not contiguous"),
+    "add_and_keep": ("error owner-leak", "only `b` has a complex dtype"),
+    "holds_buffer_with_gaps": ("error owner-leak", "`b` is not contiguous"),
+    "keeps_array": ("error owner-leak", "always"),
+    "keeps_bytes": ("error owner-leak", "on its own examples"),
+    "keeps_dtype": ("error owner-leak", "always"),
+    "keeps_literal": ("error owner-leak", "always"),
+    "keeps_module": ("error owner-leak", "always"),
+    "keeps_other": ("error owner-leak", "always"),
+    "loses_block_when_empty": ("error heap-growth", "`a` is empty"),
+    "never_freed": ("error heap-growth", "always"),
+    "borrowed_base": ("error stolen-reference", "always"),
+    "borrowed_constant": ("error stolen-reference", "always"),
+    "freed_item": ("error stolen-reference", "always"),
+    "returns_borrowed": ("error stolen-reference", "always"),
+    "steals_array": ("error stolen-reference", "always"),
+    "steals_dtype": ("error stolen-reference", "always"),
+    "steals_other": ("error stolen-reference", "always"),
+    "steals_type": ("error stolen-reference", "always"),
+    "steals_when_read_only": ("error stolen-reference", "`a` is read-only"),
+    "scratch": ("warning dangling-export", "`a` has other values"),
+    "remembers": ("warning owner-leak", "the object is among the few that it keeps"),
+    "crashes_when_empty": ("warning crash", "`a` is empty"),
+}
 CORRECT = [
     "copy",
     "proper_view",
@@ -19,3 +59,139 @@ CORRECT = [
     "add_cleanly",
     "writes_in_place",
 ]
+
+FEW = """
+    import extension, numpy as np
+
+    def check_dangles(a=np.ones(4)):
+        return extension.view_of_temporary(a)
+
+    def check_steals(größe=np.ones(4), b=np.ones(4)):
+        return extension.steals_when_read_only(größe), größe + b
+"""
+
+
+@pytest.fixture(scope="module")
+def planted_run(extension):
+    return cli.run(PLANTED / "extension_checks.py", *PYTHON, "--iterations", 2000, cwd=extension)
+
+
+@pytest.fixture
+def checks(write, extension, tmp_path):
+    """Writes few.py, and gives a function that runs any command beside it."""
+
+    def command(*arguments, source=FEW):
+        write("few.py", source)
+        options = {"cwd": tmp_path, "env": {"PYTHONPATH": extension}}
+        if arguments[0] == "run":
+            return cli.run("few.py", *arguments[1:], *PYTHON, **options)
+        return cli.command(*arguments, *PYTHON * (arguments[0] != "merge"), **options)
+
+    return command
+
+
+@pytest.mark.parametrize("name", FAULTS)
+def test_a_faulty_check_has_one_finding(planted_run, name):
+    finding = planted_run.only(function=f"check_{name}")
+    key, when = FAULTS[name]
+    assert f"{finding['severity']} {finding['rule']}" == key
+    assert when in finding["trigger"]
+
+
+def test_correct_checks_pass(planted_run):
+    assert len(planted_run.findings) == len(FAULTS)
+    passed = {case["id"] for case in planted_run.report["cases"] if case["status"] == "passed"}
+    for name in CORRECT:
+        assert f"extension_checks/call.check_{name}/result-outlives/example" in passed
+
+
+@pytest.mark.parametrize(
+    ("function", "rules"),
+    [
+        ("view_of_temporary", {"dangling-export"}),
+        ("bare_memoryview", {"early-release"}),
+        ("steals", {"stolen-reference"}),
+        ("proper_view", set()),
+        ("identity", set()),
+    ],
+)
+def test_the_result_of_a_single_function_is_examined(extension, function, rules):
+    result = cli.run(f"python:extension:{function}", *PYTHON, cwd=extension, only=["*/vector"])
+    assert (result.status, result.rules) == (len(rules), rules)
+
+
+def test_a_baseline_accepts_the_findings_and_misses_a_deleted_check(checks):
+    assert checks("run", "--baseline", "known.toml", "--update-baseline").status == 0
+    assert checks("run", "--baseline", "known.toml", "--strict").status == 0
+    fewer = checks("run", "--baseline", "known.toml", source=FEW.replace("check_steals", "other"))
+    assert fewer.status == 1
+    assert "it no longer has call.check_steals" in fewer.out
+
+
+def test_merged_shards_have_the_findings_of_the_whole(checks, tmp_path):
+    for shard in (1, 2):
+        cli.save(checks("run", "--shard", f"{shard}/2").report, tmp_path / f"{shard}.json")
+    merged = checks("merge", "1.json", "2.json")
+    assert merged.status == 1
+    assert "failed: 2 errors, 0 warnings" in merged.out
+
+
+def test_a_case_is_replayed_and_written_as_a_script(checks, extension, tmp_path):
+    case = "few/call.check_dangles/result-outlives/a.not-contiguous"
+    assert "saw it fail" in checks("replay", case, "--emit", "script.py").out
+    script = [sys.executable, tmp_path / "script.py"]
+    env = cli.environment({"PYTHONPATH": extension})
+    assert subprocess.run(script, env=env, capture_output=True, check=False).returncode == 1
+
+
+def test_exploring_saves_a_case_that_fails_again(checks, tmp_path):
+    assert checks("explore", "few.py", "--cases", 200).status == 1
+    (saved,) = tmp_path.glob("lifetime-check-cases/dangling-export-*.toml")
+    again = checks("run", "--lifecycle", saved, "--filter", f"*/{saved.stem}/*")
+    assert "dangling-export" in again.rules
+
+
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("def check_a(:", "few.py:1; mend that"),
+        ("size = 1", "few.py:1: the file has no checks"),
+        ("\n\nimport absent", "no module 'absent'"),
+        ("def check_a(\n    a): pass", "few.py:2: `a` of check_a has no default"),
+        ("import numpy\ndef check_a(a=numpy.array([None])): pass", "few.py:2: the example `a`"),
+        ("def check_a(): pass\ndef check_a(): pass", "few.py:2: check_a is defined twice"),
+        ("async def check_a(): pass", "few.py:1: calling check_a would not run it"),
+        ("def check_a(): raise ValueError('no')", 'few.py", line 1, in check_a'),
+    ],
+)
+def test_a_bad_file_is_named_with_its_line(checks, source, words):
+    result = checks("run", source=source)
+    assert result.status == 3
+    assert words in result.err
+
+
+def test_a_variation_that_cannot_be_made_is_not_checked(checks):
+    source = """
+        import numpy as np
+        def check_a(a=np.ones((1,) * (64 if np.__version__ >= "2" else 32))):
+            return a
+    """
+    result = checks("run", source=source)
+    skipped = {case["tensor"] for case in result.report["cases"] if case["status"] == "skipped"}
+    assert (result.status, skipped) == (0, {"a.higher-rank"})
+
+
+def test_init_calls_nothing_and_overwrites_nothing(write, tmp_path):
+    source = """
+        import pathlib
+        def scale(values: "numpy.ndarray", factor: float):
+            pathlib.Path("called").touch()
+            return values
+    """
+    write("mine.py", source)
+    assert cli.command("init", "mine", *PYTHON, cwd=tmp_path).status == 0
+    assert not (tmp_path / "called").exists()
+    assert cli.run(cwd=tmp_path).status == 0
+    assert (tmp_path / "called").exists()
+    again = cli.command("init", "mine", *PYTHON, cwd=tmp_path)
+    assert (again.status, "exists already" in again.err) == (2, True)

@@ -1,8 +1,7 @@
-"""The CMake function, the pytest plugin and the GitHub Action's script."""
+"""The CMake function and the GitHub Action's script."""
 
 import os
 import subprocess
-import sys
 
 import cli
 
@@ -33,28 +32,6 @@ def test_cmake_adds_targets_to_ctest(write, tmp_path):
     failed = call("ctest", "--test-dir", "build", "-R", "new", "-V", cwd=tmp_path)
     assert failed.returncode != 0
     assert "error[protocol]" in failed.stdout
-
-
-def run_pytest(folder, *options):
-    command = (sys.executable, "-m", "pytest", "-v", "-p", "pytest_lifetime_check", *options)
-    return call(*command, cwd=folder, PYTHONPATH=cli.BUILD / "lib/lifetime-check/pytest")
-
-
-def test_pytest_has_a_test_per_finding(write, tmp_path):
-    write("lifetime-check.toml", 'targets = ["reference:crash"]\nbaseline = "known.toml"')
-    cli.run("--update-baseline", cwd=tmp_path)
-    assert "1 passed, 1 xfailed" in run_pytest(tmp_path).stdout
-    write("lifetime-check.toml", 'targets = ["reference:protocol"]')
-    failed = run_pytest(tmp_path)
-    assert failed.returncode == 1
-    assert "reference:protocol-error-protocol-consumer-from_dlpack FAILED" in failed.stdout
-    assert "lifetime-check replay" in failed.stdout
-
-
-def test_pytest_fails_when_nothing_was_checked(write, tmp_path):
-    write("lifetime-check.toml", 'tragets = ["reference"]')
-    assert "did you mean 'targets'" in run_pytest(tmp_path).stdout
-    assert "cannot run absent" in run_pytest(tmp_path, "--lifetime-check=absent").stdout
 
 
 def test_the_action_writes_reports_a_summary_and_annotations(tmp_path):

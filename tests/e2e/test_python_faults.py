@@ -29,6 +29,7 @@ ERRORS = [
     "heap-growth-rare",
     "heap-growth-export",
     "rss-growth",
+    "handle-growth",
     "exception-lost",
     "protocol",
     "protocol-not-renamed",
@@ -43,7 +44,12 @@ ERRORS = [
     "hang",
 ]
 WARNINGS = ["missed-release-bounded", "protocol-read-only", "unclear-ownership"]
-NARROWED = {"heap-growth-export": FEW, "rss-growth": FEW, "hang": ("*/dlpack-legacy/drop/*",)}
+NARROWED = {
+    "heap-growth-export": FEW,
+    "rss-growth": FEW,
+    "handle-growth": FEW,
+    "hang": ("*/dlpack-legacy/drop/*",),
+}
 
 QUIRKS = [
     "none",

@@ -26,7 +26,7 @@ TEST(Variations, ACheckWithoutArraysHasItsExampleAlone) {
 
 TEST(Variations, ThatDifferAreAllNamed) {
   EXPECT_EQ(arguments_with({parse_variation("a.empty"), parse_variation("b.larger")}).name,
-            "a.empty,b.larger");
+            "a.empty+b.larger");
 }
 
 TEST(Variations, NeedAParameterAndAKnownChange) {

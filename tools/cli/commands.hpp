@@ -15,6 +15,8 @@ ExitStatus explore_command(const ExploreOptions& options);
 ExitStatus merge_command(const MergeOptions& options);
 ExitStatus report_command(const RenderOptions& options);
 ExitStatus compare_command(const CompareOptions& options);
+/// Reads the tests that the pytest plugin has checked from standard input, and answers in JSON.
+ExitStatus suite_command(const GateOptions& options);
 /// Hands the process over to the program that links Google Benchmark.
 ExitStatus bench_command(const Strings& arguments);
 /// An empty rule stands for all of them.

@@ -51,6 +51,7 @@ class Commands {
     add_compare();
     add_report();
     add_bench();
+    add_suite();
   }
 
   ExitStatus perform() const { return chosen_(); }
@@ -171,6 +172,11 @@ class Commands {
         add("bench", "Time each path's exchanges, through Google Benchmark", bench_command);
     if (!typed_.empty()) arguments.assign(typed_.begin() + 1, typed_.end());
     command.prefix_command()->set_help_flag();
+  }
+
+  void add_suite() {
+    auto [command, options] = add("pytest-plugin", "", suite_command);
+    add_gate_options(*command.group(""), options);
   }
 
   CLI::App& app_;

@@ -44,6 +44,8 @@ struct ReportOptions {
   std::string html;
 };
 
+inline constexpr const char* default_baseline = "lifetime-check-baseline.toml";
+
 struct GateOptions {
   std::string baseline;
   bool update = false;

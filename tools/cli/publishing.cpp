@@ -91,7 +91,7 @@ Publisher::Publisher(GateOptions gate, ReportOptions reports, const Config& conf
     : gate_(std::move(gate)), reports_(std::move(reports)) {
   if (gate_.baseline.empty()) gate_.baseline = config.baseline;
   if (gate_.baseline.empty() && gate_.update) {
-    gate_.baseline = "lifetime-check-baseline.toml";
+    gate_.baseline = default_baseline;
     notes_.push_back("to use it, add --baseline " + gate_.baseline);
   }
   std::error_code unknown;

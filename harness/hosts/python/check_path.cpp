@@ -54,7 +54,14 @@ class CheckImporter : public Importer {
   bool carries(const Tensor& tensor) const override { return tensor.stands_for_arguments; }
 
   Answer<Handle> import_blob(Lender& lender, Manner) override {
-    const Lending& lending = lending_for(lender.tensor().variations);
+    const Lending* made = lending_for(lender.tensor().variations);
+    if (!made) {
+      Refusal failure = take_exception();
+      if (lender.is_guarded())
+        record(lender.job(), EventKind::given_up, state(Why::variation_unmade, failure.words));
+      return failure;
+    }
+    const Lending& lending = *made;
     if (lender.is_guarded()) note_what_is_not_lent();
     const Object loans = expect(Object(PyTuple_New(std::ssize(lending.arguments))));
     ssize_t place = 0;
@@ -66,14 +73,16 @@ class CheckImporter : public Importer {
   }
 
  private:
-  /// Threads only find what the guarded run has made.
-  const Lending& lending_for(const std::vector<Variation>& variations) {
+  /// Threads only find what the guarded run has made. Null, with an exception pending, for a
+  /// variation that the example's library cannot make.
+  const Lending* lending_for(const std::vector<Variation>& variations) {
     if (const auto known = lendings_.find(variations); known != lendings_.end())
-      return known->second;
+      return &known->second;
     Strings words;
     for (const Variation& variation : variations) words.push_back(variation_text(variation));
-    Object made = expect(check_.attribute("lending")(string_of(join(words, " ")).get()));
-    return lendings_.try_emplace(variations, std::move(made)).first->second;
+    Object made = check_.attribute("lending")(string_of(join(words, " ")).get());
+    if (!made && !variations.empty()) return nullptr;
+    return &lendings_.try_emplace(variations, expect(std::move(made))).first->second;
   }
 
   void note_what_is_not_lent() const {

@@ -102,6 +102,14 @@ struct Py_buffer {
 [[gnu::weak]] void PyErr_NormalizeException(PyObject** type, PyObject** value, PyObject** trace);
 [[gnu::weak]] int PyException_SetTraceback(PyObject* exception, PyObject* traceback);
 
+// Not in the stable ABI, but the same in every release from 3.9.
+[[gnu::weak]] void PyEval_SetProfile(int (*function)(PyObject*, PyObject* frame, int event,
+                                                     PyObject*),
+                                     PyObject*);
+
+[[gnu::weak]] PyObject* PyFrame_GetCode(PyObject* frame);
+[[gnu::weak]] int PyFrame_GetLineNumber(PyObject* frame);
+
 [[gnu::weak]] PyThreadState* PyEval_SaveThread();
 [[gnu::weak]] void PyEval_RestoreThread(PyThreadState*);
 [[gnu::weak]] int PyGILState_Ensure();

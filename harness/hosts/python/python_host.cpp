@@ -3,6 +3,7 @@
 #include <array>
 
 #include "harness/hosts/python/python_paths.hpp"
+#include "harness/hosts/python/python_stacks.hpp"
 #include "harness/hosts/python/reference_watch.hpp"
 #include "harness/meters/recorder.hpp"
 
@@ -43,6 +44,7 @@ class PythonHost : public Host {
         settle_(bridge_.attribute("settle")) {
     describe_exceptions_with(bridge_.attribute("describe_exception"));
     describe_abilities();
+    stacks = python_stacks();
     if (bridge_.attribute("calls")) add_caller();
     for (const Object& call : adapter_.attribute("calls").items()) add_call(call);
     for (const Object& entry : bridge_.attribute("entries").items()) add_declaration(entry);
@@ -103,6 +105,14 @@ class PythonHost : public Host {
 
   std::int64_t private_blocks() override {
     return private_blocks_ ? expect(private_blocks_()).integer() : 0;
+  }
+
+  std::string holder_of(const std::vector<TrackedBlock>& blocks) override {
+    const Object pairs = expect(Object(PyTuple_New(std::ssize(blocks))));
+    ssize_t place = 0;
+    for (const TrackedBlock& block : blocks)
+      PyTuple_SetItem(pairs.get(), place++, Py_BuildValue("(kk)", block.address, block.size));
+    return expect(bridge_.attribute("holder_of")(pairs.get())).string();
   }
 
   std::unique_ptr<OwnerWatch> watch(Handle tensor, bool with_owner) override {

@@ -2,6 +2,7 @@
 
 #include "harness/engine/instruments.hpp"
 #include "harness/engine/settling.hpp"
+#include "harness/meters/handles.hpp"
 #include "harness/meters/recorder.hpp"
 
 namespace lifetime::python {
@@ -38,8 +39,8 @@ class Tally {
       }
       // A fall may be a container that empties, until it is more than there ever was.
       last = drifts.front();
-      const bool is_over =
-          turns > 2 && (Clock::now() > end || (last.total > 0 && calls_ >= enough));
+      const bool is_over = turns > 2 && (Clock::now() > end || handles_.rise() > 1 ||
+                                         (last.total > 0 && calls_ >= enough));
       if (is_over || (turns > 2 && -last.total > last.holders)) break;
     }
     return state(last.total < 0 ? Clause::references_stolen : Clause::references_gained, last.label,
@@ -74,6 +75,7 @@ class Tally {
   const Object& census_;
   Host& host_;
   std::int64_t calls_ = 0;
+  HandleMark handles_;
 };
 
 }  // namespace

@@ -7,7 +7,7 @@ import platform
 import sys
 from collections.abc import Callable
 
-from lifetime_check import _calls, _sources
+from lifetime_check import _calls, _holders, _sources
 from lifetime_check._adapter import Adapter
 from lifetime_check._errors import describe_exception
 from lifetime_check._handover import with_reimport
@@ -27,6 +27,14 @@ _EXPORT_KEYWORDS: dict[str, dict[str, object]] = {
     "old-version": {"max_version": (0, 8)},
     "future-version": {"max_version": (99, 0)},
 }
+
+
+def collect_garbage() -> None:
+    # A finalizer can make more garbage.
+    for _ in range(3):
+        if gc.collect() == 0:
+            break
+    _clear_caches()
 
 
 class Bridge:
@@ -49,6 +57,7 @@ class Bridge:
         self.calls = _calls if functions else None
         self.lacks_numpy = "buffer" in functions and "ndarray" not in functions
         self.describe_exception = describe_exception
+        self.holder_of = _holders.holder_of_blocks
         self.count_references = sys.getrefcount
         self.exempt_survivors = gc.freeze
         # A free-threaded build keeps its objects in mimalloc, whatever PYTHONMALLOC says.
@@ -76,11 +85,7 @@ class Bridge:
                 raise RuntimeError(
                     f"the adapter's `sync` raised {describe_exception(error)}"
                 ) from None
-        # A finalizer can make more garbage.
-        for _ in range(3):
-            if gc.collect() == 0:
-                break
-        _clear_caches()
+        collect_garbage()
 
     def collect_everything(self) -> None:
         gc.unfreeze()

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from lifetime_check._adapter import DLPACK_CAPSULES, DLPACK_OBJECTS, Adapter, Entry, Function
+from lifetime_check._errors import TargetError
 from lifetime_check._handover import handover
-from lifetime_check._targets import TargetError
 
 # As users would hand a tensor over: by object, so that the two negotiate for themselves.
 _PREFERRED_PATHS = (*reversed(DLPACK_OBJECTS), *DLPACK_CAPSULES, "arrow", "buffer")

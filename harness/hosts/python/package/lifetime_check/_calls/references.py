@@ -46,7 +46,7 @@ def _with_parts(label: str, value: object) -> Iterator[Named]:
             yield name, part
             yield f"type({name})", type(part)
         if numpy and type(part) is numpy.ndarray:
-            yield f"{name}.dtype", part.dtype
+            yield f"{name}.dtype", numpy.asarray(part).dtype
 
 
 def _codes_of(code: types.CodeType) -> Iterator[types.CodeType]:
@@ -209,6 +209,11 @@ class Census:
             self._first[place] -= 4 * change
             self._last[place] -= 4 * change
         return self._label_at(place), change, total, holders, place < self._argument_count
+
+    def first_suspect(self) -> object:
+        """The object of the first of the last drifts."""
+        assert self._suspects
+        return self._objects[self._suspects[0]]
 
     def keep_spares(self) -> None:
         _kept_spares.append(self._spares)

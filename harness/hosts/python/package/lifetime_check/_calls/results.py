@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from lifetime_check import _sources
 from lifetime_check._errors import describe_exception, encodable
 
 _MOST_OBJECTS = 10_000
@@ -89,6 +90,9 @@ _WAYS: tuple[Callable[[Any], Export | None], ...] = (
 
 def _exports(value: object) -> Iterator[Export]:
     """Every way in which it shows its memory; if none works, why not."""
+    # A function may return its argument, and asking that for an export would lend another blob.
+    if type(value).__module__ == _sources.__name__:
+        return
     if kind := _CAPSULES.get(_capsule_name(value)):
         yield kind, value
         return

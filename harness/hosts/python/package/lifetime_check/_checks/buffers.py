@@ -5,7 +5,7 @@ from __future__ import annotations
 import array
 import functools
 import math
-from typing import Any
+from typing import Any, cast
 
 from lifetime_check._checks.example import CannotLend, Variant, check_size, other_shapes
 
@@ -43,9 +43,8 @@ class ViewExample:
         check_size(view.nbytes)
         self._view, self._shape = view, tuple(view.shape or ())
         self._shapes = other_shapes(self._shape, view.itemsize)
-        self._format: Any = view.format
         try:
-            memoryview(bytes(view.itemsize)).cast(self._format)
+            memoryview(bytes(view.itemsize)).cast(cast(Any, view.format))
         except (TypeError, ValueError):
             raise CannotLend(
                 f"a memoryview cannot be cast to {view.format!r}; give a NumPy array, and take its "
@@ -59,7 +58,8 @@ class ViewExample:
 
     def variant(self, change: str) -> Variant:
         shape = self._shapes.get(change, self._shape)
-        format, item_size = self._format, self._view.itemsize
+        format: Any = self._view.format
+        item_size = self._view.itemsize
         if change == "other-dtype":
             format, item_size = ("f", 4) if format == "d" else ("d", 8)
         contents = _resized(self._view.tobytes(), math.prod(shape) * item_size)

@@ -36,7 +36,8 @@ def _has_default(part: str) -> bool:
 
 def _required_in(text: str) -> list[Parameter] | None:
     """Reads `a: float`, as pybind11 and nanobind write it, and Cython's `double[:] a`."""
-    parameters, is_keyword_only = [], False
+    parameters: list[Parameter] = []
+    is_keyword_only = False
     # Square brackets after a comma, or before one, hold what is optional.
     for part in _split(re.sub(r"\[\s*,.*|,\s*\[.*|^\[.*", ")", text)):
         is_keyword_only = is_keyword_only or part.startswith("*")

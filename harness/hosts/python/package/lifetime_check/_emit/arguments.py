@@ -72,7 +72,7 @@ def _source_for(file: str, name: str) -> str:
     lines = dict(enumerate(source.split("\n"), 1))
     for node in tree.body:
         if isinstance(node, ast.FunctionDef) and node.name.startswith("check_"):
-            first = min(part.lineno for part in (node, *node.decorator_list))
+            first = min([node.lineno, *(part.lineno for part in node.decorator_list)])
             is_left_out = node.name not in used
         else:
             first = node.lineno

@@ -1,0 +1,171 @@
+"""Finds the shortest chain of references from a root to an object that is kept."""
+
+from __future__ import annotations
+
+import collections
+import functools
+import gc
+import sys
+import threading
+import types
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+from lifetime_check._blocks import BlockReader, FoundObject
+from lifetime_check._errors import encodable
+
+Named = tuple[str, object]
+
+_MOST_LINKS_SHOWN = 12
+_SEQUENCES = (list, tuple, collections.deque)
+_LRU_CACHE = type(functools.lru_cache(maxsize=1)(len))
+
+
+class Chain(NamedTuple):
+    root: str
+    # From the root's own object to the one that was sought.
+    objects: list[object]
+
+    def __str__(self) -> str:
+        parts = [f"{self.root} ({type(self.objects[0]).__name__})"]
+        # An object's own dict is no link to its reader.
+        holder = self.objects[0]
+        is_namespace = False
+        for held in self.objects[1:]:
+            if type(held) is dict and _own_dict(holder) is held:
+                is_namespace = True
+            else:
+                parts += filter(None, [_link(holder, held, is_namespace), type(held).__name__])
+                is_namespace = False
+            holder = held
+        if len(parts) > 2 * _MOST_LINKS_SHOWN:
+            parts[_MOST_LINKS_SHOWN:-_MOST_LINKS_SHOWN] = ["..."]
+        return encodable(" \N{RIGHTWARDS ARROW} ".join(parts))
+
+    def cache_size(self) -> int | None:
+        """The limit of a container on the way that has one, and has not reached it."""
+        for holder in self.objects:
+            cache: Any = holder
+            if type(holder) is collections.deque and len(cache) < (cache.maxlen or 0):
+                return int(cache.maxlen)
+            if type(holder) is _LRU_CACHE:
+                state = cache.cache_info()
+                if state.currsize < (state.maxsize or 0):
+                    return int(state.maxsize)
+        return None
+
+
+def _own_dict(holder: object) -> object:
+    if isinstance(holder, type):
+        return gc.get_referents(vars(holder))[0]
+    try:
+        return object.__getattribute__(holder, "__dict__")
+    except AttributeError:
+        return None
+
+
+def _is_ndarray(value: object) -> bool:
+    return issubclass(type(value), getattr(sys.modules.get("numpy"), "ndarray", ()))
+
+
+def _link(holder: Any, held: object, is_namespace: bool) -> str:
+    if issubclass(type(holder), dict):
+        for key, value in dict.items(holder):
+            if value is held:
+                is_plain = type(key) in (str, int)
+                return f".{key}" if is_namespace else f"[{key!r:.40}]" if is_plain else "[...]"
+        return "a key"
+    for kind in _SEQUENCES:
+        if issubclass(type(holder), kind):
+            base: Any = kind
+            places = (i for i, item in enumerate(base.__iter__(holder)) if item is held)
+            return "".join(f"[{place}]" for place in list(places)[:1])
+    if _is_ndarray(holder):
+        return ".base" if holder.base is held else "[...]"
+    names = _own_dict(holder)
+    attributes = names.items() if type(names) is dict else ()
+    return next((f".{name}" for name, value in attributes if value is held), "")
+
+
+def _held_by(holder: Any) -> list[object]:
+    held = gc.get_referents(holder)
+    if _is_ndarray(holder):
+        # The collector does not look into arrays.
+        array = sys.modules["numpy"].ndarray
+        held.append(array.base.__get__(holder))
+        if array.dtype.__get__(holder).kind == "O":
+            held += array.flat.__get__(holder)
+    return held
+
+
+def _roots() -> Iterator[Named]:
+    modules = [item for item in list(sys.modules.items()) if "lifetime_check" not in item[0]]
+    for name, module in modules:
+        if issubclass(type(module), types.ModuleType):
+            names: Any = _own_dict(module)
+            yield from ((f"{name}.{key}", value) for key, value in list(names.items()))
+    for thread, innermost in sys._current_frames().items():
+        frame = None if thread == threading.get_ident() else innermost
+        while frame:
+            place = f"in {frame.f_code.co_name}, on another thread,"
+            yield from ((f"{name} {place}", value) for name, value in frame.f_locals.items())
+            frame = frame.f_back
+
+
+def find_chain(
+    is_sought: Callable[[object], bool],
+    first_roots: Iterable[Named] = (),
+    is_avoided: Callable[[object], bool] = lambda _: False,
+) -> Chain | None:
+    """Searches breadth first, and through nothing that is avoided."""
+    # By identity: the name of a root, or the object that holds it.
+    names: dict[int, str] = {}
+    holders: dict[int, object] = {}
+    waiting = []
+    for name, value in (*first_roots, *_roots()):
+        if id(value) not in names:
+            names[id(value)] = name
+            waiting.append(value)
+    for value in waiting:
+        if is_sought(value):
+            objects = [value]
+            while id(objects[-1]) in holders:
+                objects.append(holders[id(objects[-1])])
+            return Chain(names[id(objects[-1])], objects[::-1])
+        if is_avoided(value):
+            continue
+        for held in _held_by(value):
+            if id(held) not in holders and id(held) not in names:
+                holders[id(held)] = value
+                waiting.append(held)
+    return None
+
+
+def chain_to_any(lost: list[FoundObject], **options: Any) -> Chain | None:
+    identities = {found.identity for found in lost}
+    return find_chain(lambda value: id(value) in identities, **options)
+
+
+def chain_to_hoarder(shared: object, least: int, **options: Any) -> Chain | None:
+    """To a container that has the object at least that often."""
+
+    def hoards(value: object) -> bool:
+        held = gc.get_referents(value)
+        return len(held) >= least and list(map(id, held)).count(id(shared)) >= least
+
+    return find_chain(hoards, **options)
+
+
+def nothing_holds(what: str) -> str:
+    return f"nothing in Python refers to {what}: a Py_DECREF is missing, or native code keeps it"
+
+
+def describe_lost(lost: list[FoundObject]) -> str:
+    kinds = collections.Counter(found.kind.__name__ for found in lost)
+    return nothing_holds("the lost " + " or ".join(name for name, _ in kinds.most_common(3)))
+
+
+def holder_of_blocks(blocks: Iterable[tuple[int, int]]) -> str:
+    """Empty if none of them is an object."""
+    lost = [found for found in BlockReader().objects_in(blocks) if not found.is_immortal]
+    return str(chain_to_any(lost) or describe_lost(lost)) if lost else ""

@@ -1,0 +1,1 @@
+"""The process in which `pytest --lifetimes` repeats tests under the meters."""

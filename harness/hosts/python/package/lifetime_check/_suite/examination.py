@@ -1,0 +1,227 @@
+"""Repeats one test until it is clear whether it loses anything. docs/pytest.md has the method."""
+
+from __future__ import annotations
+
+import gc
+import threading
+import time
+from typing import Any
+
+from lifetime_check._suite import losses
+from lifetime_check._suite.meters import HANDLES, Gauge, Meters, Site
+from lifetime_check._suite.subject import NotRepeatable, Subject
+
+Finding = dict[str, Any]
+
+_LONGEST_SCREEN = 8
+_EARLY_ROUNDS, _LATE_ROUNDS = range(3), range(3, 6)
+_LONGEST_STRETCH = 256
+# Any of these ends a loop that still rises: so many runs, once so many seconds have passed.
+_ENOUGH = ((5000, 0), (1200, 4), (300, 15), (32, 60))
+# For a loss that an earlier test has shown to be no cache.
+_ENOUGH_IF_FAMILIAR = 32
+_MOST_MEMORY = 1 << 30
+_PATIENCE = 2
+
+# A rise of less than this per run is noise.
+_LEAST_RISE = {
+    **dict.fromkeys((*HANDLES, Gauge.BLOCKS, Gauge.OBJECTS), 0.25),
+    Gauge.BYTES: 64,
+    Gauge.VIRTUAL: 2048,
+}
+_HANDLE_NAMES = ("thread", "file descriptor", "mapping")
+
+
+def _rising(rise: list[int], runs: int) -> set[Gauge]:
+    return {gauge for gauge, least in _LEAST_RISE.items() if rise[gauge] >= least * runs}
+
+
+def _counted(count: float, noun: str) -> str:
+    shown = f"{count:,.0f}" if count >= 10 else f"{count:.2g}"
+    return f"{shown} {noun}{'s' * (shown != '1')}"
+
+
+class Examination:
+    def __init__(self, subject: Subject, meters: Meters, familiar: set[object]) -> None:
+        """`familiar` has the places of the losses that have been confirmed."""
+        self._subject, self._meters, self._familiar = subject, meters, familiar
+        self._suspects: set[Gauge] = set()
+        self._sites: list[Site] = []
+        # As Census.drifts gives them.
+        self._drifts: list[tuple[str, int, int, int, bool]] = []
+        # Since the screen.
+        self._runs = 0
+        self._total = [0] * len(Gauge)
+        # The process has lost so much that it should not go on to other tests.
+        self.is_spent = False
+
+    def finding(self) -> Finding | None:
+        gc.freeze()
+        self._subject.run()
+        self._census = self._subject.census()
+        try:
+            self._screen()
+            if self._suspects.intersection(HANDLES):
+                if found := self._lost_handles():
+                    return found
+                self._screen()
+            if Gauge.BLOCKS in self._suspects:
+                self._find_sites()
+            self._outlast_caches()
+            return self._lost_references(-1) or self._lost_memory() or self._lost_references(1)
+        finally:
+            self._meters.forget()
+            if any(change < 0 for _, change, *_ in self._drifts):
+                self._census.keep_spares()
+
+    def _screen(self) -> None:
+        """Ends at two quiet runs in a row; otherwise what rose in the last ones is suspect."""
+        rises: list[list[int]] = []
+        quiet = 0
+        self._census.start()
+        while len(rises) < _LONGEST_SCREEN:
+            rises.append(self._meters.rise_during(self._subject.run))
+            self._drifts = self._census.drifts(1)
+            is_quiet = not _rising(rises[-1], 1) and rises[-1][Gauge.BLOCKS] == 0
+            quiet = quiet + 1 if is_quiet and not self._drifts else 0
+            if quiet == 2:
+                self._suspects = set()
+                return
+        last = rises[_LONGEST_SCREEN // 2 :]
+        self._suspects = _rising([sum(column) for column in zip(*last)], len(last))
+
+    def _run_stretch(self, runs: int) -> None:
+        rise = self._meters.rise_during(lambda: self._subject.run(runs))
+        self._runs += runs
+        self._total = [before + more for before, more in zip(self._total, rise)]
+        self._suspects &= _rising(rise, runs)
+        if self._drifts:
+            self._drifts = self._census.drifts(runs)
+        self.is_spent = self._total[Gauge.RESIDENT] > _MOST_MEMORY / 8
+
+    def _has_run_enough(self, start: float) -> bool:
+        seconds = time.monotonic() - start
+        return any(self._runs >= runs and seconds >= least for runs, least in _ENOUGH)
+
+    def _lost_handles(self) -> Finding | None:
+        start = time.monotonic()
+        while kinds := [kind for kind in HANDLES if kind in self._suspects]:
+            kind = max(kinds, key=lambda one: self._total[one] / self._meters.telling_rise(one))
+            room = self._meters.telling_rise(kind) - self._total[kind]
+            if room <= 0 or self._has_run_enough(start):
+                self._wait_for_late_closing(kind)
+                return self._handle_finding(kind)
+            self._run_stretch(1 if self._total[kind] >= self._runs else 4)
+        return None
+
+    def _wait_for_late_closing(self, kind: Gauge) -> None:
+        """Other threads may end, or close what they were given, a little later."""
+        fall, end = 0, time.monotonic() + _PATIENCE
+        while self._meters.level(Gauge.THREADS) > 1 and time.monotonic() < end:
+            fall -= self._meters.rise_during(lambda: time.sleep(0.05))[kind]
+            if fall > self._total[kind] / 2:
+                raise NotRepeatable(f"its {_HANDLE_NAMES[kind]}s outlast it for a while")
+
+    def _handle_finding(self, kind: Gauge) -> Finding:
+        self.is_spent = True
+        threads = set(threading.enumerate())
+        name = self._meters.name_handles_of(lambda: self._subject.run(4), kind)
+        if kind is Gauge.THREADS:
+            name = next((new.name for new in threading.enumerate() if new not in threads), name)
+        lost = _counted(self._total[kind] / self._runs, _HANDLE_NAMES[kind])
+        seen = f"each run leaves {lost} behind, such as {name}"
+        return {"rule": "handle-growth", "seen": seen + self._extent()}
+
+    def _extent(self) -> str:
+        return f"; that went on through {self._runs:,} runs"
+
+    def _track(self, rounds: int) -> list[Site]:
+        for _ in range(rounds):
+            self._meters.track(self._subject.run)
+        self._subject.run()
+        return [site for site in self._meters.sites() if losses.is_on_behalf_of_the_test(site)]
+
+    def _find_sites(self) -> None:
+        sites = self._track(1 + len(_EARLY_ROUNDS))
+        sites = [site for site in sites if losses.loses_in(site, _EARLY_ROUNDS)]
+        self._sites = losses.without_immortals(sites) if sites else []
+        if not self._sites:
+            # The blocks are pytest's or the interpreter's, and so are their bytes.
+            self._suspects -= {Gauge.BLOCKS, Gauge.BYTES}
+        self._census.start()
+
+    def _places(self) -> set[object]:
+        """Of what is suspected now."""
+        if Gauge.BLOCKS in self._suspects:
+            return {site.stack[:3] for site in self._sites}
+        return {label for label, *_ in self._drifts}
+
+    def _outlast_caches(self) -> None:
+        start, runs = time.monotonic(), 4
+        self._runs, self._total = 0, [0] * len(Gauge)
+        while (self._suspects or self._drifts) and not self._has_run_enough(start):
+            is_robbed = any(-total > holders > 0 for _, _, total, holders, _ in self._drifts)
+            is_familiar = self._runs >= _ENOUGH_IF_FAMILIAR and self._places() & self._familiar
+            room = _MOST_MEMORY - max(self._total[Gauge.RESIDENT], self._total[Gauge.BYTES])
+            if (is_robbed and self._runs > 4) or is_familiar or room < _MOST_MEMORY / 2:
+                break
+            self._run_stretch(runs)
+            runs = min(2 * runs, _LONGEST_STRETCH)
+
+    def _lost_references(self, sign: int) -> Finding | None:
+        drifts = [drift for drift in self._drifts if drift[1] * sign > 0]
+        if not drifts:
+            return None
+        label, _, total, *_ = drifts[0]
+        if sign < 0:
+            lost = _counted(-total / self._runs, "reference")
+            seen = f"`{label}` loses {lost} in each run"
+            return {"rule": "stolen-reference", "seen": seen + self._extent()}
+        holder = losses.holder_of_references(self._census.first_suspect(), total, self._subject)
+        if holder is None:
+            return None
+        self._familiar.add(label)
+        seen = f"`{label}` gains {_counted(total / self._runs, 'reference')} in each run"
+        return {"rule": "owner-leak", "seen": seen + self._extent(), "held_by": holder}
+
+    def _lost_memory(self) -> Finding | None:
+        if Gauge.BLOCKS in self._suspects:
+            return self._lost_blocks()
+        for gauge, rule, noun, place in (
+            (Gauge.OBJECTS, "heap-growth", "object", ""),
+            (Gauge.BYTES, "heap-growth", "byte", " in a block that grows"),
+            (Gauge.VIRTUAL, "rss-growth", "byte", " outside the heap"),
+        ):
+            if gauge in self._suspects:
+                seen = f"each run loses {_counted(self._total[gauge] / self._runs, noun)}{place}"
+                return {"rule": rule, "seen": seen + self._extent()}
+        return None
+
+    def _lost_blocks(self) -> Finding | None:
+        """A cache would by now have let go of the first blocks, or stopped taking new ones."""
+        early = {site.stack for site in self._sites}
+        sites = [
+            site
+            for site in self._track(len(_LATE_ROUNDS))
+            if site.stack in early
+            and losses.loses_in(site, _EARLY_ROUNDS)
+            and losses.loses_in(site, _LATE_ROUNDS)
+        ]
+        holder = losses.holder_of_sites(sites, self._subject) if sites else None
+        if holder is None:
+            return None
+        self._familiar |= {site.stack[:3] for site in sites}
+        sizes = [size for site in sites for _, size, _ in site.blocks]
+        rounds = len(_EARLY_ROUNDS) + len(_LATE_ROUNDS)
+        lost = (
+            f"{_counted(sum(sizes) / rounds, 'byte')} in {_counted(len(sizes) / rounds, 'block')}"
+        )
+        stack = sites[0].stack
+        own = next((i for i, frame in enumerate(stack) if losses.is_runners(frame)), 0)
+        return {
+            "rule": "heap-growth",
+            "seen": f"each run loses {lost}{self._extent()}",
+            "bytes": sum(sizes) / rounds,
+            "stack": stack[:own] or stack,
+            "held_by": holder,
+        }

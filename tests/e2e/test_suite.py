@@ -1,0 +1,108 @@
+"""pytest --lifetimes."""
+
+import pytest
+
+import cli
+import planted_suite
+
+TWO = """
+    import os, pytest
+
+    def test_clean():
+        pass
+
+    def test_leaks():
+        os.open(os.devnull, os.O_RDONLY)
+"""
+
+
+@pytest.fixture
+def suite(write, tmp_path):
+    def run(*options, source=TWO):
+        write("test_mine.py", source)
+        return cli.run_pytest(tmp_path, *options)
+
+    return run
+
+
+@pytest.mark.parametrize("options", [pytest.param((), marks=pytest.mark.slow), ("-n", 2)])
+def test_exactly_the_leaking_tests_fail(extension, tmp_path, options):
+    planted_suite.copy_to(tmp_path)
+    result = cli.run_pytest(tmp_path, "--lifetimes", "--junitxml=j.xml", *options, path=[extension])
+    planted_suite.assert_exactly_the_leaks_fail(result.out, tmp_path / "j.xml")
+    assert "since it does not pass when it is repeated: test_clean.py::test_only_once" in result.out
+
+
+def test_without_the_option_only_marked_tests_are_checked(suite):
+    assert "= lifetimes =" not in suite().out
+    marked = TWO.replace("def test_leaks", "@pytest.mark.lifetimes\n    def test_leaks")
+    assert "1 checked: 0 clean, 1 leaking" in suite("--strict-markers", source=marked).out
+
+
+def test_selection_and_early_stops_work(suite):
+    assert suite("--lifetimes", "-k", "clean").status == 0
+    more = TWO + "\n    def test_last(): pass"
+    assert "1 failed, 1 passed in" in suite("--lifetimes", "-x", source=more).out
+    assert "1 checked: 0 clean, 1 leaking" in suite("--lifetimes", "--lf", source=more).out
+
+
+def test_a_baseline_accepts_old_leaks_alone(suite, tmp_path):
+    assert suite("--lifetimes-update-baseline").status == 0
+    assert "1 clean, 0 leaking, 1 known" in suite("--lifetimes").out
+    worse = suite("--lifetimes", source=TWO + TWO.replace("test_leaks", "test_new"))
+    assert (worse.status, "1 leaking, 1 known" in worse.out) == (1, True)
+
+    mended = TWO.replace("os.open(os.devnull, os.O_RDONLY)", "pass")
+    baseline = tmp_path / "lifetime-check-baseline.toml"
+    suite("--lifetimes-update-baseline", "-k", "clean", source=mended)
+    assert "test_mine.py::test_leaks" in baseline.read_text()
+    assert "mended, and removed" in suite("--lifetimes-update-baseline", source=mended).out
+    assert "test_leaks" not in baseline.read_text()
+
+
+def test_a_leak_that_has_doubled_is_new(suite):
+    source = "kept = []\ndef test_leaks(): kept.append(bytes({}))"
+    assert suite("--lifetimes-update-baseline", source=source.format(100)).status == 0
+    assert suite("--lifetimes", source=source.format(20_000)).status == 1
+
+
+def test_a_missing_baseline_is_a_usage_error(suite):
+    result = suite("--lifetimes", "--lifetimes-baseline=absent.toml")
+    assert (result.status, "there is no baseline" in result.err) == (4, True)
+
+
+def test_a_crash_on_repeating_costs_one_check_and_no_outcome(suite):
+    source = """
+        import itertools, os
+        runs = itertools.count()
+        def test_crashes():
+            if next(runs):
+                os.abort()
+        def test_next():
+            pass
+    """
+    result = suite("--lifetimes", source=source)
+    assert result.status == 0
+    assert "1 checked: 1 clean, 0 leaking, 0 known; 1 not checked" in result.out
+    assert "died of Aborted: test_mine.py::test_crashes" in result.out
+
+
+def test_a_suite_that_cannot_be_repeated_at_all_is_no_pass(suite, write):
+    write("conftest.py", "open('only-once', 'x').close()")
+    result = suite("--lifetimes")
+    assert (result.status, "FileExistsError" in result.out) == (3, True)
+
+
+def test_the_files_of_the_run_are_left_alone(suite, tmp_path):
+    source = """
+        import logging
+        def test_first(tmp_path):
+            (tmp_path / "made").touch()
+            logging.warning("once")
+        def test_second():
+            pass
+    """
+    result = suite("--lifetimes", "--basetemp=temp", "--log-file=log", source=source)
+    assert "2 checked: 2 clean" in result.out
+    assert (tmp_path / "temp/test_first0/made").exists()
+    assert (tmp_path / "log").read_text().count("once") == 1
