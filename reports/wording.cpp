@@ -132,9 +132,9 @@ std::vector<LabelledLine> origin_lines(const Finding& finding) {
   if (!finding.held_by.empty()) lines.push_back({"held by", finding.held_by});
   for (const Stack& stack : finding.stacks) {
     if (stack.location.empty()) continue;
-    const bool has_line = stack.location.ends_with(')') &&
-                          stack.location.rfind(':') != std::string::npos &&
-                          stack.location.rfind(':') > stack.location.rfind('(');
+    // As in "f (x.so, x.c:3)".
+    const std::string first = stack.location.substr(0, stack.location.find(')'));
+    const bool has_line = first.find(':', first.find('(')) != std::string::npos;
     lines.push_back(
         {"made at", stack.location +
                         (has_line ? "" : "; for the line, build it with -g and do not strip it")});

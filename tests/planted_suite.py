@@ -20,7 +20,7 @@ LEAKS = {
     "test_method": ["stolen-reference", "loses 1 reference"],
     "test_case": ["heap-growth", "extension.c:"],
 }
-SUMMARY = "23 checked: 12 clean, 11 leaking, 0 known; 2 not checked"
+SUMMARY = "22 checked: 11 clean, 11 leaking, 0 known; 3 not checked"
 
 
 def build_extension(python, folder):

@@ -83,10 +83,11 @@ bool is_runtime(const std::string& frame, const Place& place) {
 }
 
 /// The first frame outside the runtime and the installed packages. Where that is a line of Python
-/// that has called native code, the library that it called is the user's too.
-const std::string* users_frame(const Strings& frames, std::map<std::string, Place>& places) {
-  const auto library_of = [](const std::string& frame) {
-    return frame.substr(0, frame.rfind('+'));
+/// that has called native code, the library that it called may be the user's too.
+std::string location_in(const Strings& frames, std::map<std::string, Place>& places) {
+  const auto library_of = [](const std::string& frame) { return frame.substr(0, frame.rfind('+')); };
+  const auto shown = [&](const std::string* frame) {
+    return frame ? shown_frame(*frame, places[*frame]) : "";
   };
   const std::string* first = nullptr;
   const std::string* called = nullptr;
@@ -95,14 +96,14 @@ const std::string* users_frame(const Strings& frames, std::map<std::string, Plac
     if (!first) first = &frame;
     const bool is_named = frame.starts_with(named_frame_mark);
     if (!is_in_any(frame, {"-packages/", "/lib/python3", "(frozen "}))
-      return is_named && called ? called : &frame;
+      return (is_named && called ? shown(called) + ", called by " : "") + shown(&frame);
     if (is_named) {
       called = nullptr;
     } else if (!called || library_of(*called) != library_of(frame)) {
       called = &frame;
     }
   }
-  return called ? called : first;
+  return shown(first);
 }
 
 }  // namespace
@@ -121,9 +122,7 @@ void name_stacks(const std::vector<Stack*>& stacks, const Locator& locate) {
   for (std::size_t i = 0; i < std::min(asked.size(), places.size()); ++i)
     known[asked[i]] = places[i];
   for (Stack* stack : stacks) {
-    if (const std::string* own = users_frame(stack->frames, known);
-        own && stack->title == allocation_title)
-      stack->location = shown_frame(*own, known[*own]);
+    if (stack->title == allocation_title) stack->location = location_in(stack->frames, known);
     for (std::string& frame : stack->frames) frame = shown_frame(frame, known[frame]);
   }
 }

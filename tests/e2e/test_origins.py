@@ -8,7 +8,7 @@ import pytest
 import cli
 
 CHECKS = """
-    import concurrent.futures, ctypes, mmap, os, threading, time
+    import concurrent.futures, contextlib, ctypes, mmap, os, threading, time
     import extension, numpy as np
 
     HISTORY, NEVER = [], threading.Event()
@@ -25,7 +25,8 @@ CHECKS = """
         extension.keeps(np.ones(4))
 
     def lose(view):
-        extension.loses_block_when_empty(np.ones(0))
+        with contextlib.suppress(ValueError):
+            extension.loses_block_when_empty(np.ones(0))
 
     def check_block():
         extension.calls_back(lose)

@@ -1,5 +1,6 @@
 """Each test passes, and loses something. tests/e2e/test_suite.py has what each must show."""
 
+import contextlib
 import mmap
 import os
 import threading
@@ -11,6 +12,7 @@ import pytest
 
 HISTORY = []
 SETTINGS = {"scale": 2}
+SPARE = (SETTINGS,) * 10
 NEVER = threading.Event()
 
 
@@ -22,7 +24,8 @@ def table():
 @pytest.fixture
 def careless():
     yield
-    extension.loses_block_when_empty(np.ones(0))
+    with pytest.raises(ValueError, match="refused"):
+        extension.loses_block_when_empty(np.ones(0))
 
 
 def test_error_path():
@@ -32,7 +35,8 @@ def test_error_path():
 
 @pytest.mark.parametrize("size", [0, 1])
 def test_small_block(size):
-    extension.loses_block_when_empty(np.ones(size))
+    with contextlib.suppress(ValueError):
+        extension.loses_block_when_empty(np.ones(size))
 
 
 def test_in_a_fixture(careless):
@@ -40,7 +44,7 @@ def test_in_a_fixture(careless):
 
 
 def test_global_list():
-    HISTORY.append(np.ones(8)[2:])
+    HISTORY.append(np.ones(100))
 
 
 def test_global_object():
@@ -64,8 +68,6 @@ def test_mapping():
 
 
 class TestStealing:
-    spare = (SETTINGS,) * 10
-
     def test_method(self):
         extension.steals(SETTINGS)
 
@@ -75,4 +77,5 @@ class Case(unittest.TestCase):
         self.array = np.ones(0)
 
     def test_case(self):
-        extension.loses_block_when_empty(self.array)
+        with pytest.raises(ValueError, match="refused"):
+            extension.loses_block_when_empty(self.array)

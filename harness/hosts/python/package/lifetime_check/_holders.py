@@ -9,6 +9,7 @@ import sys
 import threading
 import types
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from lifetime_check._blocks import BlockReader, FoundObject
@@ -99,10 +100,12 @@ def _held_by(holder: Any) -> list[object]:
 
 
 def _roots() -> Iterator[Named]:
-    modules = [item for item in list(sys.modules.items()) if "lifetime_check" not in item[0]]
-    for name, module in modules:
-        if issubclass(type(module), types.ModuleType):
+    for name, module in list(sys.modules.items()):
+        if issubclass(type(module), types.ModuleType) and not name.startswith("lifetime_check."):
             names: Any = _own_dict(module)
+            # A checks file or an adapter is loaded under a name of ours.
+            if name.startswith("lifetime_check_"):
+                name = Path(names["__file__"]).stem
             yield from ((f"{name}.{key}", value) for key, value in list(names.items()))
     for thread, innermost in sys._current_frames().items():
         frame = None if thread == threading.get_ident() else innermost

@@ -7,6 +7,7 @@ import threading
 import time
 from typing import Any
 
+from lifetime_check._bridge import collect_garbage
 from lifetime_check._suite import losses
 from lifetime_check._suite.meters import HANDLES, Gauge, Meters, Site
 from lifetime_check._suite.subject import NotRepeatable, Subject
@@ -78,6 +79,7 @@ class Examination:
         """Ends at two quiet runs in a row; otherwise what rose in the last ones is suspect."""
         rises: list[list[int]] = []
         quiet = 0
+        collect_garbage()
         self._census.start()
         while len(rises) < _LONGEST_SCREEN:
             rises.append(self._meters.rise_during(self._subject.run))
@@ -145,23 +147,24 @@ class Examination:
         sites = self._track(1 + len(_EARLY_ROUNDS))
         sites = [site for site in sites if losses.loses_in(site, _EARLY_ROUNDS)]
         self._sites = losses.without_immortals(sites) if sites else []
-        if not self._sites:
-            # The blocks are pytest's or the interpreter's, and so are their bytes.
-            self._suspects -= {Gauge.BLOCKS, Gauge.BYTES}
-        self._census.start()
+        # From here on the blocks answer for their bytes.
+        self._suspects -= {Gauge.BYTES} if self._sites else {Gauge.BLOCKS, Gauge.BYTES}
 
-    def _places(self) -> set[object]:
-        """Of what is suspected now."""
+    def _is_familiar(self) -> bool:
+        """Whether all that is suspected now has been confirmed in earlier tests."""
         if Gauge.BLOCKS in self._suspects:
-            return {site.stack[:3] for site in self._sites}
-        return {label for label, *_ in self._drifts}
+            places = ({site.stack, losses.native_part(site)} for site in self._sites)
+            return all(place & self._familiar for place in places)
+        return bool(self._drifts) and self._drifts[0][0] in self._familiar
 
     def _outlast_caches(self) -> None:
         start, runs = time.monotonic(), 4
         self._runs, self._total = 0, [0] * len(Gauge)
+        collect_garbage()
+        self._census.start()
         while (self._suspects or self._drifts) and not self._has_run_enough(start):
             is_robbed = any(-total > holders > 0 for _, _, total, holders, _ in self._drifts)
-            is_familiar = self._runs >= _ENOUGH_IF_FAMILIAR and self._places() & self._familiar
+            is_familiar = self._runs >= _ENOUGH_IF_FAMILIAR and self._is_familiar()
             room = _MOST_MEMORY - max(self._total[Gauge.RESIDENT], self._total[Gauge.BYTES])
             if (is_robbed and self._runs > 4) or is_familiar or room < _MOST_MEMORY / 2:
                 break
@@ -210,7 +213,10 @@ class Examination:
         holder = losses.holder_of_sites(sites, self._subject) if sites else None
         if holder is None:
             return None
-        self._familiar |= {site.stack[:3] for site in sites}
+        # Where an object is made says little about who will keep it.
+        self._familiar |= {site.stack for site in sites}
+        if not holder:
+            self._familiar |= set(filter(None, map(losses.native_part, sites)))
         sizes = [size for site in sites for _, size, _ in site.blocks]
         rounds = len(_EARLY_ROUNDS) + len(_LATE_ROUNDS)
         lost = (

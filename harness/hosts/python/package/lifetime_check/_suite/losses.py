@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import sysconfig
 from collections.abc import Iterable
 
@@ -23,10 +24,22 @@ def _is_users(frame: str) -> bool:
     return not is_standard and not is_runners(frame)
 
 
+def native_part(site: Site) -> tuple[str, ...]:
+    """The frames below the innermost one in Python, less the heap counter's."""
+    native = itertools.takewhile(lambda frame: not frame.startswith("="), site.stack)
+    return tuple(frame for frame in native if "/liblifetime_check_heap" not in frame)
+
+
+def _is_kept_by_libc(site: Site) -> bool:
+    """The interpreter itself has called it. It keeps each value of a variable, for one."""
+    native = native_part(site)
+    return bool(native) and all("/libc.so" in frame for frame in native)
+
+
 def is_on_behalf_of_the_test(site: Site) -> bool:
     """What pytest does by itself has no frame of the user's. Another thread has no Python frame."""
     in_python = [frame for frame in site.stack if frame.startswith("=")]
-    return not in_python or any(map(_is_users, in_python))
+    return not in_python or (any(map(_is_users, in_python)) and not _is_kept_by_libc(site))
 
 
 def loses_in(site: Site, rounds: range) -> bool:
