@@ -64,11 +64,10 @@ std::string shown_frame(const std::string& frame, const Place& place) {
 }
 
 Strings frames_of_the_target(const Strings& frames) {
-  constexpr std::size_t most_frames = 16;
   Strings kept;
   for (const std::string& frame : frames) {
     if (is_interposed(frame) || is_in_any(frame, {"/lifetime_check/_"})) continue;
-    if (kept.size() == most_frames || (is_harness(frame) && !kept.empty())) break;
+    if (is_harness(frame) && !kept.empty()) break;
     if (!is_harness(frame)) kept.push_back(frame);
   }
   return kept;
@@ -82,18 +81,28 @@ bool is_runtime(const std::string& frame, const Place& place) {
                    {"/include/c++/", "/usr/include/", "/include/python3", "-packages/"});
 }
 
+std::string package_of(const std::string& frame) {
+  constexpr std::string_view mark = "-packages/";
+  const std::size_t place = frame.find(mark);
+  return place == std::string::npos ? "" : split(frame.substr(place + mark.size()), '/').front();
+}
+
 /// The first frame outside the runtime and the installed packages. Where that is a line of Python
 /// that has called native code, the library that it called may be the user's too.
 std::string location_in(const Strings& frames, std::map<std::string, Place>& places) {
-  const auto library_of = [](const std::string& frame) { return frame.substr(0, frame.rfind('+')); };
+  const auto library_of = [](const std::string& frame) {
+    return frame.substr(0, frame.rfind('+'));
+  };
   const auto shown = [&](const std::string* frame) {
     return frame ? shown_frame(*frame, places[*frame]) : "";
   };
+  // Where all is installed, the package of the outermost frame is the user's.
+  const std::string package = frames.empty() ? "" : package_of(frames.back());
   const std::string* first = nullptr;
   const std::string* called = nullptr;
   for (const std::string& frame : frames) {
     if (is_runtime(frame, places[frame])) continue;
-    if (!first) first = &frame;
+    if (!first && package_of(frame) == package) first = &frame;
     const bool is_named = frame.starts_with(named_frame_mark);
     if (!is_in_any(frame, {"-packages/", "/lib/python3", "(frozen "}))
       return (is_named && called ? shown(called) + ", called by " : "") + shown(&frame);
@@ -123,6 +132,8 @@ void name_stacks(const std::vector<Stack*>& stacks, const Locator& locate) {
     known[asked[i]] = places[i];
   for (Stack* stack : stacks) {
     if (stack->title == allocation_title) stack->location = location_in(stack->frames, known);
+    constexpr std::size_t most_frames = 16;
+    stack->frames.resize(std::min(stack->frames.size(), most_frames));
     for (std::string& frame : stack->frames) frame = shown_frame(frame, known[frame]);
   }
 }

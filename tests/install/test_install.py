@@ -10,6 +10,7 @@ import tarfile
 import pytest
 
 import cli
+import planted_suite
 
 SYSTEM_PATH = {"PATH": "/usr/bin:/bin"}
 
@@ -86,7 +87,7 @@ def test_the_archive_unpacks_anywhere(tmp_path, numpy_venv):
 
 
 def test_the_wheel_carries_the_pytest_plugin(tmp_path, checkout, numpy_venv):
-    venv = make_venv(tmp_path / "venv", "pytest")
+    venv = make_venv(tmp_path / "venv", "pytest", "numpy")
     pip(venv, "wheel", checkout, "--wheel-dir", tmp_path)
     shutil.rmtree(checkout)
     (wheel,) = tmp_path.glob("lifetime_check-*-py3-none-linux_*.whl")
@@ -96,6 +97,13 @@ def test_the_wheel_carries_the_pytest_plugin(tmp_path, checkout, numpy_venv):
     project.mkdir()
     (project / "lifetime-check.toml").write_text('targets = ["reference"]')
     assert "1 passed" in call(venv / "bin/pytest", cwd=project, env=SYSTEM_PATH)
+
+    planted_suite.build_extension(venv / "bin/python", project)
+    planted_suite.copy_to(project)
+    command = [venv / "bin/pytest", "--lifetimes", "-k", "small_block or raises"]
+    done = subprocess.run(command, cwd=project, env=SYSTEM_PATH, capture_output=True, check=False)
+    assert b"3 checked: 2 clean, 1 leaking" in done.stdout
+    assert b"extension.c:" in done.stdout
 
 
 def test_pip_installs_from_a_git_url(tmp_path, checkout, numpy_venv):

@@ -84,9 +84,11 @@ class Examination:
         while len(rises) < _LONGEST_SCREEN:
             rises.append(self._meters.rise_during(self._subject.run))
             self._drifts = self._census.drifts(1)
-            is_quiet = not _rising(rises[-1], 1) and rises[-1][Gauge.BLOCKS] == 0
+            rising = _rising(rises[-1], 1)
+            # A table may still be finding its size, so only the second must leave the bytes alone.
+            is_quiet = rising <= {Gauge.BYTES} and rises[-1][Gauge.BLOCKS] == 0
             quiet = quiet + 1 if is_quiet and not self._drifts else 0
-            if quiet == 2:
+            if quiet >= 2 and not rising:
                 self._suspects = set()
                 return
         last = rises[_LONGEST_SCREEN // 2 :]
@@ -151,7 +153,9 @@ class Examination:
         self._suspects -= {Gauge.BYTES} if self._sites else {Gauge.BLOCKS, Gauge.BYTES}
 
     def _is_familiar(self) -> bool:
-        """Whether all that is suspected now has been confirmed in earlier tests."""
+        """Whether the function's other parameters, or other tests, have confirmed the suspicion."""
+        if self._subject.function_id() in self._familiar:
+            return True
         if Gauge.BLOCKS in self._suspects:
             places = ({site.stack, losses.native_part(site)} for site in self._sites)
             return all(place & self._familiar for place in places)
@@ -185,7 +189,7 @@ class Examination:
             return None
         self._familiar.add(label)
         seen = f"`{label}` gains {_counted(total / self._runs, 'reference')} in each run"
-        return {"rule": "owner-leak", "seen": seen + self._extent(), "held_by": holder}
+        return {"rule": "owner-leak", "seen": seen + self._extent(), "held_by": holder.words}
 
     def _lost_memory(self) -> Finding | None:
         if Gauge.BLOCKS in self._suspects:
@@ -214,8 +218,8 @@ class Examination:
         if holder is None:
             return None
         # Where an object is made says little about who will keep it.
-        self._familiar |= {site.stack for site in sites}
-        if not holder:
+        self._familiar |= {self._subject.function_id(), *(site.stack for site in sites)}
+        if not holder.is_chain:
             self._familiar |= set(filter(None, map(losses.native_part, sites)))
         sizes = [size for site in sites for _, size, _ in site.blocks]
         rounds = len(_EARLY_ROUNDS) + len(_LATE_ROUNDS)
@@ -229,5 +233,5 @@ class Examination:
             "seen": f"each run loses {lost}{self._extent()}",
             "bytes": sum(sizes) / rounds,
             "stack": stack[:own] or stack,
-            "held_by": holder,
+            "held_by": holder.words,
         }

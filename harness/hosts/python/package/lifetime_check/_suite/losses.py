@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import sysconfig
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from lifetime_check import _holders
 from lifetime_check._blocks import BlockReader
@@ -13,6 +14,11 @@ from lifetime_check._suite.subject import NotRepeatable, Subject
 
 _RUNNER = ("_pytest", "pluggy", "lifetime_check", "pytest_lifetime_check")
 _STANDARD_LIBRARY = sysconfig.get_path("stdlib")
+
+
+class Holder(NamedTuple):
+    words: str
+    is_chain: bool = False
 
 
 def is_runners(frame: str) -> bool:
@@ -37,9 +43,11 @@ def _is_kept_by_libc(site: Site) -> bool:
 
 
 def is_on_behalf_of_the_test(site: Site) -> bool:
-    """What pytest does by itself has no frame of the user's. Another thread has no Python frame."""
+    """What pytest does by itself has frames of its own, and none of the user's."""
     in_python = [frame for frame in site.stack if frame.startswith("=")]
-    return not in_python or (any(map(_is_users, in_python)) and not _is_kept_by_libc(site))
+    if in_python and _is_kept_by_libc(site):
+        return False
+    return any(map(_is_users, in_python)) or not any(map(is_runners, in_python))
 
 
 def loses_in(site: Site, rounds: range) -> bool:
@@ -65,26 +73,26 @@ def _refuse_a_cache(chain: _holders.Chain) -> None:
         raise NotRepeatable(f"a cache of {size:,} is still filling: {chain.root}")
 
 
-def holder_of_sites(sites: list[Site], subject: Subject) -> str | None:
+def holder_of_sites(sites: list[Site], subject: Subject) -> Holder | None:
     """Empty if the blocks are no objects, and None if it is only pytest that keeps them."""
     lost = list(BlockReader().objects_in(block for site in sites for block in site.blocks))
     if not lost:
-        return ""
+        return Holder("")
     roots = subject.lasting_objects()
     if chain := _holders.chain_to_any(lost, first_roots=roots, is_avoided=_belongs_to_the_runner):
         _refuse_a_cache(chain)
-        return str(chain)
+        return Holder(str(chain), is_chain=True)
     is_kept = _holders.chain_to_any(lost, first_roots=[*roots, ("the test", subject)])
-    return None if is_kept else _holders.describe_lost(lost)
+    return None if is_kept else Holder(_holders.describe_lost(lost))
 
 
-def holder_of_references(shared: object, gained: int, subject: Subject) -> str | None:
+def holder_of_references(shared: object, gained: int, subject: Subject) -> Holder | None:
     """None if it is only pytest that keeps them."""
     roots, least = subject.lasting_objects(), max(gained // 2, 2)
     avoiding = {"first_roots": roots, "is_avoided": _belongs_to_the_runner}
     if chain := _holders.chain_to_hoarder(shared, least, **avoiding):
         _refuse_a_cache(chain)
-        return str(chain)
+        return Holder(str(chain), is_chain=True)
     if _holders.chain_to_hoarder(shared, least, first_roots=[("the test", subject)]):
         return None
-    return _holders.nothing_holds("it that often")
+    return Holder(_holders.nothing_holds("it that often"))

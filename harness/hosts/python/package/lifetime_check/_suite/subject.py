@@ -86,6 +86,10 @@ class Subject:
         )
         return take_census(call)
 
+    def function_id(self) -> tuple[str, str]:
+        """The same for each of its parameters."""
+        return self._item.parent.nodeid, self._name() or self._item.name
+
     def _name(self) -> str:
         return str(getattr(self._item, "originalname", ""))
 
