@@ -64,6 +64,7 @@ enum class Why : std::uint8_t {
   result_too_large,
   passed_as_it_is,  // the parameter, its type
   numpy_hides_frees,
+  miscounted_by_owner,  // the object
 
   // A meter is off, or blind in part.
   missed_planted_release,

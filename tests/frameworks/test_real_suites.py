@@ -19,7 +19,6 @@ SUITES = {
         "test_from_wkb_nonlinear_unsupported": "shapely_keeps_a_refused_curve",
     },
     "h5py.tests.test_attrs": {
-        "test_single": "numpy_keeps_the_default_dtype",
         "test_vlen": "h5py_keeps_the_dtype_of_a_ragged_attribute",
         "test_vlen_s1": "h5py_keeps_the_dtype_of_a_ragged_attribute",
     },
@@ -36,6 +35,15 @@ def test_only_tests_with_a_confirmed_fault_fail(environment, suite, tmp_path):
     assert int(re.search(r"(\d+) clean", result.out)[1]) > 20
     for function in set(SUITES[suite].values()):
         assert reproduce(environment, f"suite_faults.{function}()") is True
+
+
+@in_environments("suites-1")
+def test_what_numpy_miscounts_by_itself_is_blamed_on_no_check(environment, tmp_path):
+    assert reproduce(environment, "suite_faults.numpy_keeps_the_default_dtype()") is True
+    checks = tmp_path / "zeros.py"
+    checks.write_text("import numpy as np\ndef check_zeros():\n    return np.zeros(3)\n")
+    result = cli.run(checks, "--python", python_of(environment))
+    assert (result.status, "which its library miscounts" in result.out) == (0, True)
 
 
 @in_environments("pytest-7.0.1", "suites-1")

@@ -31,6 +31,8 @@ Object PythonCaller::invoke(Handle callable, bool repeatable) {
   uncover_numpy();
   census_ = expect(calls_.attribute("take_census")(callable));
   is_repeatable_ = repeatable;
+  if (const std::string shared = census_.attribute("miscounted").string(); !shared.empty())
+    note_unchecked(Why::miscounted_by_owner, shared);
   Object result(call_target(call));
   set_exception_aside([&] {
     const auto address = reinterpret_cast<std::uintptr_t>(result.get());

@@ -68,7 +68,7 @@ class Summary:
                 by_reason[result["unchecked"]].append(result["id"])
         for reason, names in by_reason.items():
             terminalreporter.line(f"not checked, since {reason}: {self._some_of(names)}")
-        if unseen := sorted({name for result in checked for name in result["unseen"]}):
-            terminalreporter.line(f"not checked: the private heap of {', '.join(unseen)}")
+        for unseen in sorted({words for result in checked for words in result["unseen"]}):
+            terminalreporter.line(f"not checked: {unseen}")
         for note in self._notes:
             terminalreporter.line(note)

@@ -36,6 +36,8 @@ class Call(functools.partial):  # type: ignore[type-arg]
     names: tuple[str, ...] = ("argument",)
     # The ledger knows better whether these are kept.
     lent: tuple[str, ...] = ("argument",)
+    # More code runs than the function shows.
+    runs_fixtures = False
 
 
 def _with_parts(label: str, value: object) -> Iterator[Named]:
@@ -103,6 +105,16 @@ def _dtypes_of(numpy: Any) -> dict[str, object]:
     return {f"numpy.dtype({dtype.name!r})": dtype for dtype in dtypes}
 
 
+@functools.cache
+def _is_miscounted_by(numpy: Any) -> bool:
+    """Whether making an array adds a reference to the default dtype, whoever asks for it."""
+    dtype, calls = numpy.dtype(float), 8
+    before = sys.getrefcount(dtype)
+    for _ in range(calls):
+        numpy.empty(0)
+    return sys.getrefcount(dtype) - before >= calls
+
+
 class Census:
     """The objects that a call may touch, nearest first, with spare references to each."""
 
@@ -120,16 +132,26 @@ class Census:
         self._lent = (
             {id(arguments[name]) for name in call.lent} if isinstance(call, Call) else set()
         )
+        # Only their losses are counted.
+        self._may_gain = set(self._lent)
+        # The label of one that its own library keeps adding to.
+        self.miscounted = ""
         self._add(arguments.items(), _SPARES_OF_ARGUMENT)
         self._argument_count = len(arguments)
         for name, value in arguments.items():
             self._add(_with_parts(name, value), _SPARES_OF_NAMED)
         self._add(_named_in(call.func if isinstance(call, Call) else call), _SPARES_OF_NAMED)
         modules = _modules_of(self._objects)
+        may_call_numpy = getattr(call, "runs_fixtures", False) or any(
+            value is sys.modules.get("numpy") for value in self._objects if value is not None
+        )
         self._add(modules.items(), _SPARES_OF_NAMED)
         self._add_all("", _CONSTANT_LABELS, _CONSTANTS)
-        if "numpy" in sys.modules:
-            self._add(_dtypes_of(sys.modules["numpy"]).items(), _SPARES_OF_NAMED)
+        if numpy := sys.modules.get("numpy"):
+            self._add(_dtypes_of(numpy).items(), _SPARES_OF_NAMED)
+            if may_call_numpy and _is_miscounted_by(numpy):
+                self._may_gain.add(id(numpy.dtype(float)))
+                self.miscounted = "numpy.dtype('float64')"
         for name, module in modules.items():
             prefix = "" if module is builtins else f"{name}."
             self._add_all(prefix, list(vars(module)), list(vars(module).values()))
@@ -194,7 +216,9 @@ class Census:
         by_identity: dict[int, int] = {}
         for place in range(len(now)) if self._suspects is None else self._suspects:
             change = now[place] - before[place]
-            if change <= -least or (change >= least and id(self._objects[place]) not in self._lent):
+            if change <= -least or (
+                change >= least and id(self._objects[place]) not in self._may_gain
+            ):
                 by_identity.setdefault(id(self._objects[place]), place)
         self._suspects = list(by_identity.values())
         self._last = now
@@ -209,6 +233,9 @@ class Census:
             self._first[place] -= 4 * change
             self._last[place] -= 4 * change
         return self._label_at(place), change, total, holders, place < self._argument_count
+
+    def let_constants_gain(self) -> None:
+        self._may_gain.update(map(id, _CONSTANTS))
 
     def first_suspect(self) -> object:
         """The object of the first of the last drifts."""

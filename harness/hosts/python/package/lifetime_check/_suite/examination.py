@@ -55,11 +55,13 @@ class Examination:
         self._total = [0] * len(Gauge)
         # The process has lost so much that it should not go on to other tests.
         self.is_spent = False
+        self.miscounted = ""
 
     def finding(self) -> Finding | None:
         gc.freeze()
         self._subject.run()
         self._census = self._subject.census()
+        self.miscounted = self._census.miscounted
         try:
             self._screen()
             if self._suspects.intersection(HANDLES):

@@ -108,7 +108,7 @@ class Repeater:
             answer = {"unchecked": str(reason)}
         except Exception as error:
             answer = {"unchecked": f"repeating it raised {describe_exception(error)}"}
-        return answer | {
-            "is_spent": examination.is_spent,
-            "unseen": self._meters.unseen_libraries(),
-        }
+        unseen = [f"the private heap of {name}" for name in self._meters.unseen_libraries()]
+        if examination.miscounted:
+            unseen.append(f"references to {examination.miscounted}, which its library miscounts")
+        return answer | {"is_spent": examination.is_spent, "unseen": unseen}

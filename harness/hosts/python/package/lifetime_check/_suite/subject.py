@@ -84,7 +84,10 @@ class Subject:
             inspect.unwrap(function) if inspect.isfunction(function) else len,
             **dict(self.lasting_objects()),
         )
-        return take_census(call)
+        census = take_census(call)
+        # Before Python 3.12, the interpreter and pytest add to these by themselves.
+        census.let_constants_gain()
+        return census
 
     def function_id(self) -> tuple[str, str]:
         """The same for each of its parameters."""
@@ -98,3 +101,4 @@ class _TestCall(Call):
     """It is never made."""
 
     names = lent = ()
+    runs_fixtures = True
