@@ -237,6 +237,9 @@ class Census:
     def let_constants_gain(self) -> None:
         self._may_gain.update(map(id, _CONSTANTS))
 
+    def let_types_gain(self) -> None:
+        self._may_gain.update(id(value) for value in self._objects if isinstance(value, type))
+
     def first_suspect(self) -> object:
         """The object of the first of the last drifts."""
         assert self._suspects

@@ -151,7 +151,8 @@ class Examination:
         sites = self._track(1 + len(_EARLY_ROUNDS))
         sites = [site for site in sites if losses.loses_in(site, _EARLY_ROUNDS)]
         self._sites = losses.without_immortals(sites) if sites else []
-        # From here on the blocks answer for their bytes.
+        # From here on the blocks answer for their bytes, and for references to their types.
+        self._census.let_types_gain()
         self._suspects -= {Gauge.BYTES} if self._sites else {Gauge.BLOCKS, Gauge.BYTES}
 
     def _is_familiar(self) -> bool:

@@ -49,7 +49,9 @@ class Subject:
         self.reports.clear()
         item._report_sections.clear()
         item.user_properties.clear()
-        item.config.hook.pytest_warning_recorded._call_history.clear()
+        for name in ("pytest_warning_recorded", "pytest_warning_captured"):
+            if hook := getattr(item.config.hook, name, None):
+                hook._call_history.clear()
         if terminal := item.config.pluginmanager.get_plugin("terminalreporter"):
             terminal.stats.clear()
         # Each run of a method gets a new instance.
