@@ -22,6 +22,7 @@ lifetime_check_library(lifetime_check_wire
 
 lifetime_check_library(lifetime_check_judge
   SOURCES
+    judge/closing.cpp
     judge/decide.cpp
     judge/findings.cpp
     judge/floor.cpp

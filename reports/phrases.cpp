@@ -105,6 +105,7 @@ std::string words_of(const Breach& breach) {
     case argument_kept: return "the argument is still referenced";
     case buffer_not_ended: return "the buffer export is never ended";
     case array_pinned: return "the array stays pinned or referenced";
+    case pin_not_freed: return "the GCHandle that pins its copy of the array is never freed";
     case loop_kept_blobs:
       return text("the loop left {} unreleased", counted(fields.number(0), "blob"));
     case deleter_called_twice: return "deleter calls 2, expected 1";
@@ -112,6 +113,7 @@ std::string words_of(const Breach& breach) {
       return "it calls the deleter and does not rename the capsule, whose destructor then calls it "
              "too";
     case buffer_released_twice: return "it releases a buffer export twice";
+    case handle_freed_twice: return "it frees a GCHandle twice";
     case loop_released_twice: return "a blob of the loop was released twice";
     case released_under_tensor:
     case released_under_export:
@@ -165,6 +167,10 @@ std::string words_of(const Breach& breach) {
       return fields.into("export {} is alive, and its data can no longer be read");
     case export_data_reused:
       return fields.into("export {} is alive, and its data was given to a new tensor");
+    case export_outlives_close:
+      return fields.into(
+          "export {} still points to the memory of a tensor that was closed; the library documents "
+          "that this ends it");
     case owner_alive: return fields.into("{} is still referenced when all holders are dropped");
     case source_alive: return "the source object is still referenced";
     case counter_piles_up: return "the library's counter rises until a collection runs";
@@ -174,6 +180,13 @@ std::string words_of(const Breach& breach) {
           "{}, by {} in all; it is allocated past the heap counter, as through a pointer from "
           "dlsym",
           growth_words("the heap", fields), byte_size(static_cast<double>(fields.number(1))));
+    case handles_grow:
+      return text("{}, by {} in all", growth_words("the number of GCHandles", fields),
+                  grouped(fields.number(1)));
+    case managed_heap_grows:
+      return text("{}, by {} in all; no collection frees these objects",
+                  growth_words("the managed heap", fields),
+                  byte_size(static_cast<double>(fields.number(1))));
     case tool_found_leak:
       return text("{}: the loop lost {} in {}", fields.all()[0],
                   byte_size(static_cast<double>(fields.number(1))),
@@ -272,6 +285,7 @@ std::string words_of(const Reason& reason) {
     case no_export_to_read: return "values not read: the target exports no such tensor";
     case values_converted: return "values not compared: the target converts the tensor";
     case export_dies_with_host: return "this path's exports cannot outlive the host";
+    case export_refuses: return "values not read: the export refuses to be used by then";
     case legacy_struct_asked:
       return "the versioned struct: the target asks __dlpack__ for the legacy one";
     case adapter_raised: return fields.into("the adapter's `{}` raised {}");
@@ -324,6 +338,8 @@ std::string words_of(const Reason& reason) {
                  : "data races: it is not instrumented; build it with -fsanitize=thread";
     case describes_no_tensor: return "early-release: its adapter describes no tensor";
     case has_no_count: return "deferred-release: its adapter has no count";
+    case handles_not_watched:
+      return "GCHandles that are freed twice or never: this runtime does not let them be watched";
     case free_not_watched: return "from-blob-malloc: free() cannot be watched under a sanitizer";
     case never_calls_malloc:
       return "failing allocations: no import or export was seen to call malloc";
@@ -340,6 +356,7 @@ std::string words_of(const Reason& reason) {
     case lacks_function: return lacking(fields, "it is neither a function nor a check");
     case lacks_manner: return lacking(fields, "it lacks the manner '{}'");
     case lacks_path: return lacking(fields, "it lacks a path that allows such steps");
+    case lacks_scope: return lacking(fields, "it lacks scopes");
     case lacks_threads_option:
       return lacking(fields, "it is called from one thread; give --threads if it bears several");
   }

@@ -8,6 +8,16 @@ ExportWatch::ExportWatch(const Export& exported, Layout layout)
   for (const auto& [address, part] : layout_.parts) watches_.emplace_back(address, part);
 }
 
+bool ExportWatch::follow() {
+  const std::optional<Layout> now = exported_.layout();
+  if (now && now->first_element != layout_.first_element) {
+    layout_.first_element = now->first_element;
+    watches_.clear();
+    watches_.emplace_back(layout_.first_element, "data");
+  }
+  return now.has_value();
+}
+
 Breach ExportWatch::change(const std::string& name) const {
   for (const FreeWatch& watch : watches_) {
     if (watch.was_freed()) return state(Clause::export_part_freed, name, watch.part());

@@ -15,6 +15,9 @@ class ExportWatch {
 
   const Layout& layout() const { return layout_; }
 
+  /// Follows a managed export to where it points now. False if it refuses to be used.
+  bool follow();
+
   /// How the export of that name differs now, if it does.
   Breach change(const std::string& name) const;
 

@@ -135,7 +135,14 @@ void GuardedRun::abandon(int holder, const Breach& breach) {
 void GuardedRun::inspect_export(int holder) {
   std::unique_ptr<ExportWatch>& watch = watched_[holder].exported;
   if (!watch) return;
-  if (has_cpu_elements(watch->layout())) locate(holder, watch->layout().first_element);
+  const Export& exported = *interpreter_.holders()[holder].exported;
+  const void* in_blob = exported.address_in_blob();
+  if (exported.is_managed() && !watch->follow()) {
+    note_unchecked(Why::export_refuses);
+    return watch.reset();
+  }
+  if (has_cpu_elements(watch->layout()))
+    locate(holder, in_blob ? in_blob : watch->layout().first_element);
   if (const Breach change = watch->change(name_of(holder))) abandon(holder, change);
 }
 
@@ -201,6 +208,7 @@ void GuardedRun::compare(int holder, const Layout& layout) {
 
 void GuardedRun::read_export(int holder) {
   script_.host.settle();
+  if (interpreter_.holders()[holder].exported->is_managed()) inspect_export(holder);
   const std::unique_ptr<ExportWatch>& watch = watched_[holder].exported;
   if (role_of(script_.lifecycle) == Role::producer) {
     const void* data =

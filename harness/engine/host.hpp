@@ -57,6 +57,8 @@ class Host {
   virtual void exempt_survivors() {}
   /// Live blocks of an allocator of the host's that bypasses malloc.
   virtual std::int64_t private_blocks() { return 0; }
+  /// Fills in the sample's figures for a collected heap.
+  virtual void read_managed_heap(bool /*quick*/, Sample&) {}
   /// Allocates one small object as the host's own code would, and keeps it.
   virtual void plant_leak() = 0;
 
@@ -66,6 +68,11 @@ class Host {
   /// `with_owner` also watches what owns its memory, where no ledger does.
   virtual std::unique_ptr<OwnerWatch> watch(Handle, bool /*with_owner*/) { return nullptr; }
   virtual void drop_in_cycle(Handle tensor) { drop(tensor); }
+
+  /// Lets go of the tensor without closing it, which leaves that to its scope or the collector.
+  virtual void forget(Handle tensor) { drop(tensor); }
+  virtual void enter_scope() {}
+  virtual void leave_scope() {}
 
   /// Runs `work` with an exception pending, and says whether the same one still is.
   virtual bool keeps_exception(const Work& work) {

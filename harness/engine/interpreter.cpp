@@ -105,6 +105,8 @@ std::optional<Refusal> Interpreter::perform(const Step& step) {
     case Verb::operate: return host.call(call_index(step), subject);
     case Verb::drop: drop(holders_[step.subject], step.manner); break;
     case Verb::collect: host.settle(); break;
+    case Verb::scope: host.enter_scope(); break;
+    case Verb::leave: host.leave_scope(); break;
     case Verb::read:
     case Verb::repeat:
     case Verb::end:
@@ -136,6 +138,8 @@ void Interpreter::drop(Held& held, Manner manner) {
     if (!host.keeps_exception(let_go)) note_broken(Clause::exception_lost);
   } else if (manner == Manner::in_cycle) {
     host.drop_in_cycle(held.tensor);
+  } else if (manner == Manner::unclosed || manner == Manner::to_scope) {
+    host.forget(held.tensor);
   } else if (among_threads_ && !needs_host) {
     host.unlocked(let_go);
   } else {

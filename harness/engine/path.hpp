@@ -51,6 +51,11 @@ class Export {
 
   /// Whether the path lets it be released without the host's lock, and after the host has ended.
   virtual bool is_self_contained() const { return true; }
+
+  /// A managed object, which may move with its data, and has no layout once it refuses to be used.
+  virtual bool is_managed() const { return false; }
+  /// Where in a blob it points, if its data lies in a managed array that stands for one.
+  virtual const void* address_in_blob() const { return nullptr; }
 };
 
 using Exported = Answer<std::unique_ptr<Export>>;

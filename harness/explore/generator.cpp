@@ -114,7 +114,9 @@ class StepWriter {
   void drop(int index) {
     std::vector<Manner> manners = target_.manners;
     std::erase(manners, Manner::on_threads);
+    std::erase(manners, Manner::to_scope);
     if (live_[index].is_export) std::erase(manners, Manner::in_cycle);
+    if (live_[index].is_export) std::erase(manners, Manner::unclosed);
     steps_.push_back(text("drop {}{}", live_[index].name, manner_from(manners)));
     live_.erase(live_.begin() + index);
   }

@@ -33,7 +33,13 @@ Lifecycle beginning_of(const Lifecycle& whole, int cut, bool with_reads, const S
       for (const int holder : with_reads ? live : std::set<int>{}) {
         steps.push_back("read " + whole.holders[holder].name);
       }
-      steps.push_back("drop " + whole.holders[*next].name);
+      // So may leaving it to its scope or to the collector.
+      const auto left = std::ranges::find_if(whole.steps, [&](const Step& step) {
+        return step.subject == *next &&
+               (step.manner == Manner::unclosed || step.manner == Manner::to_scope);
+      });
+      steps.push_back(left == whole.steps.end() ? "drop " + whole.holders[*next].name
+                                                : step_text(whole, *left));
     }
   };
   if (body_start != no_holder) {

@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "harness/judge/closing.hpp"
+
 namespace lifetime {
 namespace {
 
@@ -39,7 +41,10 @@ class Model {
     check_imports();
     note_failed_calls();
     // Nothing is owed once the process is ending.
-    if (settled_ && !abandoned_ && !has_verb(lifecycle_, Verb::exit)) check_all_released();
+    const bool is_owed = !has_verb(lifecycle_, Verb::exit) &&
+                         // No library has promised to make up for a caller who does not close.
+                         !has_manner(lifecycle_, Manner::unclosed);
+    if (settled_ && !abandoned_ && is_owed) check_all_released();
     return verdict_;
   }
 
@@ -50,7 +55,7 @@ class Model {
   }
 
   Violation& report(int step, Breach breach) {
-    Violation broken = violation_of(std::move(breach), step);
+    Violation broken = violation_of(as_documented(case_, std::move(breach), step_), step);
     if (broken.rule == Rule::wrong_data) add_once(verdict_.facts, Fact::read);
     for (Violation& known : verdict_.violations) {
       if (known.rule == broken.rule && known.severity == broken.severity) return known;
@@ -82,7 +87,7 @@ class Model {
         // A user's function may ignore what it cannot use; the counts tell whether it did.
         if (!opaque_) report(event.step, Clause::used_capsule_taken);
         break;
-      case EventKind::clause_broken: report(event.step, event.statement<Clause>()); break;
+      case EventKind::clause_broken: on_breach(event); break;
       case EventKind::located: on_location(event); break;
       case EventKind::seen_writable: on_writable(event); break;
       case EventKind::values_matched: add_once(verdict_.facts, Fact::read); break;
@@ -96,7 +101,13 @@ class Model {
     }
   }
 
+  void on_breach(const Event& event) {
+    Violation& broken = report(event.step, event.statement<Clause>());
+    if (broken.stacks.empty()) broken.stacks = {stack_of(event, "release 2")};
+  }
+
   void on_step(const Event& event) {
+    step_ = event.step;
     const Step* step = step_at(event.step);
     if (step && step->verb == Verb::import_blob) accepted_imports_[event.step] = true;
     mutated_ = mutated_ || (step && step->verb == Verb::mutate);
@@ -219,6 +230,10 @@ class Model {
         report(no_step, Clause::argument_referenced, blob.parameter);
         continue;
       }
+      if (blob.has(loan::pin)) {
+        report(no_step, Clause::pin_not_freed);
+        continue;
+      }
       const bool is_object =
           blob.has(loan::source_object) || (blob.is_buffer && (!blob.open_buffers || is_wrapped_));
       report(no_step, is_object        ? (opaque_ ? Clause::argument_kept : Clause::source_alive)
@@ -238,6 +253,7 @@ class Model {
   std::map<std::int64_t, int> aliases_;
   /// By step: false where the capsule was seen not to be renamed.
   std::map<int, bool> accepted_imports_;
+  int step_ = no_step;
   bool mutated_ = false;
   bool settled_ = false;
   bool abandoned_ = false;

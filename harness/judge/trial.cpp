@@ -26,6 +26,8 @@ std::string function_of(const Case& judged, const Step& step) {
     case Verb::read:
     case Verb::drop:
     case Verb::collect:
+    case Verb::scope:
+    case Verb::leave:
     case Verb::repeat:
     case Verb::end:
     case Verb::exit: break;

@@ -2,11 +2,14 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <array>
 #include <bit>
 #include <cerrno>
 #include <csignal>
+#include <ctime>
 
 #include "harness/meters/guard_pages.hpp"
 #include "harness/meters/recorder.hpp"
@@ -32,6 +35,19 @@ std::optional<ManagedRuntime> runtime;
 void die_of(int signal) {
   std::signal(signal, SIG_DFL);
   std::raise(signal);
+}
+
+/// A JVM that is asked for its frames may wait for a lock that the dying code holds.
+void die_soon_of(int signal) {
+  std::signal(signal, SIG_DFL);
+  sigevent event{};
+  event.sigev_notify = SIGEV_SIGNAL;
+  event.sigev_signo = signal;
+  int timer = 0;
+  const itimerspec delay{.it_value = {.tv_sec = 1}};
+  // Older C libraries allocate in their wrapper.
+  if (syscall(SYS_timer_create, CLOCK_MONOTONIC, &event, &timer) == 0)
+    syscall(SYS_timer_settime, timer, 0, &delay, nullptr);
 }
 
 void pass_on(int signal, siginfo_t* info, void* context) {
@@ -100,6 +116,7 @@ void share_signal(const ManagedRuntime& with, int signal, siginfo_t* info, ucont
       return;
     }
   }
+  die_soon_of(signal);
   record_signal(signal, *info, context);
   die_of(signal);
 }

@@ -6,19 +6,35 @@
 
 #include <algorithm>
 #include <charconv>
-#include <span>
+
+#include "harness/model/observation.hpp"
 
 namespace lifetime {
 namespace {
 
+#ifdef __aarch64__
+constexpr int frame_pointer_register = 29;
+#else
+constexpr int frame_pointer_register = 6;
+#endif
+
+ManagedFrames* managed_frames = nullptr;
+
+struct Unwinding {
+  StackTrace stack;
+  std::uintptr_t frame_pointer = 0;
+};
+
 _Unwind_Reason_Code add_frame(_Unwind_Context* context, void* argument) {
-  auto& stack = *static_cast<StackTrace*>(argument);
+  auto& [stack, frame_pointer] = *static_cast<Unwinding*>(argument);
   int exact = 0;
   const std::uintptr_t address = _Unwind_GetIPInfo(context, &exact);
   // Only the frame that a signal interrupted is exact, and the handler's are of no interest.
   if (exact) stack.depth = 0;
   // A return address can already belong to the next function.
   if (address != 0) stack.frames[stack.depth++] = exact ? address : address - 1;
+  if (managed_frames && address != 0)
+    frame_pointer = _Unwind_GetGR(context, frame_pointer_register);
   return stack.depth < stack.frames.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
@@ -41,9 +57,21 @@ int find_module(dl_phdr_info* module, std::size_t, void* argument) {
 
 }  // namespace
 
+void use_managed_frames(ManagedFrames& frames) { managed_frames = &frames; }
+
+std::uintptr_t module_base(std::uintptr_t code) noexcept {
+  Location location{code};
+  dl_iterate_phdr(find_module, &location);
+  // A program may be loaded at 0.
+  return location.module ? std::max<std::uintptr_t>(code - location.offset, 1) : 0;
+}
+
 StackTrace capture_stack() noexcept {
-  StackTrace stack;
-  _Unwind_Backtrace(add_frame, &stack);
+  Unwinding unwinding;
+  _Unwind_Backtrace(add_frame, &unwinding);
+  StackTrace& stack = unwinding.stack;
+  if (managed_frames && stack.depth > 0 && module_base(stack.frames[stack.depth - 1]) == 0)
+    managed_frames->extend(stack, unwinding.frame_pointer);
   return stack;
 }
 
@@ -55,6 +83,16 @@ std::string_view locate_frames(const StackTrace& stack, StackText& text) noexcep
   for (const std::uintptr_t frame : std::span(stack.frames.data(), stack.depth)) {
     Location location{frame};
     dl_iterate_phdr(find_module, &location);
+    if (!location.module && managed_frames) {
+      constexpr std::ptrdiff_t longest_name = 200;
+      if (end - next < longest_name + 2) break;
+      const std::size_t size = managed_frames->name(frame, {next + 1, longest_name});
+      if (size == 0) continue;
+      *next = named_frame_mark;
+      next += 1 + size;
+      *next++ = '\n';
+      continue;
+    }
     const std::string_view module = !location.module   ? "?"
                                     : *location.module ? location.module
                                                        : program.data();

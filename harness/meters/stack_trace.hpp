@@ -2,10 +2,11 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
-// Nothing here allocates, since it runs inside malloc and in signal handlers. The runner finds
-// the symbol names.
+// Nothing here allocates, since it runs inside malloc and in signal handlers; only a JVM that is
+// asked for its frames may. The runner finds the symbol names.
 
 namespace lifetime {
 
@@ -15,6 +16,22 @@ struct StackTrace {
 };
 
 using StackText = std::array<char, 6144>;
+
+/// Goes on where unwinding ends: at code that a managed runtime has generated.
+class ManagedFrames {
+ public:
+  virtual ~ManagedFrames() = default;
+
+  /// `frame_pointer` is that of the stack's last frame.
+  virtual void extend(StackTrace& stack, std::uintptr_t frame_pointer) noexcept = 0;
+  /// Writes "function (place)", and returns its length; 0 leaves the frame out.
+  virtual std::size_t name(std::uintptr_t frame, std::span<char> text) noexcept = 0;
+};
+
+void use_managed_frames(ManagedFrames& frames);
+
+/// Where the loaded library that has this code begins; 0 for generated code.
+std::uintptr_t module_base(std::uintptr_t code) noexcept;
 
 StackTrace capture_stack() noexcept;
 

@@ -30,6 +30,8 @@ struct Entry {
   Strings reimporters;
   /// For a check: the arguments to call it with, its examples first.
   std::vector<Tensor> arguments;
+  /// An exporter whose library documents that closing a tensor ends its exports.
+  bool ends_with_tensor = false;
 };
 
 inline constexpr const char* call_path = "call";

@@ -13,10 +13,12 @@ enum class Clause : std::uint8_t {
   argument_kept,
   buffer_not_ended,
   array_pinned,
+  pin_not_freed,
   loop_kept_blobs,  // how many
   deleter_called_twice,
   deleter_and_capsule,
   buffer_released_twice,
+  handle_freed_twice,
   loop_released_twice,
   released_under_tensor,  // the holder
   array_moved,            // the holder
@@ -43,6 +45,7 @@ enum class Clause : std::uint8_t {
   result_unreadable,       // the array
   result_changed,          // the array
   result_overwritten,      // the array
+  export_outlives_close,   // the holder
   owner_alive,             // the holder
   source_alive,
   argument_referenced,  // the parameter
@@ -53,6 +56,8 @@ enum class Clause : std::uint8_t {
   counter_piles_up,
   heap_grows,            // the exchanges, the blocks lost
   unmetered_heap_grows,  // the exchanges, the bytes lost
+  handles_grow,          // the exchanges, the handles lost
+  managed_heap_grows,    // the exchanges, the bytes lost
   tool_found_leak,       // the tool, the bytes lost, the blocks lost
   size_grows,            // the exchanges
   exception_lost,

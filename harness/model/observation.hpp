@@ -99,6 +99,8 @@ inline constexpr int source_object = 8;
 inline constexpr int transient = 16;
 /// A managed array, which counts as released when the collector frees or moves it.
 inline constexpr int managed_array = 32;
+/// With `source_object`: a GCHandle by which the target pins a lent array, or its copy of one.
+inline constexpr int pin = 64;
 }  // namespace loan
 
 namespace release_by {
@@ -169,6 +171,9 @@ struct Sample {
   std::int64_t blobs_dip = 0;
   std::int64_t blocks_dip = 0;
   std::int64_t bytes_dip = 0;
+  /// A managed runtime's live objects, and its handles to them.
+  std::int64_t managed_bytes = 0;
+  std::int64_t managed_handles = 0;
 };
 
 inline constexpr std::int64_t counted_turns = 100;

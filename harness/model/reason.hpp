@@ -43,6 +43,7 @@ enum class Why : std::uint8_t {
   no_export_to_read,
   values_converted,
   export_dies_with_host,
+  export_refuses,
   legacy_struct_asked,
   adapter_raised,  // its function, its words
   watches_full,
@@ -88,6 +89,7 @@ enum class Why : std::uint8_t {
   not_instrumented,  // the tool
   describes_no_tensor,
   has_no_count,
+  handles_not_watched,
   free_not_watched,
   never_calls_malloc,
   has_no_numpy,
@@ -106,6 +108,7 @@ enum class Why : std::uint8_t {
   lacks_manner,
   lacks_path,
   lacks_threads_option,
+  lacks_scope,
 };
 
 using Reason = Statement<Why>;

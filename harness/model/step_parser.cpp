@@ -68,6 +68,7 @@ class Parser {
     if (next < words.size()) throw InputError(text("remove the extra word '{}'", words[next]));
     check_subject(step);
     follow_structure(step);
+    follow_scopes(step);
     if (makes_holder) step.result = new_holder(result, step);
     if (step.verb == Verb::drop) live_.erase(lifecycle_.holders[step.subject].name);
     lifecycle_.steps.push_back(step);
@@ -78,6 +79,7 @@ class Parser {
     for (int holder = 0; holder < holder_count() && !exited_; ++holder) {
       if (is_live(holder)) lifecycle_.steps.push_back({.verb = Verb::drop, .subject = holder});
     }
+    lifecycle_.steps.insert(lifecycle_.steps.end(), scope_starts_.size(), {.verb = Verb::leave});
     return lifecycle_;
   }
 
@@ -149,7 +151,32 @@ class Parser {
     }
   }
 
+  void follow_scopes(const Step& step) {
+    const bool is_inside = !scope_starts_.empty();
+    if (step.verb == Verb::scope) {
+      require(!body_start_, "a scope cannot begin between 'repeat' and 'end'");
+      scope_starts_.push_back(holder_count());
+    } else if (step.verb == Verb::leave) {
+      require(is_inside, "'leave' needs a 'scope' step before it");
+      for (int holder = scope_starts_.back(); holder < holder_count(); ++holder) {
+        const Holder& made = lifecycle_.holders[holder];
+        require(made.is_export || !is_live(holder),
+                text("drop '{0}' before 'leave', as in 'drop {0} to-scope'", made.name));
+      }
+      scope_starts_.pop_back();
+    } else if (step.verb == Verb::repeat || step.verb == Verb::exit) {
+      require(!is_inside, "'leave' the scope first");
+    } else if (step.manner == Manner::unclosed || step.manner == Manner::to_scope) {
+      require(!lifecycle_.holders[step.subject].is_export, "only a tensor can be dropped so");
+      const bool has_scope = is_inside && step.subject >= scope_starts_.front();
+      require(has_scope == (step.manner == Manner::to_scope),
+              "a tensor that was made in a scope is dropped 'to-scope', and any other 'unclosed'");
+    }
+  }
+
   Lifecycle lifecycle_;
+  /// For each open scope, the first holder that was made in it.
+  std::vector<int> scope_starts_;
   std::map<std::string, int> live_;
   /// Between `repeat` and `end`: the first holder that belongs to the repeated steps.
   std::optional<int> body_start_;

@@ -53,7 +53,9 @@ const std::vector<VerbInfo>& verbs() {
        .takes_holder = true,
        .manners = {{on_thread, "a drop on another thread", true},
                    {with_exception, "an exception pending"},
-                   {in_cycle, "a reference cycle", true}}},
+                   {in_cycle, "a reference cycle", true},
+                   {unclosed, "a tensor left to the collector", true},
+                   {to_scope, "a tensor left to its scope"}}},
       {.verb = Verb::mutate,
        .name = "mutate",
        .takes_holder = true,
@@ -96,6 +98,8 @@ const std::vector<VerbInfo>& verbs() {
        .without = Why::lacks_function,
        .tag = "an export of the result",
        .effort = 9},
+      {.verb = Verb::scope, .name = "scope", .need = Need::offer, .without = Why::lacks_scope},
+      {.verb = Verb::leave, .name = "leave"},
   };
   return rows;
 }
@@ -119,7 +123,7 @@ const Strings& names_of(Manner) {
   static const Strings names{"plain",          "copy",           "twice",      "old-producer",
                              "unconsumed",     "other-device",   "bad-stream", "old-version",
                              "future-version", "with-exception", "on-thread",  "in-cycle",
-                             "on-threads"};
+                             "on-threads",     "unclosed",       "to-scope"};
   return names;
 }
 

@@ -21,6 +21,8 @@ enum class Verb : std::uint8_t {
   reimport,
   call,
   share,
+  scope,
+  leave,
 };
 const Strings& names_of(Verb);
 
@@ -39,6 +41,8 @@ enum class Manner : std::uint8_t {
   on_thread,
   in_cycle,
   on_threads,
+  unclosed,
+  to_scope,
 };
 const Strings& names_of(Manner);
 

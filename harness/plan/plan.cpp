@@ -62,6 +62,12 @@ Reason missing_for(const Step& step, const Abilities& target) {
   return state(is_withheld ? Why::lacks_threads_option : Why::lacks_manner, name_of(step.manner));
 }
 
+/// Where letting go of a tensor is all the closing that there is, nothing is lacking for these.
+bool is_beside_the_point(const Lifecycle& lifecycle, const Abilities& target) {
+  return (has_manner(lifecycle, Manner::unclosed) || has_verb(lifecycle, Verb::scope)) &&
+         !contains(target.manners, Manner::unclosed);
+}
+
 bool supports(const Entry& entry, const Lifecycle& lifecycle, Verb verb) {
   return std::ranges::all_of(lifecycle.steps, [&](const Step& step) {
     return step.verb != verb || step.manner == Manner::plain ||
@@ -138,6 +144,7 @@ class Planner {
   Plan plan() {
     for (const Lifecycle& lifecycle : catalogue_.lifecycles) {
       if (!is_meant_for(lifecycle, target_)) continue;
+      if (lifecycle.since > 0 && is_beside_the_point(lifecycle, target_)) continue;
       const Reason missing = add_lifecycle(lifecycle);
       if (!missing) continue;
       auto known = std::ranges::find_if(plan_.lacks, [&](const Reason& other) {
