@@ -58,7 +58,7 @@ class Host {
   /// Live blocks of an allocator of the host's that bypasses malloc.
   virtual std::int64_t private_blocks() { return 0; }
   /// Fills in the sample's figures for a collected heap.
-  virtual void read_managed_heap(bool /*quick*/, Sample&) {}
+  virtual void read_managed_heap(Sample&) {}
   /// Allocates one small object as the host's own code would, and keeps it.
   virtual void plant_leak() = 0;
 

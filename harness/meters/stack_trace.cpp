@@ -57,7 +57,17 @@ int find_module(dl_phdr_info* module, std::size_t, void* argument) {
 
 }  // namespace
 
-void use_managed_frames(ManagedFrames& frames) { managed_frames = &frames; }
+void use_managed_frames(std::unique_ptr<ManagedFrames> frames) {
+  // Never destroyed: deleters run after static destructors too.
+  managed_frames = frames.release();
+}
+
+std::size_t write_words(std::initializer_list<std::string_view> words,
+                        std::span<char> out) noexcept {
+  std::size_t size = 0;
+  for (const std::string_view word : words) size += word.copy(out.data() + size, out.size() - size);
+  return size;
+}
 
 std::uintptr_t module_base(std::uintptr_t code) noexcept {
   Location location{code};

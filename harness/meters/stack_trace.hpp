@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -25,10 +26,13 @@ class ManagedFrames {
   /// `frame_pointer` is that of the stack's last frame.
   virtual void extend(StackTrace& stack, std::uintptr_t frame_pointer) noexcept = 0;
   /// Writes "function (place)", and returns its length; 0 leaves the frame out.
-  virtual std::size_t name(std::uintptr_t frame, std::span<char> text) noexcept = 0;
+  virtual std::size_t name(std::uintptr_t frame, std::span<char> out) noexcept = 0;
 };
 
-void use_managed_frames(ManagedFrames& frames);
+void use_managed_frames(std::unique_ptr<ManagedFrames> frames);
+
+/// Joins as much of the words as fits, and returns the length.
+std::size_t write_words(std::initializer_list<std::string_view> words, std::span<char> out) noexcept;
 
 /// Where the loaded library that has this code begins; 0 for generated code.
 std::uintptr_t module_base(std::uintptr_t code) noexcept;

@@ -1,9 +1,13 @@
 target_sources(lifetime_check_engine PRIVATE
   bridge.cpp
   dotnet_entry.cpp
+  dotnet_frames.cpp
+  gc_handles.cpp
   idle_threads.cpp
   jvm_entry.cpp
+  jvm_frames.cpp
   lent_arrays.cpp
+  managed_exports.cpp
   managed_host.cpp
   managed_paths.cpp)
 

@@ -26,15 +26,25 @@ enum class Request : std::uint8_t {
   operate,
   /// tensor
   drop,
-  /// tensor -> layout
+  /// tensor -> layout; for an export, that of one byte at its address
   describe,
   /// key -> address: where the array is now, or 0 once it is dead
   find_array,
   /// value: whether to overwrite what it frees -> value: whether the runtime has collected by
-  /// itself since the last request
+  /// itself since the last request; key: the bytes that are still alive
   collect,
   /// -> value
   count,
+  /// layout -> tensor
+  make,
+  /// tensor; value: the entry -> tensor: the export, which is numbered like a tensor
+  export_tensor,
+  /// tensor: an export
+  release,
+  /// tensor, which is let go of without being closed
+  forget,
+  enter_scope,
+  leave_scope,
 };
 
 /// On the last two, `text` says why.
@@ -75,6 +85,11 @@ class Bridge {
   /// 0 if the adapter cannot tell.
   std::int64_t address_of(Handle tensor);
 };
+
+/// Of the managed array that stands for the tensor. A shape that is wrong gets one element.
+inline std::int64_t array_length(const Tensor& tensor) {
+  return element_count(tensor.shape).value_or(1);
+}
 
 inline Handle as_handle(std::int64_t number) { return std::bit_cast<Handle>(number); }
 inline std::int64_t as_number(const void* pointer) { return std::bit_cast<std::int64_t>(pointer); }

@@ -1,11 +1,14 @@
 // What Worker.cs calls.
 
+#include "harness/hosts/managed/dotnet_frames.hpp"
+#include "harness/hosts/managed/gc_handles.hpp"
 #include "harness/hosts/managed/managed_host.hpp"
 
 namespace lifetime {
 namespace {
 
 using Perform = Reply (*)(Message* message);
+using HoldHandle = void (*)(int holds);
 
 /// The runtime takes in a new thread by itself.
 class DotnetBridge : public Bridge {
@@ -21,8 +24,11 @@ class DotnetBridge : public Bridge {
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] void lifetime_check_serve_dotnet(
-    Perform perform) noexcept {
-  serve_managed(std::make_unique<DotnetBridge>(perform));
+    Perform perform, HoldHandle hold_handle) noexcept {
+  follow_dotnet_frames();
+  std::vector<Reason> lacks;
+  if (!watch_gc_handles(hold_handle)) lacks.push_back({Why::handles_not_watched});
+  serve_managed(std::make_unique<DotnetBridge>(perform), lacks);
 }
 
 }  // namespace lifetime

@@ -1,6 +1,6 @@
 // The native methods of Engine.java.
 
-#include "harness/hosts/managed/jni_api.hpp"
+#include "harness/hosts/managed/jvm_frames.hpp"
 #include "harness/hosts/managed/managed_host.hpp"
 #include "harness/meters/recorder.hpp"
 
@@ -44,6 +44,7 @@ extern "C" {
 
 void Java_lifetimecheck_Engine_serve(jni::Environment* java, jni::Reference,
                                      jni::Reference worker) noexcept {
+  follow_jvm_frames(*java->machine());
   serve_managed(std::make_unique<JvmBridge>(*java, worker));
 }
 
@@ -57,6 +58,11 @@ std::int64_t Java_lifetimecheck_Engine_addressOf(jni::Environment* java, jni::Re
   void* elements = java->pin_array(array);
   java->unpin_array(array, elements);
   return as_number(elements);
+}
+
+std::int64_t Java_lifetimecheck_Engine_startOf(jni::Environment* java, jni::Reference,
+                                               jni::Reference buffer) noexcept {
+  return as_number(java->direct_buffer_address(buffer));
 }
 
 void Java_lifetimecheck_Engine_release(jni::Environment*, jni::Reference, std::int64_t data,

@@ -33,11 +33,6 @@ void LentArrays::remove_holder(Handle tensor) {
   aliases_.erase(tensor);
 }
 
-bool LentArrays::has_holders() {
-  const std::scoped_lock lock(mutex_);
-  return !aliases_.empty();
-}
-
 const void* LentArrays::address_in_blob(Handle tensor) {
   const std::scoped_lock lock(mutex_);
   auto alias = aliases_.find(tensor);

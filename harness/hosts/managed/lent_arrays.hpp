@@ -19,9 +19,9 @@ class LentArrays {
 
   /// Each notes whether the new holder shares the array; only guarded arrays are followed so.
   void add_import(Handle tensor, Blob& blob, std::int64_t array_address);
+  /// For a view or an export.
   void add_view(Handle view, Handle tensor);
   void remove_holder(Handle tensor);
-  bool has_holders();
 
   /// Where in its blob the holder points; null if it shares no array.
   const void* address_in_blob(Handle tensor);

@@ -4,7 +4,8 @@
 
 namespace lifetime {
 
-/// Loads the adapter through the bridge, and serves it as `serve` does.
-void serve_managed(std::unique_ptr<Bridge> bridge) noexcept;
+/// Loads the adapter through the bridge, and serves it as `serve` does. `lacks` is what
+/// cannot be checked in this runtime.
+void serve_managed(std::unique_ptr<Bridge> bridge, const std::vector<Reason>& lacks = {}) noexcept;
 
 }  // namespace lifetime

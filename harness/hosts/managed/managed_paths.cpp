@@ -1,18 +1,16 @@
 #include "harness/hosts/managed/managed_paths.hpp"
 
 #include "harness/engine/raw_blobs.hpp"
+#include "harness/hosts/managed/gc_handles.hpp"
 
 namespace lifetime {
 namespace {
 
 class ManagedImporter : public Importer {
  public:
-  /// The entry is named after the last part of its function's name.
   ManagedImporter(Bridge& bridge, int index, const std::string& function, const char* path,
                   const char* label)
-      : Importer({path, split(function, '.').back(), function, label}),
-        bridge_(bridge),
-        index_(index) {}
+      : Importer({path, entry_name(function), function, label}), bridge_(bridge), index_(index) {}
 
   bool carries(const Tensor& tensor) const override {
     return tensor.shape.size() <= Message::highest_rank && tensor.byte_offset == 0;
@@ -34,15 +32,15 @@ class ManagedImporter : public Importer {
 
 class ArrayImporter : public ManagedImporter {
  public:
-  ArrayImporter(Bridge& bridge, LentArrays& arrays, int index, const std::string& function)
+  ArrayImporter(Bridge& bridge, LentArrays& arrays, int index, const std::string& function, Shapes shapes)
       : ManagedImporter(bridge, index, function, "managed-array", "a managed array"),
-        arrays_(arrays) {}
+        arrays_(arrays), shapes_(shapes) {}
 
   /// Larger arrays would fill the young generation within a few exchanges.
   bool carries(const Tensor& tensor) const override {
     const Strings primitives{"bool",  "int8",  "uint8",   "int16",
                              "int32", "int64", "float32", "float64"};
-    return ManagedImporter::carries(tensor) && is_makeable(tensor) &&
+    return ManagedImporter::carries(tensor) && takes_shape_of(tensor) &&
            contains(primitives, dtype_name(tensor.dtype)) &&
            byte_range(tensor).value_or(ByteRange{}).end <= large_blob;
   }
@@ -51,6 +49,7 @@ class ArrayImporter : public ManagedImporter {
     // A loop reads nothing, and its blobs pile up until the next collection.
     Blob& blob = lender.lend({.traits = loan::managed_array, .with_data = lender.is_guarded()});
     Message message = message_for(Request::import_array, blob);
+    const PinWatch pins(lender);
     const Reply reply = bridge().send(message);
     arrays_.add(blob);
     if (reply != Reply::done) return Refusal{message.words()};
@@ -59,7 +58,22 @@ class ArrayImporter : public ManagedImporter {
   }
 
  private:
+  bool takes_shape_of(const Tensor& tensor) const {
+    constexpr std::size_t highest_array_rank = 32;
+    switch (shapes_) {
+      case Shapes::legal: break;
+      case Shapes::negative_too:
+        if (std::ranges::any_of(tensor.shape, [](std::int64_t extent) { return extent < 0; }))
+          return true;
+        break;
+      case Shapes::of_arrays:
+        if (tensor.shape.empty() || tensor.shape.size() > highest_array_rank) return false;
+    }
+    return is_makeable(tensor);
+  }
+
   LentArrays& arrays_;
+  Shapes shapes_;
 };
 
 class BlobImporter : public ManagedImporter {
@@ -85,9 +99,15 @@ class BlobImporter : public ManagedImporter {
 
 }  // namespace
 
+std::string entry_name(const std::string& function) {
+  const Strings parts = split(function, '(');
+  const std::string name = split(parts.front(), '.').back();
+  return parts.size() == 1 ? name : text("{}-{}", name, split(parts[1], ')').front());
+}
+
 std::unique_ptr<Importer> make_array_importer(Bridge& bridge, LentArrays& arrays, int index,
-                                              const std::string& function) {
-  return std::make_unique<ArrayImporter>(bridge, arrays, index, function);
+                                              const std::string& function, Shapes shapes) {
+  return std::make_unique<ArrayImporter>(bridge, arrays, index, function, shapes);
 }
 
 std::unique_ptr<Importer> make_blob_importer(Bridge& bridge, int index,

@@ -1,12 +1,15 @@
 import java.util.Deque;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedDeque;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.LongConsumer;
 import lifetimecheck.Adapter;
 import org.bytedeco.javacpp.Loader;
 import org.bytedeco.javacpp.Pointer;
+import org.bytedeco.javacpp.PointerScope;
 import org.bytedeco.javacpp.indexer.Indexer;
 import org.bytedeco.pytorch.PointerConsumer;
 import org.bytedeco.pytorch.Tensor;
@@ -15,8 +18,8 @@ import org.bytedeco.pytorch.global.torch;
 import org.bytedeco.pytorch.global.torch.ScalarType;
 
 /**
- * JavaCPP's presets for PyTorch. It closes each object that it makes or is returned, and opens no
- * PointerScope, which would hide what the presets themselves leave open.
+ * JavaCPP's presets for PyTorch. It closes each object that it makes or is returned, and opens a
+ * PointerScope only where a lifecycle does, since one hides what the presets themselves leave open.
  */
 final class JavacppAdapter implements Adapter<Tensor> {
   private static final Map<String, ScalarType> TYPES =
@@ -99,6 +102,20 @@ final class JavacppAdapter implements Adapter<Tensor> {
   }
 
   @Override
+  public Map<String, Function<Tensor, Object>> exports() {
+    return Map.of(
+        "createBuffer", Tensor::createBuffer,
+        "createIndexer", Tensor::createIndexer,
+        "data_ptr", Tensor::data_ptr);
+  }
+
+  /** Pointer and PointerScope document that closing frees the native object. */
+  @Override
+  public Set<String> exportsThatEndWithTensor() {
+    return exports().keySet();
+  }
+
+  @Override
   public Map<String, Consumer<Tensor>> operations() {
     return Map.of(
         "createBuffer", Tensor::createBuffer,
@@ -108,6 +125,26 @@ final class JavacppAdapter implements Adapter<Tensor> {
   @Override
   public void drop(Tensor tensor) {
     tensor.close();
+  }
+
+  @Override
+  public Tensor make(String dtype, long[] shape) {
+    try (TensorOptions options = new TensorOptions(typeOf(dtype))) {
+      return torch.ones(shape, options);
+    }
+  }
+
+  @Override
+  public long locate(Object export) {
+    if (export instanceof Indexer indexer) {
+      return (indexer.pointer() != null ? indexer.pointer() : new Pointer(indexer.buffer())).address();
+    }
+    return ((Pointer) export).address();
+  }
+
+  @Override
+  public AutoCloseable openScope() {
+    return new PointerScope();
   }
 
   @Override
@@ -134,10 +171,7 @@ final class JavacppAdapter implements Adapter<Tensor> {
   }
 
   private Tensor fromBlob(Layout blob, LongConsumer deleter) {
-    ScalarType type = TYPES.get(blob.dtype());
-    if (type == null) {
-      throw new UnsupportedOperationException("the adapter knows no " + blob.dtype());
-    }
+    ScalarType type = typeOf(blob.dtype());
     sharedDeleter.expect(blob.address(), deleter);
     try (TensorOptions options = new TensorOptions(type)) {
       Pointer data = new Address(blob.address());
@@ -159,6 +193,14 @@ final class JavacppAdapter implements Adapter<Tensor> {
       case "float64" -> Tensor.create((double[]) array, shape);
       default -> throw new UnsupportedOperationException("Tensor.create takes no " + dtype);
     };
+  }
+
+  private static ScalarType typeOf(String dtype) {
+    ScalarType type = TYPES.get(dtype);
+    if (type == null) {
+      throw new UnsupportedOperationException("the adapter knows no " + dtype);
+    }
+    return type;
   }
 
   private static String nameOf(ScalarType type) {

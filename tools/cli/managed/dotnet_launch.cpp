@@ -54,7 +54,13 @@ Strings common_variables() {
           "DOTNET_GCgen0size=10000000"};
 }
 
-void compile_worker(const Sdk& sdk, const fs::path& worker, bool with_built_in) {
+/// An adapter that is compiled into the worker.
+struct BuiltIn {
+  Strings inputs;
+  std::string_view mend = "it needs a .NET SDK of version 8 or later";
+};
+
+void compile_worker(const Sdk& sdk, const fs::path& worker, const BuiltIn& built_in) {
   Strings command = common_variables();
   command.insert(command.begin(), "env");
   command.insert(command.end(), {sdk.dotnet, sdk.compiler, "-nologo", "-noconfig", "-optimize",
@@ -62,10 +68,7 @@ void compile_worker(const Sdk& sdk, const fs::path& worker, bool with_built_in) 
   for (const std::string& assembly : files_in(sdk.framework, ".dll")) {
     command.push_back(text("-reference:\"{}\"", assembly));
   }
-  compile(command,
-          {files_in(installed("dotnet"), ".cs"),
-           with_built_in ? files_in(installed("targets/dotnet"), ".cs") : Strings{}},
-          "it needs a .NET SDK of version 8 or later");
+  compile(command, {files_in(installed("dotnet"), ".cs"), built_in.inputs}, built_in.mend);
 }
 
 /// The runtime would load the system's C++ library first, which may be too old for the target.
@@ -78,27 +81,83 @@ void preload_cxx_library(const fs::path& library, Strings& variables) {
   variables.push_back(users ? text("LD_PRELOAD={}:{}", users, own) : "LD_PRELOAD=" + own);
 }
 
-}  // namespace
+/// Has the runtime reach its collector through the engine, which then sees every GCHandle.
+void watch_handles(const Sdk& sdk, Strings& variables) {
+  // The first is the one that the runtime has built in.
+  for (const char* name : {"libclrgcexp.so", "libclrgc.so"}) {
+    std::error_code ignored;
+    if (!exists(sdk.framework / name, ignored)) continue;
+    const fs::path engine = installed("liblifetime_check_engine.so");
+    variables.push_back("LIFETIME_CHECK_COLLECTOR=" + (sdk.framework / name).string());
+    // .NET 8 knows only a name, which it appends to its own folder.
+    variables.push_back(sdk.framework.filename().string().starts_with("8.")
+                            ? "DOTNET_GCName=" + relative(engine, sdk.framework).string()
+                            : "DOTNET_GCPath=" + engine.string());
+    return;
+  }
+}
 
-Launch dotnet_launch(const fs::path& adapter, const TargetOptions& options) {
-  const Sdk sdk = find_sdk();
-  const bool is_built_in = adapter.empty();
-  fs::path library = options.lib.empty() ? fs::path() : fs::absolute(options.lib);
-  if (is_built_in) library = find_library(*find_named(native_libraries, "libtorch"), options);
+/// `library` is what the adapter is given, and `native` the shared library that it will load.
+Launch launch_of(const Sdk& sdk, const fs::path& adapter, const BuiltIn& built_in,
+                 const fs::path& library, const fs::path& native) {
   const std::shared_ptr<fs::path> scratch = make_scratch_folder();
   const fs::path worker = *scratch / "LifetimeCheck.Worker.dll";
-  compile_worker(sdk, worker, is_built_in);
+  compile_worker(sdk, worker, built_in);
   Launch launch{
       .command = {sdk.dotnet, "exec", "--runtimeconfig", installed("dotnet/runtimeconfig.json"),
                   "--fx-version", sdk.framework.filename(), worker,
-                  installed("liblifetime_check_engine.so"), is_built_in ? worker : adapter,
+                  installed("liblifetime_check_engine.so"), adapter.empty() ? worker : adapter,
                   library},
       .environment = common_variables(),
       .scratch = scratch};
   // Compiling hot methods again would allocate in the middle of the loops.
   launch.environment.emplace_back("DOTNET_TieredCompilation=0");
-  preload_cxx_library(library, launch.environment);
+  // The map names the managed frames of a stack.
+  launch.environment.emplace_back("DOTNET_PerfMapEnabled=3");
+  launch.environment.push_back("DOTNET_PerfMapJitDumpPath=" + scratch->string());
+  watch_handles(sdk, launch.environment);
+  preload_cxx_library(native, launch.environment);
   return launch;
+}
+
+/// Where a published project has it, or else a built one; past any link. Empty if neither does.
+fs::path native_library_in(const fs::path& folder, const char* name) {
+  std::error_code ignored;
+  for (const fs::path& file : {folder / name, folder / "runtimes/linux-x64/native" / name}) {
+    if (is_regular_file(file, ignored)) return canonical(file);
+  }
+  return {};
+}
+
+}  // namespace
+
+Launch dotnet_launch(const fs::path& adapter, const TargetOptions& options) {
+  const Sdk sdk = find_sdk();
+  if (!adapter.empty()) {
+    const fs::path library = options.lib.empty() ? fs::path() : fs::absolute(options.lib);
+    return launch_of(sdk, adapter, {}, library, library);
+  }
+  const fs::path libtorch = find_library(*find_named(native_libraries, "libtorch"), options);
+  return launch_of(sdk, {}, {files_in(installed("targets/dotnet"), ".cs")}, libtorch, libtorch);
+}
+
+Launch torchsharp_launch(const fs::path&, const TargetOptions& options) {
+  const Sdk sdk = find_sdk();
+  const fs::path folder = options.lib.empty() ? fs::path() : fs::absolute(options.lib);
+  const fs::path assembly = folder / "TorchSharp.dll";
+  std::error_code ignored;
+  if (folder.empty() || !is_regular_file(assembly, ignored)) {
+    throw CannotCheck(
+        text("{}; name with --lib the output folder of a project that references the package "
+             "TorchSharp-cpu",
+             folder.empty() ? "torchsharp needs TorchSharp.dll"
+                            : "there is no TorchSharp.dll in " + options.lib));
+  }
+  BuiltIn adapter{files_in(installed("targets/torchsharp"), ".cs"),
+                  "it needs a .NET SDK of version 8 or later, and the TorchSharp.dll of the package "
+                  "TorchSharp-cpu 0.107"};
+  adapter.inputs.push_back(text("-reference:\"{}\"", assembly.string()));
+  return launch_of(sdk, {}, adapter, folder, native_library_in(folder, "libtorch_cpu.so"));
 }
 
 }  // namespace lifetime

@@ -1,4 +1,5 @@
 using System;
+using System.IO;
 using System.Linq;
 using System.Reflection;
 
@@ -12,6 +13,8 @@ internal static class AdapterLoader
 {
     public static IForwarder Load(string file, string library)
     {
+        new OutputFolder(Path.GetDirectoryName(file)!).Serve();
+        if (Directory.Exists(library)) new OutputFolder(library).Serve();
         Type type = FindIn(file);
         Type contract = ContractOf(type)!;
         Type forwarder = typeof(Forwarder<>).MakeGenericType(contract.GenericTypeArguments);
@@ -72,7 +75,7 @@ internal static class AdapterLoader
         {
             return constructor.Invoke(constructor.GetParameters().Length == 0 ? [] : [library]);
         }
-        catch (Exception thrown)
+        catch (Exception thrown) when (thrown.GetBaseException() is not LoadException)
         {
             throw new LoadException($"constructing {type.FullName} threw {InOneLine(thrown)}");
         }

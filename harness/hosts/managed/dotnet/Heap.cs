@@ -26,21 +26,30 @@ internal sealed unsafe class Heap
 
     public static string NameOf(Type element) => Elements.First(each => each.Type == element).Name;
 
+    public static Type ElementOf(string dtype) =>
+        Array.Find(Elements, each => each.Name == dtype).Type
+        ?? throw new NotSupportedException($"no array holds {dtype}");
+
+    /// <summary>What the last collection left alive.</summary>
+    public long LiveBytes { get; private set; }
+
     /// <summary>Where its elements lie at this moment.</summary>
     public static nint AddressOf(Array array)
     {
         fixed (byte* start = &MemoryMarshal.GetArrayDataReference(array)) return (nint)start;
     }
 
-    public Array Lend(long key, string dtype, long[] shape, nint values)
+    /// <summary>The length of a flat array, as array_length in bridge.hpp has it.</summary>
+    public static long LengthFor(long[] shape) =>
+        shape.Any(extent => extent < 0) ? 1 : shape.Aggregate(1L, (all, extent) => all * extent);
+
+    public Array Lend(long key, Type element, long[] lengths, nint values)
     {
-        Type element = Elements.First(each => each.Name == dtype).Type;
-        long length = shape.Aggregate(1L, (product, extent) => product * extent);
         // A dead twin lies in the same heap, and gives a compaction a reason to move the array. A
         // loop, whose arrays have no values, does without.
-        if (values != 0) garbage = Array.CreateInstance(element, length);
+        if (values != 0) garbage = Array.CreateInstance(element, lengths);
         garbage = null;
-        var array = Array.CreateInstance(element, length);
+        var array = Array.CreateInstance(element, lengths);
         int size = values == 0 ? 0 : Buffer.ByteLength(array);
         fixed (byte* start = &MemoryMarshal.GetArrayDataReference(array))
         {
@@ -69,6 +78,7 @@ internal sealed unsafe class Heap
         GC.WaitForPendingFinalizers();
         // What a finalizer has unpinned dies only now.
         Compact();
+        LiveBytes = GC.GetGCMemoryInfo().PromotedBytes;
         for (int i = 0; overwrite && i < 1024; i++)
         {
             byte[] filler = new byte[2048];

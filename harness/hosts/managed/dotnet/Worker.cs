@@ -8,16 +8,26 @@ internal static unsafe class Worker
 {
     private static string[] arguments = [];
     private static IForwarder? forwarder;
+    private static GCHandle held;
 
     private static void Main(string[] given)
     {
         arguments = given;
         nint engine = NativeLibrary.Load(arguments[0]);
-        var serve = (delegate* unmanaged<delegate* unmanaged<Message*, Reply>, void>)
+        var serve = (delegate* unmanaged<
+            delegate* unmanaged<Message*, Reply>, delegate* unmanaged<int, void>, void>)
             NativeLibrary.GetExport(engine, "lifetime_check_serve_dotnet");
-        serve(&Perform);
+        serve(&Perform, &HoldHandle);
         // The target's own threads must not keep the runtime waiting.
         Environment.Exit(0);
+    }
+
+    /// <summary>Lets the engine prove that it sees handles.</summary>
+    [UnmanagedCallersOnly]
+    private static void HoldHandle(int holds)
+    {
+        if (holds != 0) held = GCHandle.Alloc(new byte[1], GCHandleType.Pinned);
+        else held.Free();
     }
 
     /// <summary>Called by the engine, which no exception may reach.</summary>

@@ -1,15 +1,17 @@
 package lifetimecheck;
 
 import java.util.Map;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.LongConsumer;
 
 /**
  * Forwards verbs to a library whose tensors have the type {@code T}, and judges nothing.
  *
  * <p>A jar holds one class that implements this, with a constructor that takes no arguments. An
- * exception from an import, a view or an operation is a refusal. Later releases add only methods
- * that have defaults.
+ * exception from an import, an export, make, view or an operation is a refusal. Later releases add
+ * only methods that have defaults.
  */
 public interface Adapter<T> {
   /** Where elements lie. {@code dtype} is a name such as "float32"; strides count elements. */
@@ -45,6 +47,19 @@ public interface Adapter<T> {
     return Map.of();
   }
 
+  /**
+   * By name. Each gives a view of all the tensor's elements, and returns just what its caller would
+   * hold: a direct buffer, an address as a Long, or an object for locate. They need describe.
+   */
+  default Map<String, Function<T, Object>> exports() {
+    return Map.of();
+  }
+
+  /** The exports that, as the library documents, end when their tensor is closed. */
+  default Set<String> exportsThatEndWithTensor() {
+    return Set.of();
+  }
+
   /** By name. Each is looped on a live tensor, and closes what it was returned. */
   default Map<String, Consumer<T>> operations() {
     return Map.of();
@@ -52,6 +67,21 @@ public interface Adapter<T> {
 
   /** Lets go of the tensor, as a careful user would. */
   void drop(T tensor);
+
+  /** A contiguous tensor in the library's own memory. */
+  default T make(String dtype, long[] shape) {
+    throw new UnsupportedOperationException();
+  }
+
+  /** Where an export of another kind reads its first element. Throw if it refuses to be read. */
+  default long locate(Object export) {
+    throw new UnsupportedOperationException();
+  }
+
+  /** Begins a scope that closes the tensors which this thread makes in it. */
+  default AutoCloseable openScope() {
+    throw new UnsupportedOperationException();
+  }
 
   /** A second tensor over all the same elements. */
   default T view(T tensor) {

@@ -1,5 +1,6 @@
 package lifetimecheck;
 
+import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 
@@ -12,6 +13,9 @@ final class Engine {
 
   /** Where the elements of a primitive array lie at this moment. */
   static native long addressOf(Object array);
+
+  /** Where a direct buffer's memory begins. */
+  static native long startOf(Buffer buffer);
 
   static native void release(long data, long context);
 

@@ -1,15 +1,20 @@
 package lifetimecheck;
 
+import java.lang.management.ManagementFactory;
+import java.lang.management.MemoryPoolMXBean;
+import java.lang.management.MemoryUsage;
 import java.lang.ref.WeakReference;
 import java.lang.reflect.Array;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
 /** Makes the arrays that are lent, follows them without keeping them alive, and collects. */
 final class Heap {
   private final Map<Long, WeakReference<Object>> lent = new ConcurrentHashMap<>();
+  private final List<MemoryPoolMXBean> pools = ManagementFactory.getMemoryPoolMXBeans();
   private WeakReference<Object> canary = new WeakReference<>(new Object());
 
   /** A field, so that the compiler cannot leave an allocation out. */
@@ -52,6 +57,16 @@ final class Heap {
     }
     canary = new WeakReference<>(new Object());
     return collectedByItself;
+  }
+
+  /** What the last collection left alive. Runtime's figures jump as soon as a thread allocates. */
+  long liveBytes() {
+    long bytes = 0;
+    for (MemoryPoolMXBean pool : pools) {
+      MemoryUsage usage = pool.getCollectionUsage();
+      bytes += usage == null ? 0 : usage.getUsed();
+    }
+    return bytes;
   }
 
   private static Class<?> elementType(String dtype) {

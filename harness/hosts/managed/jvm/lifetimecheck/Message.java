@@ -7,7 +7,7 @@ import java.nio.charset.StandardCharsets;
 final class Message {
   enum Request {
     OPEN, DECLARATION, IMPORT_ARRAY, IMPORT_BLOB, VIEW, OPERATE, DROP, DESCRIBE, FIND_ARRAY,
-    COLLECT, COUNT
+    COLLECT, COUNT, MAKE, EXPORT, RELEASE, FORGET, ENTER_SCOPE, LEAVE_SCOPE
   }
 
   enum Reply { DONE, FAILED, UNSUPPORTED }
