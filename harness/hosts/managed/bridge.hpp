@@ -45,6 +45,8 @@ enum class Request : std::uint8_t {
   forget,
   enter_scope,
   leave_scope,
+  /// value: a GCHandle to an array, which is known by `key` from now on
+  follow_array,
 };
 
 /// On the last two, `text` says why.

@@ -181,8 +181,20 @@ bool watch_gc_handles(const std::function<void(bool)>& hold) {
 
 std::int64_t live_gc_handles() { return live_handles; }
 
-PinWatch::PinWatch(Lender& lender) { pin_lender = &lender; }
+PinWatch::PinWatch(Lender& lender) : lender_(lender) { pin_lender = &lender; }
 PinWatch::~PinWatch() { pin_lender = nullptr; }
+
+std::int64_t PinWatch::handle_over(std::int64_t address) const {
+  const Tensor& lent = lender_.tensor();
+  // An array of several dimensions has two numbers for each between its header and its elements.
+  const std::int64_t longest_header = std::int64_t{sizeof(ArrayHeader)} + 8 * std::ssize(lent.shape);
+  const std::scoped_lock lock(handles_mutex);
+  for (const auto& [handle, blob] : *pins) {
+    const std::int64_t offset = address - as_number(*handle);
+    if (blob->lender == &lender_ && offset > 0 && offset <= longest_header) return as_number(handle);
+  }
+  return 0;
+}
 
 #pragma GCC visibility push(default)
 extern "C" {

@@ -24,6 +24,12 @@ class PinWatch {
   ~PinWatch();
   PinWatch(const PinWatch&) = delete;
   PinWatch& operator=(const PinWatch&) = delete;
+
+  /// One of those handles that still pins an array whose elements begin there; else 0.
+  std::int64_t handle_over(std::int64_t address) const;
+
+ private:
+  Lender& lender_;
 };
 
 }  // namespace lifetime

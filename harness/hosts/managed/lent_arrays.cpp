@@ -44,7 +44,9 @@ const void* LentArrays::address_in_blob(Handle tensor) {
     release(blob);
   }
   alias = aliases_.find(tensor);
-  return alias == aliases_.end() ? nullptr : blob.data + alias->second.offset;
+  // A holder of the target's own copy shares nothing, and is of interest only once that is gone.
+  const bool is_sound_copy = (blob.traits & loan::source_object) != 0 && blob.releases == 0;
+  return alias == aliases_.end() || is_sound_copy ? nullptr : blob.data + alias->second.offset;
 }
 
 void LentArrays::release_the_gone() {

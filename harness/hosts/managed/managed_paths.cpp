@@ -54,10 +54,23 @@ class ArrayImporter : public ManagedImporter {
     arrays_.add(blob);
     if (reply != Reply::done) return Refusal{message.words()};
     arrays_.add_import(as_handle(message.tensor), blob, message.address);
+    if (lender.is_guarded()) follow_pinned_copy(lender, pins, message);
     return as_handle(message.tensor);
   }
 
  private:
+  /// The collector frees such a copy, so nothing else would tell when a holder of it dangles.
+  void follow_pinned_copy(Lender& lender, const PinWatch& pins, const Message& imported) {
+    const std::int64_t address = bridge().address_of(as_handle(imported.tensor));
+    const std::int64_t handle = address == imported.address ? 0 : pins.handle_over(address);
+    if (handle == 0) return;
+    Blob& copy =
+        lender.lend({.traits = loan::managed_array | loan::source_object | loan::needs_no_release});
+    bridge().insist({.request = Request::follow_array, .value = handle, .key = as_number(&copy)});
+    arrays_.add(copy);
+    arrays_.add_import(as_handle(imported.tensor), copy, address);
+  }
+
   bool takes_shape_of(const Tensor& tensor) const {
     constexpr std::size_t highest_array_rank = 32;
     switch (shapes_) {

@@ -4,6 +4,7 @@ using System.Collections.Generic;
 using System.Linq;
 using System.Reflection;
 using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
 using System.Threading;
 
 namespace LifetimeCheck;
@@ -131,6 +132,9 @@ internal sealed class Forwarder<T> : IForwarder where T : class
                 break;
             case Request.LeaveScope:
                 scopes.Pop().Dispose();
+                break;
+            case Request.FollowArray:
+                heap.Follow(message.Key, GCHandle.FromIntPtr((nint)message.Value).Target);
                 break;
             default:
                 throw new NotSupportedException();

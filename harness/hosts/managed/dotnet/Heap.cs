@@ -55,10 +55,13 @@ internal sealed unsafe class Heap
         {
             NativeMemory.Copy((void*)values, start, (nuint)size);
         }
-        // An array that only a finalizer can reach is still alive.
-        lent[key] = GCHandle.Alloc(array, GCHandleType.WeakTrackResurrection);
+        Follow(key, array);
         return array;
     }
+
+    /// <summary>An array that only a finalizer can reach is still alive.</summary>
+    public void Follow(long key, object? array) =>
+        lent[key] = GCHandle.Alloc(array, GCHandleType.WeakTrackResurrection);
 
     /// <summary>Its address, or 0 once it is dead.</summary>
     public nint Find(long key)

@@ -7,7 +7,7 @@ namespace LifetimeCheck;
 internal enum Request : byte
 {
     Open, Declaration, ImportArray, ImportBlob, View, Operate, Drop, Describe, FindArray, Collect,
-    Count, Make, Export, Release, Forget, EnterScope, LeaveScope,
+    Count, Make, Export, Release, Forget, EnterScope, LeaveScope, FollowArray,
 }
 
 internal enum Reply : byte { Done, Failed }
