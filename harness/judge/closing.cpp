@@ -6,7 +6,8 @@
 namespace lifetime {
 namespace {
 
-/// The holders that the steps have closed, by a drop or by leaving the scope that they were made in.
+/// The holders that the steps have closed, by a drop or by leaving the scope that they were made
+/// in.
 std::set<int> closed_by(std::span<const Step> steps) {
   std::set<int> closed;
   std::vector<std::vector<int>> scopes;

@@ -32,7 +32,8 @@ class ManagedFrames {
 void use_managed_frames(std::unique_ptr<ManagedFrames> frames);
 
 /// Joins as much of the words as fits, and returns the length.
-std::size_t write_words(std::initializer_list<std::string_view> words, std::span<char> out) noexcept;
+std::size_t write_words(std::initializer_list<std::string_view> words,
+                        std::span<char> out) noexcept;
 
 /// Where the loaded library that has this code begins; 0 for generated code.
 std::uintptr_t module_base(std::uintptr_t code) noexcept;

@@ -62,12 +62,6 @@ Reason missing_for(const Step& step, const Abilities& target) {
   return state(is_withheld ? Why::lacks_threads_option : Why::lacks_manner, name_of(step.manner));
 }
 
-/// Where letting go of a tensor is all the closing that there is, nothing is lacking for these.
-bool is_beside_the_point(const Lifecycle& lifecycle, const Abilities& target) {
-  return (has_manner(lifecycle, Manner::unclosed) || has_verb(lifecycle, Verb::scope)) &&
-         !contains(target.manners, Manner::unclosed);
-}
-
 bool supports(const Entry& entry, const Lifecycle& lifecycle, Verb verb) {
   return std::ranges::all_of(lifecycle.steps, [&](const Step& step) {
     return step.verb != verb || step.manner == Manner::plain ||
@@ -88,6 +82,10 @@ bool is_meant_for(const Lifecycle& lifecycle, const Abilities& target) {
   if (is_pair(target.name)) return has_verb(lifecycle, Verb::reimport);
   if (lifecycle.since == 0) return true;
   if (has_checks(target)) return lifecycle.audience == Audience::checks;
+  // In some hosts, letting go of a tensor is all the closing that there is.
+  const bool is_about_closing =
+      has_manner(lifecycle, Manner::unclosed) || has_verb(lifecycle, Verb::scope);
+  if (is_about_closing && !contains(target.manners, Manner::unclosed)) return false;
   return lifecycle.audience == Audience::libraries &&
          (contains(target.verbs, Verb::call) || !has_verb(lifecycle, Verb::call));
 }
@@ -144,7 +142,6 @@ class Planner {
   Plan plan() {
     for (const Lifecycle& lifecycle : catalogue_.lifecycles) {
       if (!is_meant_for(lifecycle, target_)) continue;
-      if (lifecycle.since > 0 && is_beside_the_point(lifecycle, target_)) continue;
       const Reason missing = add_lifecycle(lifecycle);
       if (!missing) continue;
       auto known = std::ranges::find_if(plan_.lacks, [&](const Reason& other) {

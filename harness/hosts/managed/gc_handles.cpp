@@ -109,10 +109,10 @@ void record_second_free() {
   const int job = journal().progress().job;
   // A loop would say the same at every turn.
   if (last_job.exchange(job) == job) return;
-  record_with_stack(job, is_looping()
-                             ? Record{EventKind::released_again_in_loop}
-                             : Record{.kind = EventKind::clause_broken,
-                                      .code = static_cast<std::uint8_t>(Clause::handle_freed_twice)});
+  record_with_stack(
+      job, is_looping() ? Record{EventKind::released_again_in_loop}
+                        : Record{.kind = EventKind::clause_broken,
+                                 .code = static_cast<std::uint8_t>(Clause::handle_freed_twice)});
 }
 
 /// What GCHandle.Free comes to.
@@ -187,11 +187,13 @@ PinWatch::~PinWatch() { pin_lender = nullptr; }
 std::int64_t PinWatch::handle_over(std::int64_t address) const {
   const Tensor& lent = lender_.tensor();
   // An array of several dimensions has two numbers for each between its header and its elements.
-  const std::int64_t longest_header = std::int64_t{sizeof(ArrayHeader)} + 8 * std::ssize(lent.shape);
+  const std::int64_t longest_header =
+      std::int64_t{sizeof(ArrayHeader)} + 8 * std::ssize(lent.shape);
   const std::scoped_lock lock(handles_mutex);
   for (const auto& [handle, blob] : *pins) {
     const std::int64_t offset = address - as_number(*handle);
-    if (blob->lender == &lender_ && offset > 0 && offset <= longest_header) return as_number(handle);
+    if (blob->lender == &lender_ && offset > 0 && offset <= longest_header)
+      return as_number(handle);
   }
   return 0;
 }

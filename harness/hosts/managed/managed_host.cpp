@@ -80,7 +80,8 @@ class ManagedHost : public Host {
   }
 
   void settle() override {
-    const Message collected = bridge_->insist({.request = Request::collect, .value = !is_looping()});
+    const Message collected =
+        bridge_->insist({.request = Request::collect, .value = !is_looping()});
     const bool collected_by_itself = collected.value != 0;
     live_bytes_ = collected.key;
     // A thread that never sleeps must not cost the whole wait at every collection.

@@ -32,9 +32,11 @@ class ManagedImporter : public Importer {
 
 class ArrayImporter : public ManagedImporter {
  public:
-  ArrayImporter(Bridge& bridge, LentArrays& arrays, int index, const std::string& function, Shapes shapes)
+  ArrayImporter(Bridge& bridge, LentArrays& arrays, int index, const std::string& function,
+                Shapes shapes)
       : ManagedImporter(bridge, index, function, "managed-array", "a managed array"),
-        arrays_(arrays), shapes_(shapes) {}
+        arrays_(arrays),
+        shapes_(shapes) {}
 
   /// Larger arrays would fill the young generation within a few exchanges.
   bool carries(const Tensor& tensor) const override {

@@ -153,9 +153,10 @@ Launch torchsharp_launch(const fs::path&, const TargetOptions& options) {
              folder.empty() ? "torchsharp needs TorchSharp.dll"
                             : "there is no TorchSharp.dll in " + options.lib));
   }
-  BuiltIn adapter{files_in(installed("targets/torchsharp"), ".cs"),
-                  "it needs a .NET SDK of version 8 or later, and the TorchSharp.dll of the package "
-                  "TorchSharp-cpu 0.107"};
+  BuiltIn adapter{
+      files_in(installed("targets/torchsharp"), ".cs"),
+      "it needs a .NET SDK of version 8 or later, and the TorchSharp.dll of the package "
+      "TorchSharp-cpu 0.107"};
   adapter.inputs.push_back(text("-reference:\"{}\"", assembly.string()));
   return launch_of(sdk, {}, adapter, folder, native_library_in(folder, "libtorch_cpu.so"));
 }
