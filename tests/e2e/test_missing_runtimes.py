@@ -13,6 +13,7 @@ import cli
         ("javacpp", "openjdk"),
         ("mine.jar", "openjdk"),
         ("dotnet", "dotnet-sdk"),
+        ("torchsharp", "dotnet-sdk"),
         ("mine.dll", "dotnet-sdk"),
     ],
 )
@@ -27,5 +28,5 @@ def test_a_missing_runtime_is_named_with_its_package(target, package, tmp_path):
 
 def test_the_targets_are_listed_all_the_same(tmp_path):
     listing = cli.command("list", env={"PATH": tmp_path}).out
-    for target in ("javacpp", "dotnet", "FILE.jar, FILE.dll"):
+    for target in ("javacpp", "dotnet", "torchsharp", "FILE.jar, FILE.dll"):
         assert f"\n  {target} " in listing

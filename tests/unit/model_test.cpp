@@ -13,6 +13,11 @@ TEST(Steps, HoldersLeftAliveAreDroppedOldestFirst) {
             (Strings{"t = import", "v = view t", "drop t", "drop v"}));
 }
 
+TEST(Steps, AnOpenScopeIsLeftAfterTheLastDrop) {
+  EXPECT_EQ(step_texts(parse_steps({"scope", "t = make"})),
+            (Strings{"scope", "t = make", "drop t", "leave"}));
+}
+
 TEST(Steps, TheFirstHolderDecidesTheRole) {
   EXPECT_EQ(role_of(parse_steps({"t = make", "u = import"})), Role::producer);
   EXPECT_EQ(role_of(parse_steps({"u = import", "t = make"})), Role::consumer);
@@ -31,6 +36,12 @@ TEST(Steps, AnErrorNamesItsStep) {
       {"t = import", "repeat", "drop t"},
       {"repeat", "t = import", "end"},
       {"t = import", "repeat"},
+      {"t = import", "leave"},
+      {"scope", "t = import", "leave"},
+      {"scope", "t = import", "exit"},
+      {"scope", "t = import", "drop t unclosed"},
+      {"t = import", "scope", "drop t to-scope"},
+      {"t = import", "e = export t", "drop e unclosed"},
   };
   for (const Strings& steps : wrong_at_the_end) {
     try {

@@ -29,6 +29,12 @@ TEST(Ownership, AMissedReleaseNeedsNoAddress) {
   EXPECT_EQ(CaseBuilder(drop).step().lend().step().broken(), Broken{"error missed-release"});
 }
 
+TEST(Ownership, ATensorThatIsNeverClosedOwesNoReleaseButOneInAScopeDoes) {
+  EXPECT_EQ(CaseBuilder({"t = import", "drop t unclosed"}).step().lend().step().broken(), Broken{});
+  CaseBuilder scoped({"scope", "t = import", "drop t to-scope", "leave"});
+  EXPECT_EQ(scoped.step().step().lend().step().step().broken(), Broken{"error missed-release"});
+}
+
 TEST(Ownership, ANullDeleterExpectsNoRelease) {
   EXPECT_EQ(CaseBuilder(drop).step().lend(loan::needs_no_release).step().broken(), Broken{});
 }
