@@ -142,6 +142,9 @@ Question question_of(const Lead& lead, const Task& task, const Trial& first) {
   for (std::size_t i = 1; i < suspects.size(); ++i) {
     const Use& suspect = suspects[i - 1];
     const int cut = suspects[i].step;
+    // Nothing would be left in the loop, so what grew would be a runtime's own compiler.
+    const bool is_empty = suspect.step < cut && lifecycle.steps[cut - 1].verb == Verb::repeat;
+    if (is_empty && is_growth(violation.rule)) continue;
     Task shorter = with_steps(beginning_of(lifecycle, cut, is_shown_by_reading(violation.rule)));
     if (suspect.step == cut) {
       // A read or a re-import made an export on the way, which is tried alone.

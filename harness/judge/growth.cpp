@@ -207,7 +207,7 @@ std::optional<Cost> cost_of(const Loop& loop) {
                        static_cast<double>(std::max<std::int64_t>(last_window, 1));
   return Cost{.iterations = iterations,
               .blocks_per_exchange = rate(&Sample::heap_blocks),
-              .bytes_per_exchange = rate(&Sample::heap_bytes),
+              .bytes_per_exchange = rate(&Sample::heap_bytes) + rate(&Sample::managed_bytes),
               .counter_per_exchange = rate(&Sample::counter) + piled,
               .resident_growth = last.resident_bytes - first.resident_bytes,
               .virtual_growth = last.virtual_bytes - first.virtual_bytes};

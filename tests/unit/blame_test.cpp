@@ -34,6 +34,15 @@ TEST(Blame, AStepThatBreaksARuleLeavesNoDoubt) {
   EXPECT_EQ(executor.log.size(), 11U) << "ten cases, no experiment, and one confirmation";
 }
 
+TEST(Blame, GrowthInAnEmptyLoopConvictsNobody) {
+  Bench bench;
+  bench.add("repeated", {"t = import", "repeat", "e = export t", "drop e", "end"});
+  const auto run = bench.run([](Scene& scene) {
+    if (scene.has(Verb::repeat)) scene.heap_blocks = [](auto turns) { return turns; };
+  });
+  EXPECT_EQ(keys_of(run), Strings{"error heap-growth give"});
+}
+
 TEST(Blame, TheTriggerNamesWhatTheFailingCasesShare) {
   const auto run = Bench().run([](Scene& scene) { scene.releases = !scene.is_on("bytes"); });
   ASSERT_EQ(keys_of(run).size(), 1U);

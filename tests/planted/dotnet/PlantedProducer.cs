@@ -114,6 +114,13 @@ internal sealed unsafe class Adapter : IAdapter<Buffer>
     private static nint CheckedData(Buffer buffer) =>
         buffer.Data != 0 ? buffer.Data : throw new ObjectDisposedException(nameof(Buffer));
 
+    private static Buffer CopyOf(Array array)
+    {
+        var buffer = new Buffer(array.Length);
+        Marshal.Copy((float[])array, 0, buffer.Data, array.Length);
+        return buffer;
+    }
+
     [MethodImpl(MethodImplOptions.NoInlining)]
     private static void LosesMemory(Buffer buffer) => *(long*)NativeMemory.Alloc(32) = buffer.Length;
 
@@ -122,7 +129,7 @@ internal sealed unsafe class Adapter : IAdapter<Buffer>
     {
         nint first = GCHandle.ToIntPtr(GCHandle.Alloc(array, GCHandleType.Pinned));
         GCHandle.FromIntPtr(first).Free();
-        if (array is float[]) return new Buffer(array.Length);
+        if (array is float[]) return CopyOf(array);
         GCHandle other = GCHandle.Alloc(array, GCHandleType.Pinned);
         GCHandle.FromIntPtr(first).Free();
         other.Free();
@@ -135,6 +142,6 @@ internal sealed unsafe class Adapter : IAdapter<Buffer>
         ArgumentOutOfRangeException.ThrowIfNegative(shape[0]);
         if (array is not float[]) throw new ArgumentException("it takes only floats");
         copy.Free();
-        return new Buffer(array.Length);
+        return CopyOf(array);
     }
 }

@@ -31,13 +31,13 @@ final class PlantedProducer implements Adapter<FloatPointer> {
     return Map.of(
         "Bare", FloatPointer::address,
         "Checked", floats -> (LongSupplier) () -> checkedAddress(floats),
-        "Shared", FloatPointer::asBuffer,
+        "Buffer", FloatPointer::asBuffer,
         "Undocumented", floats -> new Cursor(floats, floats.address()));
   }
 
   @Override
   public Set<String> exportsThatEndWithTensor() {
-    return Set.of("Bare", "Shared");
+    return Set.of("Bare", "Buffer");
   }
 
   @Override
