@@ -47,6 +47,17 @@ def statuses(result):
     return {case["id"].rpartition("/")[2]: case["status"] for case in result.report["cases"]}
 
 
+def assert_only_closing_is_excused(result, export):
+    """For an export that is documented to end with its tensor, and keeps nothing alive."""
+    fields = {"rule": "dangling-export", "role": "producer", "function": export}
+    lifecycles = {
+        severity: {case.split("/")[2] for case in result.only(severity=severity, **fields)["failing_cases"]}
+        for severity in ("error", "warning")
+    }
+    assert lifecycles["error"] == {"own-export-collected"}
+    assert {"own-export-outlives", "own-export-scope"} <= lifecycles["warning"]
+
+
 def javac(environment, classes, *arguments):
     """With every lint but the one for jars that other jars' manifests name."""
     options = ("-Xlint:all,-path", "-Werror", "-cp", f"{library_of(environment)}/*", "-d", classes)

@@ -15,6 +15,7 @@ INTERFACE = managed.PARTS / "dotnet/IAdapter.cs"
 BUILT_IN = sorted((cli.ROOT / "scenarios/targets/dotnet").glob("*.cs"))
 BINDING = [file for file in BUILT_IN if file.name != "LibtorchAdapter.cs"]
 PLANTED = managed.PLANTED / "dotnet/PlantedAdapter.cs"
+PRODUCER = managed.PLANTED / "dotnet/PlantedProducer.cs"
 EXAMPLE = cli.ROOT / "examples/dotnet"
 
 
@@ -33,7 +34,7 @@ def planted(environment, tmp_path_factory):
 
 def test_the_sources_pass_the_analyzers(environment, tmp_path):
     host = (cli.ROOT / "harness/hosts/managed/dotnet").glob("*.cs")
-    sources = (*host, *BUILT_IN, PLANTED, *EXAMPLE.glob("*.cs"))
+    sources = (*host, *BUILT_IN, PLANTED, PRODUCER, *EXAMPLE.glob("*.cs"))
     managed.make_assembly(environment, tmp_path / "all.dll", *sources, kind="exe", analyzed=True)
 
 
@@ -75,6 +76,45 @@ def test_pinning_only_during_the_call_is_caught_in_20_runs_of_20(environment, pl
 def test_a_fault_gives_its_one_finding(planted, fault, cases, rule):
     result = planted(fault, only=[f"*/{cases}"])
     assert result.keys == {f"error {rule} consumer FromArray"}, result.out + result.err
+
+
+@pytest.fixture
+def producer(environment, tmp_path_factory):
+    """Runs some cases of a library in which each entry has another fault, or none."""
+    assembly = tmp_path_factory.getbasetemp() / "producer.dll"
+    if not assembly.exists():
+        managed.make_assembly(environment, assembly, INTERFACE, PRODUCER)
+    return lambda *only: managed.run(environment, assembly, only=only)
+
+
+def test_an_export_dangles_unless_it_shares_or_refuses(producer):
+    result = producer("*/own-export*/vector")
+    assert result.keys == {
+        "error dangling-export producer Bare",
+        "warning dangling-export producer Bare",
+        "error dangling-export producer Undocumented",
+    }, result.out + result.err
+    managed.assert_only_closing_is_excused(result, "Bare")
+    assert "values not read: the export refuses to be used" in result.out
+
+
+def test_objects_handles_and_memory_that_pile_up_are_found_and_garbage_is_not(producer):
+    result = producer("*/own-operation.*/vector")
+    leaks = ("KeepsObject", "LosesHandle", "LosesMemory")
+    assert result.keys == {f"error heap-growth producer {name}" for name in leaks}
+    assert result.only(function="KeepsObject")["costs"][0]["bytes_per_exchange"] > 24
+    assert "the number of GCHandles kept rising" in result.out
+    assert "PlantedProducer.Adapter.LosesMemory" in result.out
+
+
+def test_a_handle_that_a_failing_call_frees_twice_or_never_is_found(producer):
+    result = producer("*/drop/vector", "*/drop/int32", "*.FreesTwice/read/vector")
+    assert result.keys == {
+        "error double-release consumer FreesTwice",
+        "error missed-release consumer ForgetsCopy",
+    }, result.out + result.err
+    assert {finding["case"].rpartition("/")[2] for finding in result.findings} == {"int32"}
+    assert "PlantedProducer.Adapter.FreesTwice" in result.out
 
 
 def test_an_array_in_the_large_object_heap_is_moved_too(planted):

@@ -17,8 +17,11 @@ OBJECTS_LEFT = {
     OLD: {"Tensor.create": 3, "createBuffer": 2, "createIndexer": 2},
     FIXED: {"Tensor.create": 1, "createBuffer": 0, "createIndexer": 0},
 }
+# Whether an export reads freed memory once its tensor is collected. After `close`, all do.
+DANGLES = {"createBuffer": True, "createIndexer": False, "data_ptr": True}
 EXAMPLE = cli.ROOT / "examples/jvm/ScopedAdapter.java"
 PLANTED = managed.PLANTED / "jvm/PlantedAdapter.java"
+PRODUCER = managed.PLANTED / "jvm/PlantedProducer.java"
 REPRODUCTION = REPRODUCTIONS / "JavacppFaults.java"
 
 
@@ -34,7 +37,7 @@ def planted(environment, tmp_path_factory):
 def test_the_sources_pass_the_lint(environment, tmp_path):
     folders = ("harness/hosts/managed/jvm", "scenarios/targets/javacpp")
     sources = [file for folder in folders for file in (cli.ROOT / folder).rglob("*.java")]
-    managed.javac(environment, tmp_path, "--release", "17", *sources, EXAMPLE, PLANTED)
+    managed.javac(environment, tmp_path, "--release", "17", *sources, EXAMPLE, PLANTED, PRODUCER)
 
 
 @in_environments(OLD, FIXED)
@@ -45,9 +48,14 @@ def test_the_findings_and_the_objects_left_by_each_call(environment):
         "error crash consumer torch.from_blob",
         "warning unclear-ownership consumer torch.from_blob",
         *(f"error deferred-release consumer {function}" for function in left),
+        *(f"error deferred-release producer {function}" for function in left.keys() & DANGLES),
+        *(f"error dangling-export producer {name}" for name, does in DANGLES.items() if does),
+        *(f"warning dangling-export producer {name}" for name in DANGLES),
+        "error dangling-export consumer createBuffer",
+        "warning dangling-export consumer createBuffer",
     }
     for function, count in left.items():
-        costs = result.only(rule="deferred-release", function=function)["costs"]
+        costs = result.only(rule="deferred-release", role="consumer", function=function)["costs"]
         assert {cost["counter_per_exchange"] for cost in costs} == {count}
     baseline = cli.ROOT / f"ci/baselines/{environment}.toml"
     gate = cli.command("merge", report_of(environment), "--baseline", baseline, "--strict")
@@ -69,7 +77,10 @@ def test_each_finding_shows_without_the_harness(environment, tmp_path):
         check=False,
     )
     seen = {name: float(value) for name, value in map(str.split, done.stdout.splitlines())}
-    assert seen == OBJECTS_LEFT[environment] | {"negative-extent": 0, "overflow": 1}, done.stderr
+    expected = OBJECTS_LEFT[environment] | {"negative-extent": 0, "overflow": 1}
+    for name, dangles in DANGLES.items():
+        expected |= {f"{name}-collected": dangles, f"{name}-closed": True}
+    assert seen == expected, done.stderr
     assert done.returncode == -signal.SIGABRT
     assert "strides=[-1]" in done.stderr
 
@@ -137,6 +148,24 @@ def test_an_array_that_is_let_go_early_or_never_is_found(environment, planted):
     }
     line = printed_replay(result, "early-release")
     assert cli.run_printed(line, env=managed.variables_of(environment)).status == 1
+
+
+@in_environments(OLD, FIXED)
+def test_each_planted_fault_of_a_producer_gives_its_finding(environment, tmp_path):
+    jar = managed.make_jar(environment, tmp_path / "producer.jar", PRODUCER)
+    result = managed.run(environment, jar, only=["*/vector"])
+    assert result.keys == {
+        "error dangling-export producer Bare",
+        "warning dangling-export producer Bare",
+        "error dangling-export producer Buffer",
+        "warning dangling-export producer Buffer",
+        "error dangling-export producer Undocumented",
+        "error heap-growth producer KeepsObject",
+        "error heap-growth producer LosesMemory",
+    }, result.out + result.err
+    managed.assert_only_closing_is_excused(result, "Bare")
+    assert "the managed heap kept rising" in result.out
+    assert "PlantedProducer.losesMemory" in result.out
 
 
 @in_environments(OLD)
