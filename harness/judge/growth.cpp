@@ -205,9 +205,11 @@ std::optional<Cost> cost_of(const Loop& loop) {
   const std::int64_t last_window = last.iterations - loop.samples.end()[-2].iterations;
   const double piled = static_cast<double>(last.uncollected_counter - last.counter) /
                        static_cast<double>(std::max<std::int64_t>(last_window, 1));
+  const bool is_managed =
+      last.managed_bytes > first.managed_bytes && growth_of(loop).gauge == &Sample::managed_bytes;
   return Cost{.iterations = iterations,
               .blocks_per_exchange = rate(&Sample::heap_blocks),
-              .bytes_per_exchange = rate(&Sample::heap_bytes) + rate(&Sample::managed_bytes),
+              .bytes_per_exchange = rate(is_managed ? &Sample::managed_bytes : &Sample::heap_bytes),
               .counter_per_exchange = rate(&Sample::counter) + piled,
               .resident_growth = last.resident_bytes - first.resident_bytes,
               .virtual_growth = last.virtual_bytes - first.virtual_bytes};
