@@ -107,6 +107,8 @@ target_link_libraries(lifetime_check_engine PRIVATE
   lifetime_check_meters lifetime_check_judge ${CMAKE_DL_LIBS})
 target_link_options(lifetime_check_engine PRIVATE
   "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/hosts/engine.map")
+# A lazy first call saves all registers, for which a runtime's signal stack may have no room.
+target_link_options(lifetime_check_engine PRIVATE LINKER:-z,now)
 if(NOT LIFETIME_CHECK_SANITIZE)
   target_link_options(lifetime_check_engine PRIVATE LINKER:--no-undefined)
 endif()

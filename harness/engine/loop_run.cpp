@@ -277,7 +277,11 @@ void LoopRun::record_leak_site(std::span<const Sample> samples, Reading lost_cou
   tracker.record(lose_blocks);
   const std::vector<LeakSite> sites = tracker.sites();
   if (sites.empty()) return;
-  record(lenders_.job(), {.kind = EventKind::leak_site, .stack = sites.front().stack});
+  // A collector may keep one large block of its own until it runs again.
+  const auto many =
+      std::ranges::find_if(sites, [](const LeakSite& site) { return site.blocks.size() >= 10; });
+  const LeakSite& likeliest = lost >= 50 && many != sites.end() ? *many : sites.front();
+  record(lenders_.job(), {.kind = EventKind::leak_site, .stack = likeliest.stack});
   std::vector<TrackedBlock> blocks;
   for (const LeakSite& site : sites) {
     // What only the last turn has left is not lost.

@@ -47,7 +47,7 @@ internal sealed unsafe class TorchSharpAdapter : IAdapter<Tensor>
 
     public Tensor Make(Type element, long[] shape) => ones(shape, Elements.TypeOf(element));
 
-    public nint Locate(object export) => Elements.Locate(export);
+    public nint Locate(object exported) => Elements.Locate(exported);
 
     public IDisposable OpenScope() => NewDisposeScope();
 

@@ -99,11 +99,11 @@ internal sealed unsafe class Adapter : IAdapter<Buffer>
 
     public Buffer Make(Type element, long[] shape) => new(shape.Single());
 
-    public nint Locate(object export) => export switch
+    public nint Locate(object exported) => exported switch
     {
         Buffer shared => CheckedData(shared),
         Cursor cursor => cursor.Data,
-        _ => ((Func<nint>)export)(),
+        _ => ((Func<nint>)exported)(),
     };
 
     public IDisposable OpenScope() => Buffer.OpenScope();

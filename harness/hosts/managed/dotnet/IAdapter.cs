@@ -56,7 +56,7 @@ public interface IAdapter<T> where T : class
     /// <summary>
     /// Where an export that is no nint reads its first element. Throw if it refuses to be read.
     /// </summary>
-    nint Locate(object export) => throw new NotSupportedException();
+    nint Locate(object exported) => throw new NotSupportedException();
 
     /// <summary>Begins a scope that disposes of the tensors which this thread makes in it.</summary>
     IDisposable OpenScope() => throw new NotSupportedException();
