@@ -70,7 +70,14 @@ def test_an_export_with_more_axes_than_are_read(module):
     assert result.not_checked == 1
 
 
-def test_a_required_framework_that_cannot_be_installed_fails_its_script(tmp_path):
+@pytest.mark.parametrize(
+    ("framework", "status", "ending"),
+    [
+        ("numpy-2.5.4", 1, "NAME.log): numpy-2.5.4"),
+        ("torchsharp", 0, "NOT RUN, since a registry cannot be reached: torchsharp-0.107.0"),
+    ],
+)
+def test_a_framework_that_cannot_be_installed_is_named_last(framework, status, ending, tmp_path):
     (tmp_path / "ci").mkdir()
     for name in ("frameworks", "common.sh", "environments"):
         (tmp_path / "ci" / name).symlink_to(cli.ROOT / "ci" / name)
@@ -79,7 +86,7 @@ def test_a_required_framework_that_cannot_be_installed_fails_its_script(tmp_path
     offline.chmod(0o755)
     env = cli.environment({"PATH": f"{tmp_path}:/usr/bin:/bin"})
     done = subprocess.run(
-        [tmp_path / "ci/frameworks", "numpy-2.5.4"], env=env, capture_output=True, text=True
+        [tmp_path / "ci/frameworks", framework], env=env, capture_output=True, text=True
     )
-    assert done.returncode == 1
-    assert done.stderr.splitlines()[-1].endswith("NAME.log): numpy-2.5.4")
+    assert done.returncode == status
+    assert done.stderr.splitlines()[-1].endswith(ending)

@@ -88,6 +88,8 @@ def make_assembly(environment, assembly, *sources, kind="library", analyzed=Fals
     (sdk,) = home.glob("sdk/*")
     options = ["-nologo", "-unsafe", "-nullable", "-optimize", "-warn:9999", "-warnaserror"]
     options += [f"-r:{file}" for file in home.glob("packs/Microsoft.NETCore.App.Ref/*/ref/*/*.dll")]
+    # As in every project: a library may have been built for an older .NET.
+    options.append("-nowarn:CS1701")
     if analyzed:
         analyzers = sdk / "Sdks/Microsoft.NET.Sdk/analyzers"
         options += [
