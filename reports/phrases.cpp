@@ -180,7 +180,7 @@ std::string words_of(const Breach& breach) {
           "{}, by {} in all; it is allocated past the heap counter, as through a pointer from "
           "dlsym",
           growth_words("the heap", fields), byte_size(static_cast<double>(fields.number(1))));
-    case handles_grow:
+    case gc_handles_grow:
       return text("{}, by {} in all", growth_words("the number of GCHandles", fields),
                   grouped(fields.number(1)));
     case managed_heap_grows:

@@ -27,7 +27,7 @@ constexpr auto memory_gauges = std::to_array<Gauge>({
     {&Sample::heap_blocks, &Sample::blocks_dip, Clause::heap_grows, true},
     {&Sample::heap_bytes, &Sample::bytes_dip, Clause::heap_grows, true},
     {&Sample::counter, nullptr, Clause::heap_grows, false},
-    {&Sample::managed_handles, nullptr, Clause::handles_grow, false},
+    {&Sample::managed_handles, nullptr, Clause::gc_handles_grow, false},
     {&Sample::managed_bytes, nullptr, Clause::managed_heap_grows, false},
     {&Sample::unmetered_bytes, nullptr, Clause::unmetered_heap_grows, false, page},
     {&Sample::virtual_bytes, nullptr, Clause::size_grows, true, page},

@@ -54,7 +54,7 @@ constexpr auto clauses = std::to_array<ClauseInfo>({
     {Clause::counter_piles_up, "counter-piles-up", Rule::deferred_release},
     {Clause::heap_grows, "heap-grows", Rule::heap_growth},
     {Clause::unmetered_heap_grows, "unmetered-heap-grows", Rule::heap_growth},
-    {Clause::handles_grow, "handles-grow", Rule::heap_growth},
+    {Clause::gc_handles_grow, "gc-handles-grow", Rule::heap_growth},
     {Clause::managed_heap_grows, "managed-heap-grows", Rule::heap_growth},
     {Clause::tool_found_leak, "tool-found-leak", Rule::heap_growth},
     {Clause::size_grows, "size-grows", Rule::rss_growth},

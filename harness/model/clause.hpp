@@ -56,7 +56,7 @@ enum class Clause : std::uint8_t {
   counter_piles_up,
   heap_grows,            // the exchanges, the blocks lost
   unmetered_heap_grows,  // the exchanges, the bytes lost
-  handles_grow,          // the exchanges, the handles lost
+  gc_handles_grow,       // the exchanges, the handles lost
   managed_heap_grows,    // the exchanges, the bytes lost
   tool_found_leak,       // the tool, the bytes lost, the blocks lost
   size_grows,            // the exchanges

@@ -3,6 +3,8 @@
 import json
 import subprocess
 
+import pytest
+
 import cli
 
 ONE = ["*object-legacy/drop/vector"]

@@ -51,7 +51,9 @@ def assert_only_closing_is_excused(result, export):
     """For an export that is documented to end with its tensor, and keeps nothing alive."""
     fields = {"rule": "dangling-export", "role": "producer", "function": export}
     lifecycles = {
-        severity: {case.split("/")[2] for case in result.only(severity=severity, **fields)["failing_cases"]}
+        severity: {
+            case.split("/")[2] for case in result.only(severity=severity, **fields)["failing_cases"]
+        }
         for severity in ("error", "warning")
     }
     assert lifecycles["error"] == {"own-export-collected"}

@@ -32,7 +32,9 @@ FINDINGS = {
     "shared-handles": [f"error double-release consumer {name}" for name in WITH_GRADIENTS],
     "error-message": [f"error heap-growth consumer {name}" for name in WITH_GRADIENTS],
     "negative-size": [f"warning missed-release consumer {name}" for name in WITH_SIZES],
-    "names": [f"error heap-growth consumer torch.{name}(names)" for name in ("from_array", "tensor")],
+    "names": [
+        f"error heap-growth consumer torch.{name}(names)" for name in ("from_array", "tensor")
+    ],
     "storage": ["error deferred-release producer Tensor.storage"],
     "tolist": ["error deferred-release consumer tolist", "error deferred-release producer tolist"],
     "frombuffer": ["error deferred-release consumer torch.frombuffer(dtype)"],
@@ -90,7 +92,9 @@ def test_the_findings_are_the_reproduced_ones(environment):
     assert passed_by_role(result)["producer"] >= 60
     assert "TorchSharp.torch+Tensor.ExpandEllipsis" in result.out
     line = printed_replay(result, "double-release")
-    assert "frees a GCHandle twice" in cli.run_printed(line, env=managed.variables_of(environment)).out
+    assert (
+        "frees a GCHandle twice" in cli.run_printed(line, env=managed.variables_of(environment)).out
+    )
 
 
 def test_each_finding_shows_without_the_harness(environment, tmp_path, capfd):
