@@ -137,7 +137,8 @@ final class JavacppAdapter implements Adapter<Tensor> {
   @Override
   public long locate(Object export) {
     if (export instanceof Indexer indexer) {
-      return (indexer.pointer() != null ? indexer.pointer() : new Pointer(indexer.buffer())).address();
+      Pointer data = indexer.pointer();
+      return (data != null ? data : new Pointer(indexer.buffer())).address();
     }
     return ((Pointer) export).address();
   }

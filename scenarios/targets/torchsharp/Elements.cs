@@ -21,7 +21,8 @@ internal abstract class Elements(Type element, ScalarType type)
 
     private ScalarType Type => type;
 
-    public static ScalarType TypeOf(Type element) => All.First(each => each.Element == element).Type;
+    public static ScalarType TypeOf(Type element) =>
+        All.First(each => each.Element == element).Type;
 
     public static Elements Of(Tensor tensor)
     {
@@ -31,7 +32,8 @@ internal abstract class Elements(Type element, ScalarType type)
 
     /// <summary>For what Data or Storage gave.</summary>
     public static nint Locate(object export) =>
-        All.First(each => each.Element == export.GetType().GenericTypeArguments[0]).AddressIn(export);
+        All.First(each => each.Element == export.GetType().GenericTypeArguments[0])
+            .AddressIn(export);
 
     public abstract object Data(Tensor tensor);
 

@@ -8,7 +8,7 @@ using static TorchSharp.torch;
 
 namespace TorchSharpTarget;
 
-/// <summary>Each factory that takes a managed array, alone and with each option that it has.</summary>
+/// <summary>Each factory that takes a managed array, alone and with each of its options.</summary>
 internal static class Factories
 {
     private static readonly ConcurrentDictionary<Type, MethodInfo?> Overloads = new();
@@ -38,12 +38,14 @@ internal static class Factories
         ["ToTensor(requires_grad)"] = (array, shape) => Extended(array, shape, grad: true),
     };
 
-    private static ScalarType TypeOf(Array array) => Elements.TypeOf(array.GetType().GetElementType()!);
+    private static ScalarType TypeOf(Array array) =>
+        Elements.TypeOf(array.GetType().GetElementType()!);
 
     private static ScalarType OtherType(Array array) =>
         TypeOf(array) == ScalarType.Float64 ? ScalarType.Float32 : ScalarType.Float64;
 
-    private static string[] Names(int rank) => [.. Enumerable.Range(0, rank).Select(i => $"axis{i}")];
+    private static string[] Names(int rank) =>
+        [.. Enumerable.Range(0, rank).Select(i => $"axis{i}")];
 
     /// <summary>There is an overload for each type of array, of up to four dimensions.</summary>
     private static Tensor Rectangular(Array array)
@@ -61,7 +63,8 @@ internal static class Factories
     // These go by the element type, since .NET takes an sbyte[] for a byte[] too.
 
     private static Tensor Sized(
-        Array array, long[] shape, ScalarType? dtype = null, bool grad = false, string[]? names = null) =>
+        Array array, long[] shape, ScalarType? dtype = null, bool grad = false,
+        string[]? names = null) =>
         TypeOf(array) switch
         {
             ScalarType.Bool => tensor((bool[])array, shape, dtype, null, grad, names),

@@ -41,7 +41,10 @@ internal sealed unsafe class TorchSharpAdapter : IAdapter<Tensor>
         ["Tensor.bytes", "Tensor.data", "Tensor.storage"];
 
     public IReadOnlyDictionary<string, Action<Tensor>> Operations =>
-        new Dictionary<string, Action<Tensor>> { ["tolist"] = tensor => DisposeAll(tensor.tolist()) };
+        new Dictionary<string, Action<Tensor>>
+        {
+            ["tolist"] = tensor => DisposeAll(tensor.tolist()),
+        };
 
     public void Drop(Tensor tensor) => tensor.Dispose();
 

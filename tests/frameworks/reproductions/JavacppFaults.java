@@ -83,7 +83,8 @@ final class JavacppFaults {
     Thread.sleep(500);
   }
 
-  private static DoubleSupplier viewOfOnes(Function<Tensor, DoubleSupplier> export, boolean closes) {
+  private static DoubleSupplier viewOfOnes(
+      Function<Tensor, DoubleSupplier> export, boolean closes) {
     Tensor ones = filled(1);
     DoubleSupplier view = export.apply(ones);
     if (closes) {

@@ -33,9 +33,11 @@ internal static unsafe class TorchSharpFaults
         Print("frombuffer", () => torch.Tensor.TotalCount,
             () => torch.frombuffer(new float[4], torch.float64).Dispose());
         Print("no-names", HeapBytes, () => torch.from_array(new float[4]).Dispose());
-        Print("names", HeapBytes, () => torch.from_array(new float[4], null, names: ["a"]).Dispose());
+        Print("names", HeapBytes,
+            () => torch.from_array(new float[4], null, names: ["a"]).Dispose());
         Print("error-message", HeapBytes, () => Fail(() => tensor.reshape(5)));
-        Print("negative-size", Pins, () => Fail(() => torch.tensor(new float[4], new long[] { -1 })));
+        Print("negative-size", Pins,
+            () => Fail(() => torch.tensor(new float[4], new long[] { -1 })));
         Console.WriteLine($"bytes-collected {(ReadsOtherValues(dispose: false) ? 1 : 0)}");
         Console.WriteLine($"bytes-disposed {(ReadsOtherValues(dispose: true) ? 1 : 0)}");
         Console.WriteLine($"storage-scope {(StorageReadsOtherValues() ? 1 : 0)}");

@@ -122,7 +122,8 @@ internal sealed unsafe class Adapter : IAdapter<Buffer>
     }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
-    private static void LosesMemory(Buffer buffer) => *(long*)NativeMemory.Alloc(32) = buffer.Length;
+    private static void LosesMemory(Buffer buffer) =>
+        *(long*)NativeMemory.Alloc(32) = buffer.Length;
 
     /// <summary>The handle that it takes in between would get the first one's place.</summary>
     private static Buffer FreesTwice(Array array, long[] shape)

@@ -14,7 +14,7 @@ internal interface IForwarder
     void Perform(ref Message message);
 }
 
-/// <summary>Turns requests into calls of one adapter, and numbers its tensors and exports.</summary>
+/// <summary>Turns requests into calls of one adapter, and numbers tensors and exports.</summary>
 internal sealed class Forwarder<T> : IForwarder where T : class
 {
     private readonly object adapter;
@@ -47,7 +47,8 @@ internal sealed class Forwarder<T> : IForwarder where T : class
         declarations.Add($"name {Bind<Func<string>>("get_Name")?.Invoke()}");
         declarations.Add($"version {Bind<Func<string>>("get_Version")?.Invoke()}");
         bool checksShapes = Bind<Func<bool>>("get_ChecksShapes")?.Invoke() ?? false;
-        var bound = Bind<Func<IReadOnlyCollection<string>>>("get_ExportsThatEndWithTensor")?.Invoke();
+        var bound =
+            Bind<Func<IReadOnlyCollection<string>>>("get_ExportsThatEndWithTensor")?.Invoke();
         arrayImports = Declare<Func<Array, long[], T>>(
             "get_ArrayImports", _ => checksShapes ? "checked-array" : "array");
         shapedImports = Declare<Func<Array, T>>("get_ShapedArrayImports", _ => "shaped-array");
@@ -148,9 +149,11 @@ internal sealed class Forwarder<T> : IForwarder where T : class
         long[] shape = message.Shape();
         long shaped = message.Value - arrayImports.Length;
         long[] lengths = shaped < 0 ? [Heap.LengthFor(shape)] : shape;
-        Array array = heap.Lend(message.Key, Heap.ElementOf(message.Text), lengths, message.Address);
-        message.Tensor = Keep(
-            tensors, shaped < 0 ? arrayImports[message.Value](array, shape) : shapedImports[shaped](array));
+        Array array =
+            heap.Lend(message.Key, Heap.ElementOf(message.Text), lengths, message.Address);
+        T made =
+            shaped < 0 ? arrayImports[message.Value](array, shape) : shapedImports[shaped](array);
+        message.Tensor = Keep(tensors, made);
         message.Address = Heap.AddressOf(array);
     }
 

@@ -36,9 +36,10 @@ public interface IAdapter<T> where T : class
     /// By name. Each gives a view of all the tensor's elements, and returns just what its caller
     /// would hold: for a span or a pointer, that is the address as an nint. They need Describe.
     /// </summary>
-    IReadOnlyDictionary<string, Func<T, object>> Exports => new Dictionary<string, Func<T, object>>();
+    IReadOnlyDictionary<string, Func<T, object>> Exports =>
+        new Dictionary<string, Func<T, object>>();
 
-    /// <summary>The exports that, as the library documents, end when their tensor is disposed.</summary>
+    /// <summary>The exports that are documented to end when their tensor is disposed.</summary>
     IReadOnlyCollection<string> ExportsThatEndWithTensor => [];
 
     /// <summary>By name. Each is looped on a live tensor, and disposes of its results.</summary>
@@ -58,7 +59,7 @@ public interface IAdapter<T> where T : class
     /// </summary>
     nint Locate(object exported) => throw new NotSupportedException();
 
-    /// <summary>Begins a scope that disposes of the tensors which this thread makes in it.</summary>
+    /// <summary>Begins a scope that disposes of the tensors that are made in it.</summary>
     IDisposable OpenScope() => throw new NotSupportedException();
 
     /// <summary>A second tensor over all the same elements.</summary>

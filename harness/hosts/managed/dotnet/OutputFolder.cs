@@ -15,7 +15,8 @@ internal sealed class OutputFolder(string folder)
     private readonly AssemblyDependencyResolver[] manifests =
     [
         .. Directory.GetFiles(folder, $"*{Suffix}").Order(StringComparer.Ordinal)
-            .Select(manifest => $"{manifest[..^Suffix.Length]}.dll").Where(File.Exists).Select(Read),
+            .Select(manifest => $"{manifest[..^Suffix.Length]}.dll")
+            .Where(File.Exists).Select(Read),
     ];
 
     /// <summary>From now on, what the runtime does not find by itself is looked for here.</summary>
@@ -27,7 +28,7 @@ internal sealed class OutputFolder(string folder)
             FindNative(name) is string file ? NativeLibrary.Load(file) : 0;
     }
 
-    /// <summary>Past any link, since a library finds its own needs from where it was opened.</summary>
+    /// <summary>Past any link: a library finds its needs from where it was opened.</summary>
     public string? FindNative(string name)
     {
         string architecture = RuntimeInformation.ProcessArchitecture.ToString().ToLowerInvariant();
@@ -36,7 +37,7 @@ internal sealed class OutputFolder(string folder)
         return manifests.Select(manifest => manifest.ResolveUnmanagedDllToPath(name))
             .Concat(places.SelectMany(_ => files, Path.Join))
             .Where(File.Exists)
-            .Select(file => File.ResolveLinkTarget(file!, returnFinalTarget: true)?.FullName ?? file)
+            .Select(file => File.ResolveLinkTarget(file!, true)?.FullName ?? file)
             .FirstOrDefault(File.Exists);
     }
 

@@ -39,7 +39,8 @@ final class Forwarder<T> {
     blobImports = declare(adapter.blobImports(), name -> "blob");
     arrayImports = declare(adapter.arrayImports(), name -> "array");
     Set<String> bound = adapter.exportsThatEndWithTensor();
-    exporters = declare(adapter.exports(), name -> bound.contains(name) ? "bound-export" : "export");
+    exporters =
+        declare(adapter.exports(), name -> bound.contains(name) ? "bound-export" : "export");
     operations = declare(adapter.operations(), name -> "operation");
     locates = isOverridden("locate", Object.class);
     if (!exporters.isEmpty() && !isOverridden("describe", Object.class)) {
@@ -116,7 +117,9 @@ final class Forwarder<T> {
     if (export instanceof Long address) {
       return address;
     }
-    return isDirectBuffer(export) ? Engine.startOf(((Buffer) export).slice()) : adapter.locate(export);
+    return isDirectBuffer(export)
+        ? Engine.startOf(((Buffer) export).slice())
+        : adapter.locate(export);
   }
 
   private static boolean isDirectBuffer(Object export) {
