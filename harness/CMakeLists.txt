@@ -66,11 +66,15 @@ target_link_libraries(lifetime_check_heap PRIVATE ${CMAKE_DL_LIBS})
 lifetime_check_ship(lifetime_check_heap ${LIFETIME_CHECK_PARTS} "")
 
 add_library(lifetime_check_engine SHARED
-  engine/arrow_structs.cpp
+  engine/arrow/columns.cpp
+  engine/arrow/exports.cpp
+  engine/arrow/lending.cpp
+  engine/arrow/survey.cpp
   engine/batch_run.cpp
   engine/call_watch.cpp
   engine/churn.cpp
   engine/dlpack_structs.cpp
+  engine/export_terms.cpp
   engine/export_watch.cpp
   engine/guarded_run.cpp
   engine/instruments.cpp
@@ -88,11 +92,13 @@ add_library(lifetime_check_engine SHARED
   hosts/native/native_host.cpp
   hosts/python/arrow_path.cpp
   hosts/python/buffer_path.cpp
+  hosts/python/buffer_source.cpp
   hosts/python/capsule_path.cpp
   hosts/python/capsules.cpp
   hosts/python/check_path.cpp
   hosts/python/dlpack_object_path.cpp
   hosts/python/exchange_path.cpp
+  hosts/python/ndarray_path.cpp
   hosts/python/numpy_allocator.cpp
   hosts/python/object.cpp
   hosts/python/python_caller.cpp
@@ -143,8 +149,10 @@ lifetime_check_library(lifetime_check_runner
     inquiry/hang_filter.cpp
     inquiry/inquiry.cpp
     inquiry/runner.cpp
+    inquiry/selection.cpp
     inquiry/stopwatch.cpp
     inquiry/summary.cpp
+    plan/covering.cpp
     plan/plan.cpp
     process/adapter_names.cpp
     process/batches.cpp

@@ -5,6 +5,7 @@ lifetime_check_library(lifetime_check_reports
     baseline/baseline_reader.cpp
     baseline/baseline_writer.cpp
     baseline/case_patterns.cpp
+    baseline/losses.cpp
     baseline/target_view.cpp
     baseline/toml_comments.cpp
     baseline/update.cpp

@@ -25,7 +25,10 @@ void annotate(std::ostream& stream, bool is_error, const std::string& title,
 }  // namespace
 
 void write_annotations(std::ostream& stream, const Run& run) {
-  for (const std::string& obstacle : outcome_of(run).obstacles)
+  const Outcome outcome = outcome_of(run);
+  if (outcome.status == ExitStatus::interrupted)
+    annotate(stream, true, "lifetime-check", outcome.verdict);
+  for (const std::string& obstacle : outcome.obstacles)
     annotate(stream, true, "lifetime-check", obstacle);
   for (const Finding& finding : run.findings) {
     if (finding.known) continue;

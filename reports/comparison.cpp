@@ -68,6 +68,30 @@ void sort_findings(Comparison& comparison, const Run& earlier, const Baseline& b
   }
 }
 
+/// A baseline may serve several jobs, each of which checks a part. An earlier run is one job.
+void note_what_was_left_out(const Run& earlier, Run& later) {
+  for (const TargetSummary& old : earlier.targets) {
+    const TargetSummary* target = find_named(later.targets, old.name);
+    const auto is_its_loss = [&](const Complaint& complaint) {
+      return complaint.target == old.name && complaint.kind == ComplaintKind::lost_coverage;
+    };
+    if (!target) {
+      std::erase_if(later.complaints, is_its_loss);
+      later.complaints.push_back({ComplaintKind::lost_coverage, Severity::error, old.name,
+                                  "the target", "the later run did not check it"});
+    } else if (target->error.empty() && std::ranges::none_of(later.complaints, is_its_loss)) {
+      const TargetView view(later, *target);
+      const auto left_out = std::ranges::count_if(earlier.cases, [&](const CaseResult& result) {
+        return result.target == old.name && was_accepted(result) && !view.find_case(result.id());
+      });
+      if (left_out == 0) continue;
+      later.complaints.push_back({ComplaintKind::lost_coverage, Severity::warning, old.name,
+                                  "cases",
+                                  text("the later run left out {}", counted(left_out, "case"))});
+    }
+  }
+}
+
 void conclude(Comparison& comparison) {
   for (const auto& [file, run] : comparison.runs) {
     for (const std::string& obstacle : outcome_of(run).obstacles) {
@@ -105,6 +129,7 @@ Comparison compare_runs(SavedRun before, SavedRun after, bool strict) {
   apply_baseline(baseline, later);
   std::erase_if(later.complaints,
                 [](const Complaint& c) { return c.kind == ComplaintKind::stale; });
+  note_what_was_left_out(earlier, later);
   sort_findings(comparison, earlier, baseline);
   conclude(comparison);
   return comparison;

@@ -186,6 +186,13 @@ void fields(Field& field, Complaint& complaint) {
 }
 
 template <class Field>
+void fields(Field& field, Unmatched& unmatched) {
+  field("pattern", unmatched.pattern);
+  field("target", unmatched.target);
+  field("nearest", unmatched.nearest);
+}
+
+template <class Field>
 void fields(Field& field, Shard& shard) {
   field("index", shard.index);
   field("count", shard.count);
@@ -206,6 +213,7 @@ void fields(Field& field, TargetSummary& target) {
   field("lifecycles", target.lifecycles);
   field.optional("replaced_tensors", target.replaced_tensors);
   field("plan", target.plan);
+  field.optional("selected", target.selected);
   field.optional("under", target.under);
 }
 
@@ -248,6 +256,9 @@ void fields(Field& field, Run& run) {
   field("iterations", run.iterations);
   field("filters", run.filters);
   field("shard", run.shard);
+  field.optional("exhaustive", run.exhaustive);
+  field.optional("all_targets", run.all_targets);
+  field.optional("unmatched", run.unmatched);
   field("strict", run.strict);
   field("interrupted", run.interrupted);
   field("seconds", run.seconds);

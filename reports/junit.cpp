@@ -20,6 +20,12 @@ struct Test {
   std::string details;
 };
 
+Test test_of(const Run& run, const Complaint& complaint) {
+  return {text("{}: {}", name_of(complaint.kind), complaint.subject),
+          fails(run, complaint) ? "failure" : "", complaint.detail,
+          complaint_paragraph(run, complaint)};
+}
+
 std::vector<Test> tests_of(const Run& run, const TargetSummary& target) {
   std::vector<Test> tests;
   for (const Finding& finding : run.findings) {
@@ -30,10 +36,7 @@ std::vector<Test> tests_of(const Run& run, const TargetSummary& target) {
                      text("{}\n\n{}", finding_paragraph(run, finding), steps_paragraph(finding))});
   }
   for (const Complaint& complaint : run.complaints) {
-    if (complaint.target != target.name) continue;
-    tests.push_back({text("{}: {}", name_of(complaint.kind), complaint.subject),
-                     fails(run, complaint) ? "failure" : "", complaint.detail,
-                     complaint_paragraph(run, complaint)});
+    if (complaint.target == target.name) tests.push_back(test_of(run, complaint));
   }
   for (const auto& [path, tally] : coverage_of(run, target).paths) {
     tests.push_back({text("path {} is checked", path),
@@ -108,10 +111,13 @@ void write_junit(std::ostream& stream, std::span<const SavedRun> runs) {
     }
     const Outcome outcome = outcome_of(run);
     const bool is_complete = outcome.obstacles.empty() && !run.interrupted;
-    writer.write_suite("run" + suffix,
-                       {{"the run is complete", is_complete ? "" : "error", outcome.verdict,
-                         is_complete ? tally_text(tally_of(run)) : join(outcome.obstacles, "\n")}},
-                       run.seconds);
+    std::vector<Test> tests{
+        {"the run is complete", is_complete ? "" : "error", outcome.verdict,
+         is_complete ? tally_text(tally_of(run)) : join(outcome.obstacles, "\n")}};
+    for (const Complaint& complaint : run.complaints) {
+      if (!find_named(run.targets, complaint.target)) tests.push_back(test_of(run, complaint));
+    }
+    writer.write_suite("run" + suffix, tests, run.seconds);
   }
   stream << "</testsuites>\n";
 }

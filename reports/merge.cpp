@@ -18,6 +18,7 @@ std::string difference(const Run& one, const Run& other) {
   }
   if (one.iterations != other.iterations) return "--iterations";
   if (one.filters != other.filters) return "--filter";
+  if (one.exhaustive != other.exhaustive) return "--exhaustive";
   if (one.targets.size() != other.targets.size()) return "their targets";
   for (std::size_t i = 0; i < one.targets.size(); ++i) {
     const TargetSummary& first = one.targets[i];
@@ -25,6 +26,7 @@ std::string difference(const Run& one, const Run& other) {
     if (!has_loaded(first) || !has_loaded(second)) continue;
     if (first.name != second.name) return "their targets";
     if (first.version != second.version) return "the version of " + first.name;
+    if (first.host_version != second.host_version) return "the host of " + first.name;
     if (first.plan != second.plan) return "the cases of " + first.name;
     if (first.under != second.under) return "--under";
   }
@@ -54,6 +56,19 @@ void check_shards(const std::vector<SavedRun>& shards) {
   }
 }
 
+void check_cases(const std::vector<SavedRun>& shards) {
+  for (const TargetSummary& target : shards.front().run.targets) {
+    std::int64_t cases = 0;
+    for (const auto& [file, run] : shards) {
+      if (!std::ranges::all_of(run.targets, has_loaded)) return;
+      cases += std::ranges::count(run.cases, target.name, &CaseResult::target);
+    }
+    if (target.selected == 0 || cases == target.selected) continue;
+    throw InputError(text("the shards have {} of {}, and {} were planned; run them again",
+                          counted(cases, "case"), target.name, grouped(target.selected)));
+  }
+}
+
 void merge_target(TargetSummary& whole, const TargetSummary& part) {
   const std::string error = has_loaded(whole) ? part.error : whole.error;
   if (whole.paths.empty()) whole = part;
@@ -69,12 +84,14 @@ void merge_target(TargetSummary& whole, const TargetSummary& part) {
 
 Run merge_shards(std::vector<SavedRun> shards) {
   check_shards(shards);
+  check_cases(shards);
   std::ranges::sort(shards, {}, [](const SavedRun& shard) { return shard.run.shard.index; });
   Evidence evidence = evidence_of(std::move(shards.front().run));
   Run& whole = evidence.frame;
   for (SavedRun& shard : std::span(shards).subspan(1)) {
     for (std::size_t i = 0; i < whole.targets.size(); ++i)
       merge_target(whole.targets[i], shard.run.targets[i]);
+    whole.strict = whole.strict || shard.run.strict;
     whole.seconds += shard.run.seconds;
     add_cases(evidence, evidence_of(std::move(shard.run)));
   }
@@ -83,6 +100,7 @@ Run merge_shards(std::vector<SavedRun> shards) {
     return std::pair(find_named(whole.targets, result.target), result.position);
   });
   for (CaseEvidence& known : evidence.cases) known.first.result.position = 0;
+  for (TargetSummary& target : whole.targets) target.selected = 0;
   whole.shard = {};
   whole.complaints.clear();
   whole.update_command.clear();

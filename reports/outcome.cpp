@@ -72,6 +72,16 @@ Strings obstacles_of(const Run& run) {
                target.name, none));
     }
   }
+  for (const auto& [pattern, target, nearest] :
+       run.shard.count == 1 ? run.unmatched : std::vector<Unmatched>{}) {
+    obstacles.push_back(
+        pattern.empty()
+            ? text("no case was selected of {}; widen --filter to ids such as '{}', or leave the "
+                   "target out",
+                   target, nearest)
+            : text("no case was selected by --filter '{}'; the nearest id is '{}', of {}", pattern,
+                   nearest, target));
+  }
   if (tally_of(run).cases == 0 && obstacles.empty() && run.shard.count == 1) {
     obstacles.emplace_back(
         "no case was selected; `lifetime-check list TARGET` shows the ids that "

@@ -27,16 +27,6 @@ bool is_stream(const fs::path& file) {
   return is_other(status(file, missing));
 }
 
-/// Also where the link's target does not exist yet.
-fs::path behind_links(fs::path file) {
-  constexpr int most_links = 40;
-  std::error_code ignored;
-  for (int i = 0; i < most_links && is_symlink(file, ignored); ++i) {
-    file = file.parent_path() / read_symlink(file, ignored);
-  }
-  return file;
-}
-
 /// A file beside the destination, removed unless it takes the destination's place.
 class Draft {
  public:
@@ -81,6 +71,15 @@ void write_to(const fs::path& actual, const fs::path& named,
 }
 
 }  // namespace
+
+fs::path behind_links(fs::path file) {
+  constexpr int most_links = 40;
+  std::error_code ignored;
+  for (int i = 0; i < most_links && is_symlink(file, ignored); ++i) {
+    file = file.parent_path() / read_symlink(file, ignored);
+  }
+  return file;
+}
 
 void check_writable(const fs::path& file) {
   if (!is_stream(file)) {

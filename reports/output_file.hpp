@@ -6,6 +6,9 @@
 
 namespace lifetime {
 
+/// Where a link leads, also if that does not exist yet.
+std::filesystem::path behind_links(std::filesystem::path file);
+
 /// Throws InputError if `replace_file` is bound to fail. It leaves nothing behind.
 void check_writable(const std::filesystem::path& file);
 

@@ -210,6 +210,32 @@ std::string words_of(const Breach& breach) {
     case child_released_in_place: return "it releases a child in place, which is the parent's job";
     case release_not_marked: return "its release callback does not mark the struct released";
     case failure_without_exception: return "it fails without setting an exception";
+    case part_not_released: return fields.into("{}: release calls 0, expected 1");
+    case part_released_twice: return fields.into("{}: release calls 2, expected 1");
+    case moved_without_marking:
+      return fields.into(
+          "{}: it is taken without being marked released, so its capsule releases it too");
+    case buffer_never_acquired: return "it releases a buffer export that it has not acquired";
+    case part_released_early:
+      return fields.into("{1}: it was released while {0} still pointed into it");
+    case part_touched: return fields.into("{}: it was touched after its release");
+    case export_part_changed: return fields.into("export {} is alive, and its {} was overwritten");
+    case export_part_unreadable:
+      return fields.into("export {} is alive, and its {} cannot be read");
+    case not_a_stream_capsule: return "the export is not an unused Arrow stream capsule";
+    case callback_is_null: return fields.into("its callback {} is NULL");
+    case part_missing: return fields.into("the export lacks its {}");
+    case size_negative: return fields.into("the export's {} has a negative {}");
+    case children_differ:
+      return fields.into("the export's {} has {} children, and its schema has {}");
+    case nested_without_end: return "the export's children are nested more than 64 deep";
+    case import_copied_unasked: return "with copy=False, it makes a copy";
+    case export_copied_unasked: return "an export with copy=False is a copy";
+    case copy_not_flagged: return "an export with copy=True lacks the flag IS_COPIED";
+    case flagged_copy_aliases:
+      return "an export has the flag IS_COPIED, and shares its owner's memory";
+    case device_ignored: return "asked for another device, it exports CPU memory";
+    case strides_left_out: return "it declares DLPack 1.2 or later, and exports NULL strides";
     case shape_differs: return fields.into("{}: it has shape {}, and {} was lent");
     case values_differ: return fields.into("{}: its values are not those that were lent");
     case values_unreadable: return fields.into("{}: its data cannot be read");
@@ -284,6 +310,9 @@ std::string words_of(const Reason& reason) {
     case layout_unreadable: return "the export's layout cannot be read";
     case no_export_to_read: return "values not read: the target exports no such tensor";
     case values_converted: return "values not compared: the target converts the tensor";
+    case values_not_shown: return "values not compared: the export is not one run of numbers";
+    case parts_too_many: return "a part of the export: it has more than 200 buffers and strings";
+    case stream_without_end: return "the end of the stream: it did not come in 1,000 batches";
     case export_dies_with_host: return "this path's exports cannot outlive the host";
     case export_refuses: return "values not read: the export refuses to be used by then";
     case legacy_struct_asked:

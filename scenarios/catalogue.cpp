@@ -132,6 +132,8 @@ void add_lifecycle(Catalogue& catalogue, const TomlTable& table, const std::stri
   lifecycle.about = table.string("about").value_or("");
   lifecycle.since = revision_of(table, origin);
   lifecycle.tensors = table.string("tensors").value_or("core");
+  lifecycle.is_covered =
+      origin == Origin::built_in && contains(Strings{"core", "few", "one"}, lifecycle.tensors);
   if (table.has("tensor")) {
     if (table.has("tensors"))
       throw table.error("tensors",
@@ -179,8 +181,10 @@ Catalogue load_catalogue(const std::filesystem::path& folder) {
        {std::pair("pairs.toml", Audience::pairs), std::pair("checks.toml", Audience::checks)}) {
     const std::size_t before = catalogue.lifecycles.size();
     add_tables(catalogue, TomlTable::read(folder / name, scenario_schema), Origin::built_in);
-    for (Lifecycle& lifecycle : std::span(catalogue.lifecycles).subspan(before))
+    for (Lifecycle& lifecycle : std::span(catalogue.lifecycles).subspan(before)) {
       lifecycle.audience = audience;
+      lifecycle.is_covered = false;
+    }
   }
   catalogue.revision =
       std::max(std::ranges::max(catalogue.tensors, {}, &Tensor::since).since,

@@ -7,6 +7,8 @@ add_executable(unit_tests
   unit/blame_test.cpp
   unit/closing_test.cpp
   unit/confirmation_test.cpp
+  unit/covering_test.cpp
+  unit/gate_test.cpp
   unit/growth_test.cpp
   unit/limits_test.cpp
   unit/model_test.cpp
@@ -17,6 +19,7 @@ add_executable(unit_tests
   unit/variation_test.cpp)
 target_link_libraries(unit_tests PRIVATE
   lifetime_check_options lifetime_check_reports lifetime_check_runner GTest::gtest_main)
+target_compile_definitions(unit_tests PRIVATE LIFETIME_CHECK_SOURCES="${PROJECT_SOURCE_DIR}")
 lifetime_check_precompile(unit_tests)
 add_test(NAME unit_tests COMMAND unit_tests)
 

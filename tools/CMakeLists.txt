@@ -15,6 +15,7 @@ lifetime_check_library(lifetime_check_cli
     cli/locator.cpp
     cli/merge.cpp
     cli/native_libraries.cpp
+    cli/outputs.cpp
     cli/pairs.cpp
     cli/programs.cpp
     cli/publishing.cpp

@@ -25,6 +25,12 @@ bool legacy_struct_carries(const Tensor& tensor) {
   return !tensor.read_only && tensor.major_version == DLPACK_MAJOR_VERSION;
 }
 
+int traits_for(Manner manner) {
+  return manner == Manner::marked_copy ? loan::requested_copy
+         : manner == Manner::padded    ? loan::padded
+                                       : 0;
+}
+
 DLTensor descriptor_of(const Tensor& tensor, void* data, std::int64_t* shape,
                        std::int64_t* strides) {
   return {data,
@@ -48,6 +54,7 @@ Blob& lend_struct(Lender& lender, int traits) {
     managed.version = version_for(tensor);
     if (tensor.read_only) managed.flags |= DLPACK_FLAG_BITMASK_READ_ONLY;
     if ((traits & loan::requested_copy) != 0) managed.flags |= DLPACK_FLAG_BITMASK_IS_COPIED;
+    if ((traits & loan::padded) != 0) managed.flags |= DLPACK_FLAG_BITMASK_IS_SUBBYTE_TYPE_PADDED;
   }
   // In one go, since a disowned blob is lent again while its deleter may be read.
   new (blob.descriptor) Managed(managed);
@@ -66,6 +73,9 @@ std::optional<Layout> layout_of_struct(const Managed* managed) {
   layout->parts.insert(layout->parts.begin(), {managed, "struct"});
   if constexpr (is_versioned<Managed>) {
     layout->read_only = (copy->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0;
+    layout->is_copy = (copy->flags & DLPACK_FLAG_BITMASK_IS_COPIED) != 0;
+    layout->lacks_strides =
+        copy->version.minor >= 2 && copy->dl_tensor.ndim > 0 && !copy->dl_tensor.strides;
   }
   return layout;
 }

@@ -14,6 +14,9 @@ inline constexpr bool is_versioned = std::is_same_v<Managed, DLManagedTensorVers
 /// The legacy struct has no version and no flags.
 bool legacy_struct_carries(const Tensor& tensor);
 
+/// The `loan` flags that have a versioned struct lent in that manner.
+int traits_for(Manner manner);
+
 /// Describes `tensor` over the given memory.
 DLTensor descriptor_of(const Tensor& tensor, void* data, std::int64_t* shape,
                        std::int64_t* strides);

@@ -4,8 +4,8 @@ namespace lifetime {
 
 ExportWatch::ExportWatch(const Export& exported, Layout layout)
     : exported_(exported), layout_(std::move(layout)), values_(sample_values(layout_)) {
-  if (has_cpu_elements(layout_)) watches_.emplace_back(layout_.first_element, "data");
-  for (const auto& [address, part] : layout_.parts) watches_.emplace_back(address, part);
+  if (has_cpu_elements(layout_)) watches_.emplace_back(layout_.first_element, layout_.data_name);
+  for (const Part& part : layout_.parts) watches_.emplace_back(part.address, part.name);
 }
 
 bool ExportWatch::follow() {
@@ -24,6 +24,12 @@ Breach ExportWatch::change(const std::string& name) const {
   }
   const std::optional<Layout> now = exported_.layout();
   if (!now) return state(Clause::export_unreadable, name);
+  for (std::size_t i = 0; i < std::min(now->parts.size(), layout_.parts.size()); ++i) {
+    const Part& part = layout_.parts[i];
+    if (!now->parts[i].contents) return state(Clause::export_part_unreadable, name, part.name);
+    if (now->parts[i].contents != part.contents)
+      return state(Clause::export_part_changed, name, part.name);
+  }
   if (now->shape != layout_.shape) {
     return state(Clause::export_shape_changed, name, extents_text(layout_.shape),
                  extents_text(now->shape));

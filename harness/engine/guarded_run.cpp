@@ -45,8 +45,15 @@ void GuardedRun::run_step(std::size_t index) {
     forget_tensors_like(interpreter_.holders()[step.subject].tensor);
   // An export can dangle from the start, and its memory must not be reused before it is watched.
   std::optional<Quarantine> quarantine;
-  if (step.verb == Verb::export_tensor) quarantine.emplace();
+  const Export* subject =
+      has_subject ? interpreter_.holders()[step.subject].exported.get() : nullptr;
+  const bool reads_on = step.verb == Verb::read && subject && subject->is_pending();
+  if (step.verb == Verb::export_tensor || reads_on) quarantine.emplace();
   interpreter_.run(index);
+  if (reads_on) {
+    watch_export(step.subject);
+    quarantine.reset();
+  }
   mutated_ = mutated_ || step.verb == Verb::mutate;
   if (has_subject && step.verb == Verb::read) read(step.subject);
   if (has_subject && step.verb == Verb::mutate) start_watching_data(step.subject);
@@ -82,22 +89,36 @@ void GuardedRun::start_watching_data(int holder) {
   if (!watch->was_freed()) watched_[holder].data = std::move(watch);
 }
 
+const ExportWatch* GuardedRun::watch_export(int holder) {
+  const Export& exported = *interpreter_.holders()[holder].exported;
+  const std::optional<Layout> layout = exported.first_layout();
+  if (!layout) note_unchecked(Why::layout_unreadable);
+  watched_[holder].exported = layout ? std::make_unique<ExportWatch>(exported, *layout) : nullptr;
+  return watched_[holder].exported.get();
+}
+
 void GuardedRun::start_watching_export(const Step& step) {
-  const Export& exported = *interpreter_.holders()[step.result].exported;
-  const std::optional<Layout> layout = exported.layout();
-  if (!layout) {
-    note_unchecked(Why::layout_unreadable);
-    return;
-  }
+  const ExportWatch* watch = watch_export(step.result);
+  // What dangles may say anything.
+  if (!watch || watch->change(name_of(step.result))) return;
+  const Layout& layout = watch->layout();
+  const auto is_negative = [](std::int64_t extent) { return extent < 0; };
+  if (legality(tensor_of(step.result)) == Legality::legal &&
+      std::ranges::any_of(layout.shape, is_negative))
+    note_broken(Clause::size_negative, "shape", "extent");
+  check_terms(layout, step.manner, sharing_of(step, layout));
+}
+
+Sharing GuardedRun::sharing_of(const Step& step, const Layout& layout) {
+  if (!has_cpu_elements(layout)) return Sharing::unknown;
   const void* owner_data = script_.host.address(interpreter_.holders()[step.subject].tensor);
   const auto is_shared = [&](const Watched& other) {
-    return other.exported && other.exported->layout().first_element == layout->first_element;
+    return other.exported && &other != &watched_[step.result] &&
+           other.exported->layout().first_element == layout.first_element;
   };
-  if (step.manner == Manner::copy && has_cpu_elements(*layout) &&
-      (layout->first_element == owner_data || std::ranges::any_of(watched_, is_shared))) {
-    note_broken(Clause::export_copy_aliases);
-  }
-  watched_[step.result].exported = std::make_unique<ExportWatch>(exported, *layout);
+  if (layout.first_element == owner_data || std::ranges::any_of(watched_, is_shared))
+    return Sharing::shared;
+  return owner_data ? Sharing::separate : Sharing::unknown;
 }
 
 void GuardedRun::inspect_holders() {
@@ -143,6 +164,7 @@ void GuardedRun::inspect_export(int holder) {
   }
   if (has_cpu_elements(watch->layout()))
     locate(holder, in_blob ? in_blob : watch->layout().first_element);
+  locate_parts(holder, watch->layout());
   if (const Breach change = watch->change(name_of(holder))) abandon(holder, change);
 }
 
@@ -154,6 +176,16 @@ void GuardedRun::locate(int holder, const void* address) {
   const bool is_ours = blob && lenders_.has_lent(*blob);
   if (is_ours && blob->releases > 0) blob->lender->mark_misused();
   note({EventKind::located, is_ours ? blob->number : no_blob, holder});
+}
+
+void GuardedRun::locate_parts(int holder, const Layout& layout) {
+  for (const Part& part : layout.parts) {
+    const Blob* blob = guarded_blob_at(part.address);
+    // An empty buffer may point anywhere.
+    if (!blob || part.contents == "" || !lenders_.has_lent(*blob) || blob->releases == 0) continue;
+    blob->lender->mark_misused();
+    note({EventKind::located, blob->number, holder});
+  }
 }
 
 void GuardedRun::read(int holder) {
@@ -176,10 +208,14 @@ void GuardedRun::read_through_export(int holder) {
     const Quarantine quarantine;
     const Exported look = exporter->export_tensor(tensor, tensor_of(holder), Manner::plain);
     // The step's last look takes the blame.
-    if (look.refusal && look.refusal->why == Why::malformed_export) return;
+    if (look.refusal && look.refusal->why == Why::malformed_export) {
+      holder_dangled_ = true;
+      return;
+    }
     if (look.refusal) continue;
     const std::optional<Layout> layout = look.value->layout();
     if (layout && has_cpu_elements(*layout)) locate(holder, layout->first_element);
+    if (layout) locate_parts(holder, *layout);
     if (layout) compare(holder, *layout);
     look.value->release();
     if (layout) return;
@@ -190,6 +226,8 @@ void GuardedRun::read_through_export(int holder) {
 void GuardedRun::compare(int holder, const Layout& layout) {
   const Tensor& lent = tensor_of(holder);
   if (!is_lent(holder) || mutated_ || !is_readable(lent)) return;
+  if (script_.lifecycle.holders[holder].has_other_values) return;
+  if (!layout.shows_values) return note_unchecked(Why::values_not_shown);
   if (layout.read_only == false) note({EventKind::seen_writable, no_blob, holder});
   if (layout.dtype != lent.dtype || !layout.on_cpu) {
     note_unchecked(Why::values_converted);

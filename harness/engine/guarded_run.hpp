@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/engine/call_watch.hpp"
+#include "harness/engine/export_terms.hpp"
 #include "harness/engine/export_watch.hpp"
 
 namespace lifetime {
@@ -38,12 +39,15 @@ class GuardedRun {
   void run_step(std::size_t index);
   void start_watching(const Step& step);
   void start_watching_export(const Step& step);
+  const ExportWatch* watch_export(int holder);
+  Sharing sharing_of(const Step& step, const Layout& layout);
   void start_watching_data(int holder);
   void inspect_holders();
   void inspect_export(int holder);
   void inspect_tensor(int holder);
   void forget_tensors_like(Handle changed);
   void locate(int holder, const void* address);
+  void locate_parts(int holder, const Layout& layout);
   void read(int holder);
   void read_through_export(int holder);
   void compare(int holder, const Layout& layout);
@@ -53,7 +57,10 @@ class GuardedRun {
   bool is_lent(int holder) const { return script_.lifecycle.holders[holder].is_lent; }
   const std::string& name_of(int holder) const { return script_.lifecycle.holders[holder].name; }
   const Tensor& tensor_of(int holder) const { return lenders_.of(holder).tensor(); }
-  bool has_abandoned() const { return holder_dangled_ || (calls_ && calls_->has_abandoned()); }
+  bool has_abandoned() const {
+    return holder_dangled_ || interpreter_.has_met_malformed_export() ||
+           (calls_ && calls_->has_abandoned());
+  }
 
   const Script& script_;
   /// A member, since hosts know a tensor by its address.

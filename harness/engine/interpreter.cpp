@@ -23,6 +23,12 @@ void end_forks_of_the_target() {
   });
 }
 
+Refusal malformed_export(const Breach& breach) {
+  if (!is_looping()) record(journal().progress().job, EventKind::clause_broken, breach);
+  note({EventKind::abandoned});
+  return {.why = Why::malformed_export};
+}
+
 bool wants_refusal_words() { return asks_for_words || !is_looping(); }
 
 Interpreter::Interpreter(const Script& script, Lenders& lenders)
@@ -68,6 +74,7 @@ void Interpreter::run(std::size_t step_index) {
 
 void Interpreter::take_refusal(std::size_t step_index, const Refusal& refusal) {
   if (!is_looping()) record(lenders_.job(), EventKind::step_refused, refusal.reason());
+  met_malformed_export_ = met_malformed_export_ || refusal.why == Why::malformed_export;
   if (!compares_) refused_[step_index] = true;
   // Which allocation of a step is its Nth differs from turn to turn.
   if (refused_[step_index] || script_.lifecycle.steps[step_index].failing_allocation > 0) return;
@@ -108,6 +115,8 @@ std::optional<Refusal> Interpreter::perform(const Step& step) {
     case Verb::scope: host.enter_scope(); break;
     case Verb::leave: host.leave_scope(); break;
     case Verb::read:
+      if (const auto& exported = holders_[step.subject].exported) return exported->read_on();
+      break;
     case Verb::repeat:
     case Verb::end:
     case Verb::exit: break;

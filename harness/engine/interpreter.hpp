@@ -35,7 +35,7 @@ class Interpreter {
 
   /// Whether the step's holder was made, and for `call`, whether it can be called.
   bool can_run(const Step& step) const;
-  /// Does nothing for a step that cannot run, or for `read`.
+  /// Does nothing for a step that cannot run. A `read` only reads on in a stream.
   void run(std::size_t step_index);
 
   /// At `exit`: leaves the holder to be dropped while the host shuts down.
@@ -44,6 +44,8 @@ class Interpreter {
   std::span<Held> holders() { return holders_; }
 
   bool was_refused(std::size_t step_index) const { return refused_[step_index]; }
+
+  bool has_met_malformed_export() const { return met_malformed_export_; }
 
   /// From now on, counts the refusals of steps that went through for `first`.
   void expect_the_same_as(const Interpreter& first) {
@@ -67,6 +69,7 @@ class Interpreter {
   bool among_threads_ = false;
   /// By step: it was refused or skipped.
   std::vector<bool> refused_;
+  bool met_malformed_export_ = false;
   bool compares_ = false;
   std::int64_t surprises_ = 0;
   std::string surprise_words_;

@@ -7,6 +7,14 @@
 
 namespace lifetime {
 
+/// Memory beside its elements that must stay as it is while an export lives.
+struct Part {
+  const void* address = nullptr;
+  std::string name;
+  /// Its first bytes, where they are compared; empty if they cannot be read.
+  std::optional<std::string> contents = "";
+};
+
 /// Where a holder's elements lie, whichever path described them.
 struct Layout {
   std::byte* first_element = nullptr;
@@ -16,8 +24,13 @@ struct Layout {
   Extents byte_strides;
   /// Empty where the path has no such flag.
   std::optional<bool> read_only;
-  /// Other memory that must stay allocated while an export lives, each with its name.
-  std::vector<std::pair<const void*, std::string_view>> parts;
+  std::optional<bool> is_copy;
+  /// It declares a version that needs strides, and has none.
+  bool lacks_strides = false;
+  /// If not, the elements are only some of what it holds.
+  bool shows_values = true;
+  std::string data_name = "data";
+  std::vector<Part> parts;
 };
 
 /// Empty if shape or strides cannot be read.

@@ -6,6 +6,7 @@
 #include "harness/meters/failing_allocation.hpp"
 #include "harness/meters/ledger.hpp"
 #include "harness/model/abilities.hpp"
+#include "harness/model/clause.hpp"
 
 namespace lifetime {
 
@@ -23,6 +24,9 @@ struct Refusal {
     return words.empty() ? Reason{Why::refused_silently} : state(why, words);
   }
 };
+
+/// Records that an export is not what its path promises, and refuses it. It is never released.
+Refusal malformed_export(const Breach& breach);
 
 /// Whether a refusal is worth putting into words.
 bool wants_refusal_words();
@@ -47,7 +51,13 @@ class Export {
 
   /// Reads the export as it is now, without trusting its pointers.
   virtual std::optional<Layout> layout() const = 0;
+  /// What it was when the target gave it, where the harness has asked for more since.
+  virtual std::optional<Layout> first_layout() const { return layout(); }
   virtual void release() = 0;
+
+  /// Whether it is a stream that `read_on` has yet to read.
+  virtual bool is_pending() const { return false; }
+  virtual std::optional<Refusal> read_on() { return std::nullopt; }
 
   /// Whether the path lets it be released without the host's lock, and after the host has ended.
   virtual bool is_self_contained() const { return true; }

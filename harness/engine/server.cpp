@@ -11,6 +11,7 @@
 
 #include "harness/engine/batch_run.hpp"
 #include "harness/meters/allocator_audit.hpp"
+#include "harness/meters/loaded_module.hpp"
 #include "harness/meters/process_size.hpp"
 #include "harness/meters/recorder.hpp"
 #include "harness/meters/tool_link.hpp"
@@ -60,6 +61,8 @@ Greeting greeting_of(Host& host, const std::vector<Tensor>& tensors) {
   if ((tool == Tool::asan || tool == Tool::tsan) && !has_instrumented_code()) {
     greeting.abilities.lacks.push_back(state(Why::not_instrumented, name_of(tool)));
   }
+  for (const LoadedModule& module : loaded_modules())
+    greeting.abilities.files.push_back(module.file());
   greeting.abilities.blind_spots = audit_allocators();
   if (tool == Tool::tsan) greeting.abilities.blind_spots.push_back({Why::tool_hides_frees});
   // ThreadSanitizer misses races in a forked child.

@@ -1,9 +1,8 @@
 #include "harness/inquiry/runner.hpp"
 
-#include <fnmatch.h>
-
 #include "harness/inquiry/drills.hpp"
 #include "harness/inquiry/inquiry.hpp"
+#include "harness/inquiry/selection.hpp"
 #include "harness/inquiry/summary.hpp"
 #include "harness/plan/plan.hpp"
 
@@ -18,7 +17,8 @@ Catalogue catalogue_for(const Launch& launch, Catalogue catalogue) {
 /// A loaded target and the cases that are selected for it.
 class TargetCheck {
  public:
-  TargetCheck(const Launch& launch, const Catalogue& catalogue, const Settings& settings)
+  TargetCheck(const Launch& launch, const Catalogue& catalogue, const Settings& settings,
+              Selection* shared = nullptr)
       : launch_(launch),
         settings_(settings),
         catalogue_(catalogue_for(launch, catalogue)),
@@ -29,7 +29,8 @@ class TargetCheck {
     if (has_checks(abilities_) && !launch.tensors.empty())
       throw InputError("a check takes its arrays from its own examples; remove --tensor");
     plan_ = plan_cases(abilities_, catalogue_);
-    select_tasks();
+    Selection own(settings.filters);
+    select_tasks(shared ? *shared : own);
   }
 
   std::vector<Task>& tasks() { return plan_.tasks; }
@@ -46,6 +47,7 @@ class TargetCheck {
         own.frame.tensors.push_back(scenario_of(*subject.tensor));
       if (!find_named(own.frame.lifecycles, subject.lifecycle->name))
         own.frame.lifecycles.push_back(scenario_of(*subject.lifecycle));
+      if (plan_.tasks[index].is_extra) own.cases[index].first.result.facts.push_back(Fact::extra);
       if (!positions_.empty()) own.cases[index].first.result.position = positions_[index];
     }
     if (!settings_.debugger) follow_leads({pool_, plan_.tasks, own});
@@ -57,23 +59,20 @@ class TargetCheck {
   }
 
  private:
-  bool is_selected(const std::string& id) const {
-    return settings_.filters.empty() || std::ranges::any_of(settings_.filters, [&](auto& glob) {
-             return fnmatch(glob.c_str(), id.c_str(), 0) == 0;
-           });
-  }
-
-  void select_tasks() {
+  void select_tasks(Selection& selection) {
     const Shard& shard = settings_.shard;
-    std::int64_t position = 0;
+    Strings ids;
+    for (const Task& task : plan_.tasks) ids.push_back(task.subject.id());
+    const std::vector<bool> selected = selection.select(abilities_.name, ids);
+    std::size_t next = 0;
     std::erase_if(plan_.tasks, [&](const Task& task) {
-      const std::string id = task.subject.id();
-      if (!is_selected(id)) return true;
+      const std::string& id = ids[next];
+      if (!selected[next++]) return true;
       plan_hash_ += stable_hash(id + join(step_texts(*task.subject.lifecycle), ";") +
                                 describe(*task.subject.tensor));
-      ++position;
+      ++selected_;
       if (std::cmp_not_equal(stable_hash(id) % shard.count + 1, shard.index)) return true;
-      if (shard.count > 1) positions_.push_back(position);
+      if (shard.count > 1) positions_.push_back(selected_);
       return false;
     });
   }
@@ -83,6 +82,7 @@ class TargetCheck {
     summary.lacks.insert(summary.lacks.end(), plan_.lacks.begin(), plan_.lacks.end());
     summary.lifecycles = plan_.lifecycles;
     summary.plan = text("{:016x}", plan_hash_);
+    if (settings_.shard.count > 1) summary.selected = selected_;
     return summary;
   }
 
@@ -93,6 +93,7 @@ class TargetCheck {
   Abilities abilities_;
   Plan plan_;
   std::uint64_t plan_hash_ = 0;
+  std::int64_t selected_ = 0;
   /// In a shard: each task's place in the whole.
   std::vector<std::int64_t> positions_;
 };
@@ -110,12 +111,26 @@ void add_target(Evidence& whole, Evidence part) {
   add_cases(whole, std::move(part));
 }
 
+void note_unmatched(Run& run, const Selection& selection, const Settings& settings) {
+  // A pattern may be for a target that did not load.
+  const bool have_all_loaded =
+      !run.interrupted &&
+      std::ranges::all_of(run.targets, &std::string::empty, &TargetSummary::error);
+  if (settings.needs_every_filter && have_all_loaded) run.unmatched = selection.idle_patterns();
+  if (!settings.needs_every_target) return;
+  for (const Unmatched& idle : selection.idle_targets()) {
+    if (std::ranges::count(run.unmatched, idle.target, &Unmatched::target) == 0)
+      run.unmatched.push_back(idle);
+  }
+}
+
 }  // namespace
 
 Run check_targets(const std::vector<Launch>& launches, const Catalogue& catalogue,
                   const Settings& settings) {
   const auto start = std::chrono::steady_clock::now();
   Evidence evidence{empty_run(catalogue, settings)};
+  Selection selection(settings.filters);
   for (const Launch& launch : launches) {
     if (settings.is_interrupted()) break;
     Settings own = settings;
@@ -123,12 +138,13 @@ Run check_targets(const std::vector<Launch>& launches, const Catalogue& catalogu
       settings.progress(text("{}: {}", launch.spec, activity), done, total);
     };
     try {
-      add_target(evidence, TargetCheck(launch, catalogue, own).run(false));
+      add_target(evidence, TargetCheck(launch, catalogue, own, &selection).run(false));
     } catch (const CannotCheck& error) {
       evidence.frame.targets.push_back({.name = launch.spec, .error = error.what()});
     }
   }
   evidence.frame.interrupted = settings.is_interrupted();
+  note_unmatched(evidence.frame, selection, settings);
   Run run = decide(std::move(evidence));
   run.seconds = Seconds(std::chrono::steady_clock::now() - start).count();
   return run;

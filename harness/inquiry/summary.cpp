@@ -63,7 +63,8 @@ Run empty_run(const Catalogue& catalogue, const Settings& settings) {
           .catalogue_revision = catalogue.revision,
           .iterations = settings.limits.iterations,
           .filters = settings.filters,
-          .shard = settings.shard};
+          .shard = settings.shard,
+          .exhaustive = catalogue.is_exhaustive};
 }
 
 }  // namespace lifetime

@@ -1,5 +1,6 @@
 #include "harness/judge/decide.hpp"
 
+#include <array>
 #include <set>
 #include <utility>
 
@@ -102,6 +103,17 @@ void mark_unclear_ownership(std::vector<CaseResult>& cases) {
   }
 }
 
+/// A saved report has its reasons only as words, and a baseline has to know.
+void mark_inconclusive_loops(std::vector<CaseResult>& cases) {
+  constexpr std::array doubts{Why::loop_shortened,  Why::loop_at_max_memory,  Why::growth_open,
+                              Why::grows_when_idle, Why::growth_behind_blobs, Why::call_is_slow};
+  for (CaseResult& result : cases) {
+    if (std::ranges::any_of(result.unchecked,
+                            [&](const Reason& why) { return contains(doubts, why.kind); }))
+      add_once(result.facts, Fact::inconclusive);
+  }
+}
+
 }  // namespace
 
 Run decide(Evidence evidence) {
@@ -120,6 +132,7 @@ Run decide(Evidence evidence) {
   evidence.cases = std::vector<CaseEvidence>();
   apply_leads(std::move(leads), doubts, run);
   mark_unclear_ownership(run.cases);
+  mark_inconclusive_loops(run.cases);
   excuse_faults_of_one_side(run);
   run.findings = findings_of(run);
   return run;

@@ -10,8 +10,8 @@ namespace {
 struct BlobState {
   int traits = 0;
   int lent_in = no_step;
-  /// For an argument of a check.
-  std::string parameter;
+  /// A check's parameter, or an Arrow part.
+  std::string name;
   int releases = 0;
   int released_in = no_step;
   bool left_to_capsule = false;
@@ -32,8 +32,7 @@ class Model {
   explicit Model(const Case& judged)
       : case_(judged),
         lifecycle_(*judged.lifecycle),
-        opaque_(judged.importer != no_entry && judged.target->importers[judged.importer].opaque),
-        is_wrapped_(opaque_ && judged.target->importers[judged.importer].path == "ndarray") {}
+        opaque_(judged.importer != no_entry && judged.target->importers[judged.importer].opaque) {}
 
   OwnershipVerdict judge(const Observation& observation) {
     for (const Event& event : observation.events) apply(event);
@@ -122,19 +121,22 @@ class Model {
     if ((event.value & release_by::wrong_argument) != 0) {
       report(event.step, Clause::wrong_argument).stacks = {blob.release_stacks.back()};
     }
-    if (blob.releases > 1) {
-      report(event.step,
-             blob.left_to_capsule ? Clause::deleter_and_capsule : Clause::deleter_called_twice)
-          .stacks = blob.release_stacks;
-    }
+    if (blob.releases > 1) report(event.step, second_release_of(blob)).stacks = blob.release_stacks;
+  }
+
+  static Breach second_release_of(const BlobState& blob) {
+    if (!blob.has(loan::named))
+      return {blob.left_to_capsule ? Clause::deleter_and_capsule : Clause::deleter_called_twice};
+    return state(blob.left_to_capsule ? Clause::moved_without_marking : Clause::part_released_twice,
+                 blob.name);
   }
 
   void on_touch(const Event& event) {
     const BlobState& blob = blobs_[event.blob];
     const Clause clause =
         blob.releases > 0 ? Clause::touched_after_release : Clause::transient_touched;
-    report(event.step, blob.parameter.empty() ? state(clause, event.text)
-                                              : state(Clause::argument_touched, blob.parameter))
+    const Clause named = blob.has(loan::named) ? Clause::part_touched : Clause::argument_touched;
+    report(event.step, blob.name.empty() ? state(clause, event.text) : state(named, blob.name))
         .stacks = {stack_of(event, "touch")};
   }
 
@@ -151,10 +153,11 @@ class Model {
 
   void on_buffer_release(const Event& event) {
     BlobState& blob = blobs_[event.blob];
-    blob.buffer_ended_in = event.step;
     if (--blob.open_buffers < 0) {
-      report(event.step, Clause::buffer_released_twice);
+      report(event.step,
+             blob.buffer_ended_in ? Clause::buffer_released_twice : Clause::buffer_never_acquired);
     }
+    blob.buffer_ended_in = event.step;
   }
 
   void on_location(const Event& event) {
@@ -164,17 +167,25 @@ class Model {
     aliases_[event.value] = event.blob;
     if (event.blob == no_blob) {
       if (is_import && !mutated_) add_once(verdict_.facts, Fact::copied);
+      // Later it is seen through an export, which may be what made the copy.
+      if (is_import && maker->manner == Manner::no_copy && step_at(event.step) == &*maker)
+        report(event.step, Clause::import_copied_unasked);
       return;
     }
     add_once(verdict_.facts, Fact::aliased);
     const BlobState& blob = blobs_[event.blob];
-    if (blob.releases > 0) {
+    if (blob.releases > 0 && blob.has(loan::named)) {
+      report(blob.released_in,
+             holder.is_export ? Clause::export_part_freed : Clause::part_released_early,
+             holder.name, blob.name)
+          .stacks = blob.release_stacks;
+    } else if (blob.releases > 0) {
       const Clause clause = holder.is_export                ? Clause::released_under_export
                             : blob.has(loan::managed_array) ? Clause::array_moved
                                                             : Clause::released_under_tensor;
       report(blob.released_in, clause, holder.name).stacks =
           blob.has(loan::managed_array) ? std::vector<Stack>{} : blob.release_stacks;
-    } else if (blob.buffer_ended_in && blob.open_buffers == 0) {
+    } else if (blob.buffer_ended_in && blob.open_buffers == 0 && !blob.has(loan::held_by_object)) {
       report(*blob.buffer_ended_in, Clause::buffer_ended_early);
     }
     if (is_import && maker->manner == Manner::copy && !blob.has(loan::requested_copy)) {
@@ -197,7 +208,7 @@ class Model {
       int lent = 0;
       int left = 0;
       for (const auto& [number, blob] : blobs_) {
-        if (blob.lent_in != step || blob.has(loan::source_object)) continue;
+        if (blob.lent_in != step || blob.has(loan::source_object | loan::named)) continue;
         ++lent;
         left += blob.left_to_capsule ? 1 : 0;
       }
@@ -226,8 +237,10 @@ class Model {
       if (blob.has(loan::needs_no_release)) continue;
       if (!blob.has(loan::source_object)) add_once(verdict_.facts, Fact::counted);
       if (blob.releases > 0 || blob.call_failed) continue;
-      if (!blob.parameter.empty()) {
-        report(no_step, Clause::argument_referenced, blob.parameter);
+      if (!blob.name.empty()) {
+        report(no_step,
+               blob.has(loan::named) ? Clause::part_not_released : Clause::argument_referenced,
+               blob.name);
         continue;
       }
       if (blob.has(loan::pin)) {
@@ -235,7 +248,8 @@ class Model {
         continue;
       }
       const bool is_object =
-          blob.has(loan::source_object) || (blob.is_buffer && (!blob.open_buffers || is_wrapped_));
+          blob.has(loan::source_object) ||
+          ((blob.is_buffer || blob.has(loan::held_by_object)) && blob.open_buffers <= 0);
       report(no_step, is_object        ? (opaque_ ? Clause::argument_kept : Clause::source_alive)
                       : blob.is_buffer ? Clause::buffer_not_ended
                       : blob.has(loan::managed_array) ? Clause::array_pinned
@@ -246,8 +260,6 @@ class Model {
   const Case& case_;
   const Lifecycle& lifecycle_;
   bool opaque_;
-  /// The function got an array of the harness's, which is what holds the buffer.
-  bool is_wrapped_;
   std::map<int, BlobState> blobs_;
   /// The blob that each holder was last seen in.
   std::map<std::int64_t, int> aliases_;

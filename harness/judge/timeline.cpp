@@ -87,8 +87,8 @@ class Narrator {
         break;
       case step_skipped: on_skip(step); break;
       case lent:
-        if ((event.value & loan::source_object) != 0) break;
-        if (!event.text.empty()) {
+        if ((event.value & (loan::source_object | loan::part)) != 0) break;
+        if (!event.text.empty() && (event.value & loan::named) == 0) {
           parameters_[event.blob] = event.text;
           break;
         }

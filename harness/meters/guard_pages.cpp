@@ -30,6 +30,7 @@ Blob* newest_blob_that(Predicate matches) {
 }
 
 std::string_view part_at(const Blob& blob, const void* address) {
+  if ((blob.traits & loan::named) != 0) return blob.parameter;
   if (address >= blob.storage.data()) return "data";
   if (address >= blob.strides) return "strides";
   return address >= blob.shape ? "shape" : "struct";
@@ -86,7 +87,8 @@ Blob* guarded_blob_at(const void* address) noexcept {
 
 Blob* newest_unreleased_blob() noexcept {
   return newest_blob_that([](const Blob& blob) {
-    return blob.lender && blob.releases == 0 && (blob.traits & loan::source_object) == 0;
+    return blob.lender && blob.releases == 0 &&
+           (blob.traits & (loan::source_object | loan::part)) == 0;
   });
 }
 

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "harness/meters/failing_allocation.hpp"
 #include "harness/meters/heap_counter.hpp"
 
 namespace lifetime {
@@ -43,6 +44,7 @@ constexpr HeapObserver tracking_observer{
       StackSource* source = recording_source;
       if (is_untracked || !source) return;
       const Untracked own_work;
+      const AllocationScope ours(false);
       // Unwinding takes the loader's lock, whose holder may be waiting for the table.
       Frames frames = source->capture();
       AllocationTable& table = allocation_table();

@@ -3,7 +3,9 @@
 #include <array>
 #include <cstdlib>
 #include <cstring>
+#include <mutex>
 #include <new>
+#include <set>
 
 #include "harness/meters/guard_pages.hpp"
 #include "harness/meters/pattern.hpp"
@@ -33,6 +35,14 @@ void record_stray_release() noexcept {
 std::byte* aligned_start(const Blob& blob) {
   const auto address = reinterpret_cast<std::uintptr_t>(blob.storage.data());
   return blob.storage.data() + (round_up(address, data_alignment) - address);
+}
+
+/// A blob's name is needed for as long as the process lives.
+const char* kept_for_good(std::string_view name) {
+  static std::mutex lock;
+  static auto* const names = new std::set<std::string>;
+  const std::scoped_lock guard(lock);
+  return names->emplace(name).first->c_str();
 }
 
 void retire(Blob& blob) {
@@ -117,7 +127,29 @@ Blob& Lender::lend(const Loan& loan) {
     blob.data = start + data_offset_;
   }
   if ((blob.traits & loan::needs_no_release) == 0) ++outstanding_;
-  note(blob, EventKind::lent, blob.traits);
+  announce(blob, loan.name);
+  return blob;
+}
+
+void Lender::announce(Blob& blob, std::string_view name) const {
+  if (!is_guarded()) return;
+  if (!name.empty()) {
+    blob.traits |= loan::named;
+    blob.parameter = kept_for_good(name);
+  }
+  record(job_, {.kind = EventKind::lent, .blob = blob.number, .value = blob.traits, .text = name});
+}
+
+Blob& Lender::lend_part(std::string_view name, std::string_view contents) {
+  const std::size_t size = round_up(contents.size() + 1, data_alignment);
+  Blob& blob = is_guarded() ? new_guarded_blob(0, 0, size) : allocate_on_heap(0, size);
+  blob.lender = this;
+  blob.traits = loan::part | loan::needs_no_release;
+  blob.data = aligned_start(blob);
+  std::memset(blob.data, 0, size);
+  std::ranges::copy(std::as_bytes(std::span(contents)), blob.data);
+  if (is_guarded()) blob.number = lent_++;
+  announce(blob, name);
   return blob;
 }
 

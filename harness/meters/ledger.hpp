@@ -36,7 +36,7 @@ struct Blob {
   std::span<std::byte> pages;
   /// What holds the data.
   std::span<std::byte> storage;
-  /// For a guarded argument of a check.
+  /// In a guarded blob: the check's parameter, or the name of an Arrow part.
   const char* parameter = "";
 };
 
@@ -52,6 +52,8 @@ struct Loan {
   /// `loan` flags, beside those that follow from the tensor.
   int traits = 0;
   bool with_data = true;
+  /// For an Arrow struct or one of its parts.
+  std::string_view name;
 };
 
 /// Lends one case's blobs. It must outlive them, however late they come back.
@@ -66,6 +68,9 @@ class Lender {
   /// The same for a blob that holds a copy of these bytes, whatever the tensor says. A guarded one
   /// ends near a page that cannot be touched, so that a call that overruns it is never looped.
   Blob& lend_argument(const char* parameter, std::span<const std::byte> contents);
+
+  /// The same for a buffer or a string of an Arrow struct, whose release must release it.
+  Blob& lend_part(std::string_view name, std::string_view contents);
 
   const Tensor& tensor() const { return tensor_; }
   int job() const { return job_; }
@@ -90,6 +95,7 @@ class Lender {
   Blob& allocate_guarded(const Loan& loan);
   Blob& allocate_on_heap(std::size_t descriptor_size, std::size_t storage_size) const;
   void fill(std::byte* start) const;
+  void announce(Blob& blob, std::string_view name) const;
 
   int job_;
   Tensor tensor_;

@@ -46,4 +46,22 @@ bool PageReader::peek(const std::byte* from, std::byte* to, std::size_t size) no
   return start_ != nullptr;
 }
 
+std::optional<std::string> PageReader::bytes(const void* from, std::size_t size) {
+  std::string copy(size, '\0');
+  const bool is_read = size == 0 || peek(static_cast<const std::byte*>(from),
+                                         reinterpret_cast<std::byte*>(copy.data()), size);
+  return is_read ? std::optional(copy) : std::nullopt;
+}
+
+std::optional<std::string> PageReader::letters(const char* from, std::size_t most) {
+  std::string copy;
+  while (copy.size() < most) {
+    const std::optional<std::string> letter = bytes(from + copy.size(), 1);
+    if (!letter) return std::nullopt;
+    if (letter->front() == '\0') break;
+    copy += *letter;
+  }
+  return copy;
+}
+
 }  // namespace lifetime

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <optional>
+#include <string>
 
 // The harness reads memory that a target may have freed or unmapped. Going through the kernel
 // turns that into a failed call instead of a crash or a recorded touch.
@@ -21,6 +22,10 @@ std::optional<Value> peek(const Value* from) noexcept {
 class PageReader {
  public:
   bool peek(const std::byte* from, std::byte* to, std::size_t size) noexcept;
+  /// Empty if they cannot be read.
+  std::optional<std::string> bytes(const void* from, std::size_t size);
+  /// Up to its zero, or `most` letters.
+  std::optional<std::string> letters(const char* from, std::size_t most);
 
  private:
   const std::byte* start_ = nullptr;

@@ -77,6 +77,8 @@ struct Abilities {
   std::vector<Reason> lacks;
   /// What the meters cannot see in it.
   std::vector<Reason> blind_spots;
+  /// Its libraries and modules, and the folders of its packages.
+  Strings files;
   /// It was not promised to bear several threads, and the user has not asked for them.
   bool threads_withheld = false;
 };

@@ -42,6 +42,8 @@ struct Catalogue {
   int revision = 0;
   std::vector<Tensor> tensors;
   std::vector<Lifecycle> lifecycles;
+  /// Cross them in full.
+  bool is_exhaustive = false;
 };
 
 }  // namespace lifetime

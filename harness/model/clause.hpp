@@ -14,20 +14,26 @@ enum class Clause : std::uint8_t {
   buffer_not_ended,
   array_pinned,
   pin_not_freed,
-  loop_kept_blobs,  // how many
+  loop_kept_blobs,    // how many
+  part_not_released,  // the part
   deleter_called_twice,
   deleter_and_capsule,
   buffer_released_twice,
   handle_freed_twice,
   loop_released_twice,
+  part_released_twice,    // the part
+  moved_without_marking,  // the part
+  buffer_never_acquired,
   released_under_tensor,  // the holder
   array_moved,            // the holder
   freed_under_tensor,     // the holder
   argument_released,      // the array, the parameter
   buffer_ended_early,
+  part_released_early,    // the holder, the part
   touched_after_release,  // the part
   argument_touched,       // the parameter
   transient_touched,
+  part_touched,  // the part
   wrong_argument,
   released_under_export,   // the holder
   export_part_freed,       // the holder, the part
@@ -38,6 +44,8 @@ enum class Clause : std::uint8_t {
   export_data_changed,     // the holder
   export_data_unreadable,  // the holder
   export_data_reused,      // the holder
+  export_part_changed,     // the holder, the part
+  export_part_unreadable,  // the holder, the part
   result_freed_in_call,    // the array
   result_freed_by_call,    // the array
   result_freed,            // the array
@@ -75,6 +83,18 @@ enum class Clause : std::uint8_t {
   child_released_in_place,
   release_not_marked,
   failure_without_exception,
+  not_a_stream_capsule,
+  callback_is_null,  // its name
+  part_missing,      // the part
+  size_negative,     // the part, the field
+  children_differ,   // the part, its children, its schema's
+  nested_without_end,
+  import_copied_unasked,
+  export_copied_unasked,
+  copy_not_flagged,
+  flagged_copy_aliases,
+  device_ignored,
+  strides_left_out,
   shape_differs,      // the holder, its shape, the lent one
   values_differ,      // the holder
   values_unreadable,  // the holder

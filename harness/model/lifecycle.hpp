@@ -44,6 +44,8 @@ struct Holder {
   int reimports = 0;
   /// As in the step that brought its tensor into the case.
   std::string tensor;
+  /// What was lent for it does not read as that tensor.
+  bool has_other_values = false;
 };
 
 enum class Audience : std::uint8_t { libraries, pairs, checks };
@@ -61,6 +63,8 @@ struct Lifecycle {
   int since = 0;
   /// For a built-in one: the kind of target that runs it.
   Audience audience = Audience::libraries;
+  /// The plan adds tensors to its group until it has met every trait.
+  bool is_covered = false;
 };
 
 Role role_of(const Lifecycle& lifecycle);

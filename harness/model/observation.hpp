@@ -18,7 +18,7 @@ enum class EventKind : std::uint8_t {
   step_refused,
   /// The step was not run, because its holder was never made.
   step_skipped,
-  /// `value` holds `loan` flags. For a check's argument, `text` names the parameter.
+  /// `value` holds `loan` flags. `text` names a check's parameter, or an Arrow part.
   lent,
   /// `value` holds `release_by` flags.
   released,
@@ -101,6 +101,13 @@ inline constexpr int transient = 16;
 inline constexpr int managed_array = 32;
 /// With `source_object`: a GCHandle by which the target pins a lent array, or its copy of one.
 inline constexpr int pin = 64;
+/// An Arrow struct or one of its parts. The event that lends it has its name.
+inline constexpr int named = 128;
+/// With `named`: a buffer or a string, which goes when its struct is released.
+inline constexpr int part = 256;
+/// It lives as long as an object does, whatever exports of that have ended.
+inline constexpr int held_by_object = 512;
+inline constexpr int padded = 1024;
 }  // namespace loan
 
 namespace release_by {

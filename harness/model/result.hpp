@@ -114,6 +114,10 @@ enum class Fact : std::uint8_t {
   screened,
   /// The check raised on its own examples.
   example_raised,
+  /// Only an exhaustive run has the case.
+  extra,
+  /// Its loop was cut short or disturbed, and may have missed a rare loss.
+  inconclusive,
 };
 const Strings& names_of(Fact);
 

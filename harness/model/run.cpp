@@ -13,15 +13,15 @@ const Strings& names_of(Status) {
 }
 
 const Strings& names_of(Fact) {
-  static const Strings names{"accepted",        "refused",     "counted", "aliased",
-                             "copied",          "read",        "late",    "released-on-failure",
-                             "kept-on-failure", "like-a-hang", "aborted", "screened",
-                             "example-raised"};
+  static const Strings names{"accepted",        "refused",     "counted",     "aliased",
+                             "copied",          "read",        "late",        "released-on-failure",
+                             "kept-on-failure", "like-a-hang", "aborted",     "screened",
+                             "example-raised",  "extra",       "inconclusive"};
   return names;
 }
 
 const Strings& names_of(ComplaintKind) {
-  static const Strings names{"spread", "grown", "lost-coverage", "stale"};
+  static const Strings names{"spread", "grown", "lost-coverage", "stale", "moved"};
   return names;
 }
 

@@ -98,6 +98,8 @@ struct TargetSummary {
   bool replaced_tensors = false;
   /// A hash of the selected cases of all shards.
   std::string plan;
+  /// In a shard: how many those are.
+  std::int64_t selected = 0;
   std::optional<Tool> under;
 };
 
@@ -113,7 +115,7 @@ struct Scenario {
   std::string file;
 };
 
-enum class ComplaintKind : std::uint8_t { spread, grown, lost_coverage, stale };
+enum class ComplaintKind : std::uint8_t { spread, grown, lost_coverage, stale, moved };
 const Strings& names_of(ComplaintKind);
 
 /// A difference from the baseline, other than a new finding.
@@ -126,6 +128,15 @@ struct Complaint {
   std::string detail;
   /// The first few of the cases that show it.
   Strings cases;
+};
+
+/// A pattern of --filter that selects no case, or a named target of which none is selected.
+struct Unmatched {
+  /// Empty for a target.
+  std::string pattern;
+  std::string target;
+  /// The id that is most like the pattern.
+  std::string nearest;
 };
 
 struct Shard {
@@ -167,6 +178,10 @@ struct Run {
   std::int64_t iterations = 0;
   Strings filters;
   Shard shard;
+  bool exhaustive = false;
+  /// The targets are all those of a config, and not some that were named.
+  bool all_targets = false;
+  std::vector<Unmatched> unmatched;
   /// Warnings fail the run too.
   bool strict = false;
   bool interrupted = false;

@@ -102,10 +102,12 @@ class Parser {
     require(!live_.contains(name), text("'{}' is still alive; use another name", name));
     live_[name] = holder_count();
     const Holder parent = step.subject == no_holder ? Holder{} : lifecycle_.holders[step.subject];
+    const MannerInfo* how = find_manner(step.verb, step.manner);
     lifecycle_.holders.push_back({name, step.verb == Verb::export_tensor,
                                   step.verb == Verb::import_blob || parent.is_lent,
                                   parent.reimports + (step.verb == Verb::reimport ? 1 : 0),
-                                  step.subject == no_holder ? step.tensor : parent.tensor});
+                                  step.subject == no_holder ? step.tensor : parent.tensor,
+                                  parent.has_other_values || (how && how->has_other_values)});
     return live_[name];
   }
 

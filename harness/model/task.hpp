@@ -14,6 +14,8 @@ struct Task {
   bool carrier_only = false;
   std::int64_t timed_turns = 0;
   Drill drill = Drill::none;
+  /// Only an exhaustive plan has it.
+  bool is_extra = false;
 };
 
 }  // namespace lifetime

@@ -45,6 +45,8 @@ std::string counted(std::int64_t number, std::string_view noun);
 /// 1153434 as "1.1 MiB".
 std::string byte_size(double bytes);
 
+std::size_t edit_distance(std::string_view one, std::string_view other);
+
 /// "did you mean 'x'?" if a known word is close to the given one, else a list of the known words.
 std::string suggestion(std::string_view given, const Strings& known);
 

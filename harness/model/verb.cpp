@@ -3,6 +3,14 @@
 namespace lifetime {
 namespace {
 
+MannerInfo special(Manner manner, const char* tag) {
+  return {.manner = manner, .tag = tag, .is_special = true};
+}
+
+MannerInfo with_other_values(Manner manner, const char* tag) {
+  return {.manner = manner, .tag = tag, .is_special = true, .has_other_values = true};
+}
+
 const std::vector<VerbInfo>& verbs() {
   using enum Manner;
   static const std::vector<VerbInfo> rows{
@@ -14,7 +22,30 @@ const std::vector<VerbInfo>& verbs() {
        .without = Why::lacks_import,
        .manners = {{copy, "an import with copy=True"},
                    {twice, "a capsule offered twice"},
-                   {old_producer, "a producer that takes no keywords"}}},
+                   {old_producer, "a producer that takes no keywords"},
+                   special(no_copy, "an import with copy=False"),
+                   special(marked_copy, "the flag IS_COPIED"),
+                   special(padded, "the flag IS_SUBBYTE_TYPE_PADDED"),
+                   special(byte_swapped, "a byte-swapped array"),
+                   special(as_view, "a view of another array"),
+                   with_other_values(as_text, "an array of byte strings"),
+                   with_other_values(as_records, "an array of records"),
+                   with_other_values(as_dates, "an array of dates"),
+                   special(all_protocols, "a source with several protocols"),
+                   special(dlpack_refuses, "a source that refuses DLPack"),
+                   special(buffer_refuses, "a source that refuses a buffer"),
+                   special(interface_refuses, "a source that refuses __array_interface__"),
+                   with_other_values(with_nulls, "an array with nulls"),
+                   with_other_values(strings, "an array of strings"),
+                   with_other_values(string_views, "an array of string views"),
+                   with_other_values(dictionary, "a dictionary array"),
+                   with_other_values(nested, "a nested array"),
+                   with_other_values(sliced, "a slice of a nested array"),
+                   with_other_values(no_batches, "a stream without batches"),
+                   with_other_values(many_batches, "a stream of several batches"),
+                   with_other_values(schema_fails, "a stream that fails at its schema"),
+                   with_other_values(first_fails, "a stream that fails at its first batch"),
+                   with_other_values(later_fails, "a stream that fails at a later batch")}},
       {.verb = Verb::make,
        .name = "make",
        .holder_letter = 't',
@@ -41,7 +72,13 @@ const std::vector<VerbInfo>& verbs() {
                    {bad_stream, "an export on a bad stream"},
                    {old_version, "max_version below 1"},
                    {future_version, "max_version from the future"},
-                   {with_exception, "a used capsule destroyed with an exception pending"}}},
+                   {with_exception, "a used capsule destroyed with an exception pending"},
+                   special(no_copy, "an export with copy=False"),
+                   special(same_device, "an export to its own device"),
+                   special(children_moved, "children that are moved out"),
+                   special(partly_read, "a stream that is read in part"),
+                   special(unread, "a stream that is never read"),
+                   special(read_late, "a stream that is read late")}},
       {.verb = Verb::read,
        .name = "read",
        .takes_holder = true,
@@ -120,10 +157,18 @@ const Strings& names_of(Verb) {
 }
 
 const Strings& names_of(Manner) {
-  static const Strings names{"plain",          "copy",           "twice",      "old-producer",
-                             "unconsumed",     "other-device",   "bad-stream", "old-version",
-                             "future-version", "with-exception", "on-thread",  "in-cycle",
-                             "on-threads",     "unclosed",       "to-scope"};
+  static const Strings names{
+      "plain",          "copy",           "twice",          "old-producer",
+      "unconsumed",     "other-device",   "bad-stream",     "old-version",
+      "future-version", "with-exception", "on-thread",      "in-cycle",
+      "on-threads",     "unclosed",       "to-scope",       "no-copy",
+      "marked-copy",    "padded",         "same-device",    "byte-swapped",
+      "as-view",        "as-text",        "as-records",     "as-dates",
+      "all-protocols",  "dlpack-refuses", "buffer-refuses", "interface-refuses",
+      "with-nulls",     "strings",        "string-views",   "dictionary",
+      "nested",         "sliced",         "no-batches",     "many-batches",
+      "schema-fails",   "first-fails",    "later-fails",    "children-moved",
+      "partly-read",    "unread",         "read-late"};
   return names;
 }
 

@@ -43,6 +43,34 @@ enum class Manner : std::uint8_t {
   on_threads,
   unclosed,
   to_scope,
+  no_copy,
+  marked_copy,
+  padded,
+  same_device,
+  byte_swapped,
+  as_view,
+  as_text,
+  as_records,
+  as_dates,
+  all_protocols,
+  dlpack_refuses,
+  buffer_refuses,
+  interface_refuses,
+  with_nulls,
+  strings,
+  string_views,
+  dictionary,
+  nested,
+  sliced,
+  no_batches,
+  many_batches,
+  schema_fails,
+  first_fails,
+  later_fails,
+  children_moved,
+  partly_read,
+  unread,
+  read_late,
 };
 const Strings& names_of(Manner);
 
@@ -55,6 +83,10 @@ struct MannerInfo {
   std::string tag;
   /// A loop would see nothing but the cost of doing it so.
   bool is_never_looped = false;
+  /// It belongs to a few paths, so a target that has none of them lacks nothing.
+  bool is_special = false;
+  /// What it lends does not read as the case's tensor.
+  bool has_other_values = false;
 };
 
 /// What a step of this verb needs of the target.

@@ -3,6 +3,8 @@
 #include <array>
 #include <map>
 
+#include "harness/plan/covering.hpp"
+
 namespace lifetime {
 namespace {
 
@@ -77,11 +79,22 @@ bool suits_a_function(const Lifecycle& lifecycle) {
   });
 }
 
+bool has_its_paths(const Lifecycle& lifecycle, const Abilities& target) {
+  return std::ranges::all_of(lifecycle.steps, [&](const Step& step) {
+    const MannerInfo* how = find_manner(step.verb, step.manner);
+    return !how || !how->is_special ||
+           std::ranges::any_of(
+               step.verb == Verb::import_blob ? target.importers : target.exporters,
+               [&](const Entry& entry) { return contains(entry.manners, step.manner); });
+  });
+}
+
 /// Whether the lifecycle is meant for such a target at all. If not, the target does not lack it.
 bool is_meant_for(const Lifecycle& lifecycle, const Abilities& target) {
   if (is_pair(target.name)) return has_verb(lifecycle, Verb::reimport);
   if (lifecycle.since == 0) return true;
   if (has_checks(target)) return lifecycle.audience == Audience::checks;
+  if (!has_its_paths(lifecycle, target)) return false;
   // In some hosts, letting go of a tensor is all the closing that there is.
   const bool is_about_closing =
       has_manner(lifecycle, Manner::unclosed) || has_verb(lifecycle, Verb::scope);
@@ -199,10 +212,27 @@ class Planner {
       }
       return;
     }
+    std::vector<const Tensor*> chosen;
+    std::vector<const Tensor*> candidates;
+    std::vector<const Tensor*> others;
     for (const Tensor& tensor : catalogue_.tensors) {
-      const bool selected = (lifecycle.tensors == "all" && !tensor.stands_for_arguments) ||
-                            contains(tensor.groups, lifecycle.tensors);
-      if (selected && carries(pattern, tensor)) add(tensor);
+      if (!carries(pattern, tensor)) continue;
+      const bool is_crowded = contains(tensor.groups, crowded_group);
+      const bool is_spare = is_crowded || contains(tensor.groups, covering_group);
+      if (contains(tensor.groups, lifecycle.tensors) ||
+          (lifecycle.tensors == "all" && !tensor.stands_for_arguments && !is_spare)) {
+        chosen.push_back(&tensor);
+      } else if (lifecycle.is_covered && is_spare) {
+        if (!is_crowded || has_verb(lifecycle, Verb::exit)) candidates.push_back(&tensor);
+      } else if (lifecycle.is_covered && catalogue_.is_exhaustive && !tensor.stands_for_arguments) {
+        others.push_back(&tensor);
+      }
+    }
+    for (const Tensor* tensor : chosen) add(*tensor);
+    for (const Tensor* tensor : cover_traits(chosen, candidates)) add(*tensor);
+    for (const Tensor* tensor : others) {
+      add(*tensor);
+      plan_.tasks.back().is_extra = true;
     }
   }
 

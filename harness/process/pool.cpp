@@ -65,6 +65,7 @@ std::optional<Abilities> Pool::load() {
       check_names(abilities);
       abilities.threads_withheld = !launch_.threads.value_or(!has_checks(abilities)) &&
                                    std::erase(abilities.manners, Manner::on_threads) > 0;
+      settings_.on_load(std::exchange(abilities.files, {}));
       forks_ = slot.worker.greeting().forks;
       blind_spots_ = abilities.blind_spots;
       return abilities;

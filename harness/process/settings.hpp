@@ -52,6 +52,9 @@ struct Settings {
   Limits limits;
   /// Globs over case ids; a case is selected if any matches, or if there is none.
   Strings filters;
+  /// Whether each glob has to select a case, and each target to have one.
+  bool needs_every_filter = false;
+  bool needs_every_target = false;
   Shard shard;
   /// Runs the one worker under gdb, on the terminal, with no time limit.
   bool debugger = false;
@@ -60,6 +63,9 @@ struct Settings {
   /// Told what is being done for a target, and how far that is; `total` is 0 where unknown.
   std::function<void(std::string_view activity, std::size_t done, std::size_t total)> progress =
       [](auto...) {};
+
+  /// Told the files that a target has loaded, before any of its cases is run. It may throw.
+  std::function<void(const Strings& files)> on_load = [](const Strings&) {};
 
   /// Names addresses in libraries; see symbols.hpp.
   Locator locate;

@@ -16,7 +16,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reason, kind, fields)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, name, verb, hazard)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Abilities, name, version, host, host_version, importers,
                                    exporters, calls, verbs, manners, makes_own_choice, lacks,
-                                   blind_spots)
+                                   blind_spots, files)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Greeting, error, abilities, forks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, importer, exporter, lifecycle, tensor, loop, carrier_only,
                                    timed_turns, drill)

@@ -1,5 +1,8 @@
+#include <ranges>
+
 #include "harness/judge/growth.hpp"
-#include "reports/baseline/target_view.hpp"
+#include "harness/model/abilities.hpp"
+#include "reports/baseline/losses.hpp"
 #include "reports/phrases.hpp"
 #include "reports/wording.hpp"
 
@@ -15,6 +18,10 @@ class Gate {
       : baseline_(baseline), run_(run), view_(run, target) {
     for (const RecordedCoverage& record : baseline.coverage) {
       if (!record_ && view_.applies(record)) record_ = &record;
+    }
+    // A new release is held to what the last one could do, until it has a record of its own.
+    for (const RecordedCoverage& record : baseline.coverage | std::views::reverse) {
+      if (!record_ && record.target == target.name) record_ = &record;
     }
   }
 
@@ -60,7 +67,8 @@ class Gate {
     finding.link = entry->notes.link;
     const std::size_t before = run_.complaints.size();
     check_spread(*entry, finding);
-    check_growth(*entry, finding);
+    entry->losses.empty() ? check_growth(*entry, finding) : check_losses(*entry, finding);
+    if (run_.complaints.size() == before) check_place(*entry, finding);
     finding.known = run_.complaints.size() == before;
   }
 
@@ -86,14 +94,39 @@ class Gate {
              newly_failing);
   }
 
+  void check_losses(const AcceptedFinding& entry, const Finding& finding) {
+    // Another allocator has other sizes, and a cache's rate depends on how full it was.
+    if (view_.target.under || finding.key.severity != entry.key.severity) return;
+    Cases known = view_.failing_cases(finding);
+    std::erase_if(known, [&](const CaseResult* result) {
+      return record_ && !view_.existed(*record_, *result);
+    });
+    if (const auto larger = find_enlargement(entry, known)) {
+      complain(ComplaintKind::grown, finding.key.severity, subject_of(finding.key), larger->words,
+               {larger->result});
+    }
+  }
+
+  void check_place(const AcceptedFinding& entry, const Finding& finding) {
+    const std::string now = allocator_of(finding);
+    // In another case, the same function may rightly lose another block.
+    const bool is_comparable =
+        view_.is_whole() || finding.example == text("{}/{}", finding.key.target, entry.measured_in);
+    if (!is_comparable || view_.target.under || now.empty() || entry.allocated_in.empty() ||
+        now == entry.allocated_in)
+      return;
+    complain(ComplaintKind::moved, finding.key.severity, subject_of(finding.key),
+             text("what it loses comes from {}, and came from {}", now, entry.allocated_in));
+  }
+
+  /// For an entry of schema 1, which has the size of one case.
   void check_growth(const AcceptedFinding& entry, const Finding& finding) {
     const CaseResult* result =
         view_.find_case(text("{}/{}", finding.key.target, entry.measured_in));
     const auto cost = result && result->loop ? cost_of(*result->loop) : std::nullopt;
-    if (!cost || entry.bytes_per_exchange <= 0) return;
-    // Twice the bytes asked for are less than twice the block: malloc pads each by up to eight.
-    const double padding = std::min(8 * cost->blocks_per_exchange, entry.bytes_per_exchange / 4);
-    if (cost->bytes_per_exchange < 0.99 * (2 * entry.bytes_per_exchange - padding)) return;
+    if (!cost ||
+        !has_doubled(entry.bytes_per_exchange, cost->bytes_per_exchange, cost->blocks_per_exchange))
+      return;
     complain(ComplaintKind::grown, finding.key.severity, subject_of(finding.key),
              text("it has grown from {} to {} per exchange", byte_size(entry.bytes_per_exchange),
                   byte_size(cost->bytes_per_exchange)),
@@ -112,6 +145,13 @@ class Gate {
       if (meter && !meter->on)
         lose(text("the {} meter", name), "it has gone off: " + words_of(meter->reason));
     }
+    if (record.iterations > 0 && std::ssize(target.blind_spots) > record.blind_spots)
+      lose("the meters", "they no longer see " + join(lines_of(target.blind_spots), "; "));
+    if (run_.iterations < record.iterations) {
+      lose("loops", text("they have {}, and had {}", counted(run_.iterations, "iteration"),
+                         grouped(record.iterations)));
+    }
+    if (record.exhaustive && !run_.exhaustive) lose("the plan", "it is no longer --exhaustive");
     for (const bool imports : {true, false}) {
       Strings gone = imports ? record.imports : record.exports;
       for (const PathSummary& path : target.paths) {
@@ -129,7 +169,7 @@ class Gate {
         gone.push_back(lifecycle.name);
     }
     for (const std::string& name : record.added) {
-      if (view_.has_lost_call(name)) gone.push_back(name);
+      if (view_.has_lost(name)) gone.push_back(name);
     }
     if (!gone.empty()) lose("lifecycles", "it can no longer run " + join(gone, ", "));
   }
@@ -155,7 +195,38 @@ class Gate {
   const RecordedCoverage* record_ = nullptr;
 };
 
+/// Several jobs may share a baseline, so a target that is not run is no loss by itself.
+void check_targets_of(const Baseline& baseline, Run& run) {
+  const Strings described = targets_of(baseline);
+  Strings unknown;
+  for (const TargetSummary& target : run.targets) {
+    if (!target.error.empty()) return;
+    if (!contains(described, target.name) && !is_pair(target.name)) unknown.push_back(target.name);
+  }
+  for (const std::string& name : described) {
+    if (find_named(run.targets, name) || run.interrupted) continue;
+    if (!unknown.empty()) {
+      run.complaints.push_back(
+          {ComplaintKind::lost_coverage, Severity::error, name, "the target",
+           text("it was not run, and the baseline says nothing of {}, which was",
+                join(unknown, ", "))});
+    } else if (run.all_targets &&
+               std::ranges::count(baseline.coverage, name, &RecordedCoverage::target) > 0) {
+      run.complaints.push_back({ComplaintKind::lost_coverage, Severity::warning, name, "the target",
+                                "the config no longer has it"});
+    }
+  }
+}
+
 }  // namespace
+
+Strings targets_of(const Baseline& baseline) {
+  Strings names;
+  for (const RecordedCoverage& record : baseline.coverage) add_once(names, record.target);
+  for (const AcceptedFinding& entry : baseline.findings) add_once(names, entry.key.target);
+  std::erase(names, suite_target);
+  return names;
+}
 
 void apply_baseline(const Baseline& baseline, Run& run) {
   run.complaints.clear();
@@ -166,6 +237,7 @@ void apply_baseline(const Baseline& baseline, Run& run) {
   for (const TargetSummary& target : run.targets) {
     if (target.error.empty() && !target.paths.empty()) Gate(baseline, run, target).judge();
   }
+  check_targets_of(baseline, run);
 }
 
 }  // namespace lifetime

@@ -4,6 +4,9 @@
 
 namespace lifetime {
 
+/// What `pytest --lifetimes` has its entries under.
+inline constexpr const char* suite_target = "pytest";
+
 /// What people wrote about an entry. Updates keep it.
 struct Notes {
   Strings comments;
@@ -11,6 +14,14 @@ struct Notes {
   std::string link;
   /// The target's versions that the entry applies to.
   std::string versions;
+};
+
+/// What each exchange loses in some cases, at most.
+struct RecordedLoss {
+  /// In bytes; for a missed release, in blobs.
+  double amount = 0;
+  double blocks = 0;
+  CasePatterns cases;
 };
 
 struct AcceptedFinding {
@@ -24,6 +35,11 @@ struct AcceptedFinding {
   /// For heap growth: one case, and what it lost.
   std::string measured_in;
   double bytes_per_exchange = 0;
+  std::vector<RecordedLoss> losses;
+  /// The functions that allocate what is lost.
+  std::string allocated_in;
+  /// The --iterations that it takes to see it; 0 in an entry of schema 1.
+  std::int64_t iterations = 0;
 };
 
 /// Which cases a target had, and which of them it accepted.
@@ -37,6 +53,10 @@ struct RecordedCoverage {
   Strings imports;
   Strings exports;
   Strings meters;
+  /// Schema 1 has none of these three.
+  std::int64_t iterations = 0;
+  std::int64_t blind_spots = 0;
+  bool exhaustive = false;
   /// If not empty, no other cases were run.
   CasePatterns only;
   CasePatterns refused;
@@ -49,6 +69,9 @@ struct Baseline {
   std::vector<AcceptedFinding> findings;
   std::vector<RecordedCoverage> coverage;
 };
+
+/// The names of the targets that `run` has written into it.
+Strings targets_of(const Baseline& baseline);
 
 /// Marks the run's known findings, and sets its complaints.
 void apply_baseline(const Baseline& baseline, Run& run);

@@ -7,7 +7,7 @@
 
 namespace lifetime {
 
-inline constexpr int baseline_schema = 1;
+inline constexpr int baseline_schema = 2;
 
 /// Throws InputError, with the file and the line.
 Baseline read_baseline(const std::filesystem::path& file);

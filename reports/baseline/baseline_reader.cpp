@@ -32,9 +32,20 @@ Notes read_notes(const TomlTable& table, Comments& comments) {
   return notes;
 }
 
+std::vector<RecordedLoss> read_losses(const TomlTable& entry) {
+  std::vector<RecordedLoss> losses;
+  for (const TomlTable& table : entry.tables("losses")) {
+    table.allow_only({"amount", "blocks", "cases"});
+    losses.push_back({table.required("amount", table.number("amount")),
+                      table.number("blocks").value_or(0), read_patterns(table, "cases")});
+  }
+  return losses;
+}
+
 AcceptedFinding read_finding(const TomlTable& table, Comments& comments) {
   table.allow_only({"target", "rule", "severity", "role", "function", "reason", "link", "versions",
-                    "trigger", "cases", "case_count", "measured_in", "bytes_per_exchange"});
+                    "trigger", "cases", "case_count", "measured_in", "bytes_per_exchange", "losses",
+                    "allocated_in", "iterations"});
   return {.key = {table.required("target", table.string("target")), read_name<Rule>(table, "rule"),
                   read_name<Severity>(table, "severity"), read_name<Role>(table, "role"),
                   table.required("function", table.string("function"))},
@@ -43,12 +54,16 @@ AcceptedFinding read_finding(const TomlTable& table, Comments& comments) {
           .cases = read_patterns(table, "cases"),
           .case_count = table.integer("case_count", 0, INT32_MAX).value_or(0),
           .measured_in = table.string("measured_in").value_or(""),
-          .bytes_per_exchange = table.number("bytes_per_exchange").value_or(0)};
+          .bytes_per_exchange = table.number("bytes_per_exchange").value_or(0),
+          .losses = read_losses(table),
+          .allocated_in = table.string("allocated_in").value_or(""),
+          .iterations = table.integer("iterations", 0, INT32_MAX).value_or(0)};
 }
 
 RecordedCoverage read_coverage(const TomlTable& table, Comments& comments) {
   table.allow_only({"target", "reason", "link", "versions", "revision", "lacks", "added", "imports",
-                    "exports", "meters", "only", "refused"});
+                    "exports", "meters", "only", "refused", "iterations", "blind_spots",
+                    "exhaustive"});
   return {.target = table.required("target", table.string("target")),
           .notes = read_notes(table, comments),
           .revision =
@@ -58,6 +73,9 @@ RecordedCoverage read_coverage(const TomlTable& table, Comments& comments) {
           .imports = read_list(table, "imports"),
           .exports = read_list(table, "exports"),
           .meters = read_list(table, "meters"),
+          .iterations = table.integer("iterations", 0, INT32_MAX).value_or(0),
+          .blind_spots = table.integer("blind_spots", 0, INT32_MAX).value_or(0),
+          .exhaustive = table.boolean("exhaustive").value_or(false),
           .only = read_patterns(table, "only"),
           .refused = read_patterns(table, "refused")};
 }

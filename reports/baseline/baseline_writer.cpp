@@ -30,6 +30,23 @@ void write_list(std::ostream& stream, const char* key, Strings items, bool one_p
   stream << key << " = [\n" << join(lines, "\n") << "\n]\n";
 }
 
+void write_number(std::ostream& stream, const char* key, std::int64_t number) {
+  if (number > 0) stream << key << " = " << number << '\n';
+}
+
+void write_losses(std::ostream& stream, const std::vector<RecordedLoss>& losses) {
+  if (losses.empty()) return;
+  stream << "losses = [\n";
+  for (const RecordedLoss& loss : losses) {
+    Strings cases = loss.cases.lines();
+    for (std::string& line : cases) line = toml_string(line);
+    stream << text("  {{ amount = {:.4g}, {}cases = [{}] }},\n", loss.amount,
+                   loss.blocks > 0 ? text("blocks = {:.3g}, ", loss.blocks) : "",
+                   join(cases, ", "));
+  }
+  stream << "]\n";
+}
+
 void write_header(std::ostream& stream, const char* name, const Notes& notes) {
   stream << '\n';
   for (const std::string& comment : notes.comments) stream << comment << '\n';
@@ -53,7 +70,10 @@ void write_finding(std::ostream& stream, const AcceptedFinding& entry) {
   write_notes(stream, entry.notes, true);
   write_text(stream, "trigger", entry.trigger);
   write_list(stream, "cases", entry.cases.lines(), true);
-  if (entry.case_count > 0) stream << "case_count = " << entry.case_count << '\n';
+  write_number(stream, "case_count", entry.case_count);
+  write_number(stream, "iterations", entry.iterations);
+  if (!entry.allocated_in.empty()) write_text(stream, "allocated_in", entry.allocated_in);
+  write_losses(stream, entry.losses);
   if (entry.measured_in.empty()) return;
   write_text(stream, "measured_in", entry.measured_in);
   stream << text("bytes_per_exchange = {:.4g}\n", entry.bytes_per_exchange);
@@ -64,6 +84,9 @@ void write_coverage(std::ostream& stream, const RecordedCoverage& record) {
   write_text(stream, "target", record.target);
   write_notes(stream, record.notes, false);
   stream << "revision = " << record.revision << '\n';
+  write_number(stream, "iterations", record.iterations);
+  write_number(stream, "blind_spots", record.blind_spots);
+  if (record.exhaustive) stream << "exhaustive = true\n";
   write_list(stream, "meters", record.meters);
   write_list(stream, "imports", record.imports);
   write_list(stream, "exports", record.exports);

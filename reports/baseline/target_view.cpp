@@ -58,14 +58,29 @@ bool TargetView::is_stale(const AcceptedFinding& entry) const {
       std::ranges::any_of(run.findings, occurs)) {
     return false;
   }
-  // Only several cases together show it.
-  if (entry.cases.empty() || entry.key.rule == Rule::unclear_ownership) return is_whole();
+  const Rule rule = entry.key.rule;
+  const bool needs_loop = is_growth(rule) || entry.cases.empty();
+  // Schema 1 does not say, so its entries get what a run does by default.
+  constexpr std::int64_t usual_iterations = 10'000;
+  const std::int64_t needed = entry.iterations > 0 ? entry.iterations
+                              : needs_loop         ? usual_iterations
+                                                   : 0;
+  if (run.iterations < needed) return false;
   std::int64_t ran = 0;
   for (const CaseResult* result : cases) {
-    if (!entry.cases.matches(*result) || result->role != entry.key.role) continue;
-    if (result->status != Status::skipped) ++ran;
+    if (result->role != entry.key.role) continue;
+    if (entry.cases.empty() ? !contains(result->functions, entry.key.function)
+                            : !entry.cases.matches(*result))
+      continue;
+    if (needed > fewest_iterations && contains(result->facts, Fact::inconclusive)) return false;
+    const bool is_measured = result->loop || contains(result->facts, Fact::screened) ||
+                             result->status == Status::refused;
+    if (result->status != Status::skipped && (is_measured || !is_growth(rule))) ++ran;
   }
-  return is_whole() ? ran > 0 : ran >= std::max<std::int64_t>(entry.case_count, 1);
+  if (is_whole()) return ran > 0;
+  // Only several cases together show unclear ownership.
+  return !entry.cases.empty() && rule != Rule::unclear_ownership &&
+         ran >= std::max<std::int64_t>(entry.case_count, 1);
 }
 
 TargetView::Cases TargetView::failing_cases(const Finding& finding) const {
@@ -85,13 +100,16 @@ bool TargetView::existed(const RecordedCoverage& record, const CaseResult& resul
   return contains(result.role == Role::consumer ? record.imports : record.exports, result.path) &&
          had(record, result.lifecycle, lifecycles_.at(result.lifecycle)->since) &&
          had(record, result.tensor, tensors_.at(result.tensor)->since) &&
+         (record.exhaustive || !contains(result.facts, Fact::extra)) &&
          (record.only.empty() || record.only.matches(result));
 }
 
-bool TargetView::has_lost_call(const std::string& name) const {
-  // The variations of a check have dots too.
-  return contains(name, '.') && !find_named(target.lifecycles, name) &&
-         std::ranges::none_of(target.paths, is_of_a_check, &PathSummary::id);
+bool TargetView::has_lost(const std::string& name) const {
+  if (find_named(target.lifecycles, name) || tensors_.contains(name)) return false;
+  // The variations of a check are its tensors, and have dots too.
+  if (std::ranges::any_of(target.paths, is_of_a_check, &PathSummary::id)) return false;
+  // Only a whole run shows every tensor.
+  return contains(name, '.') || is_whole();
 }
 
 bool TargetView::is_race(const CaseResult& result) const {

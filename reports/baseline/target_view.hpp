@@ -6,6 +6,9 @@
 
 namespace lifetime {
 
+/// The least that --iterations may be, which shows any fault that strikes in every exchange.
+inline constexpr std::int64_t fewest_iterations = 10;
+
 /// One target's part of a run, as applying and updating a baseline both need it.
 class TargetView {
  public:
@@ -22,7 +25,7 @@ class TargetView {
   /// Whether the entry is that of the finding, or of its graver form.
   bool accepts(const AcceptedFinding& entry, const Finding& finding) const;
 
-  /// Whether all the entry's cases ran, with nothing that it accepts.
+  /// Whether the run could have seen the entry's finding, and did not.
   bool is_stale(const AcceptedFinding& entry) const;
 
   Cases failing_cases(const Finding& finding) const;
@@ -33,8 +36,9 @@ class TargetView {
   /// Whether the case was run when the record was written.
   bool existed(const RecordedCoverage& record, const CaseResult& result) const;
 
-  /// Whether the name, from a record's `added`, is that of a LIFECYCLE.CALL which it no longer has.
-  bool has_lost_call(const std::string& name) const;
+  /// Whether the name, from a record's `added`, is that of a lifecycle, a LIFECYCLE.CALL or a
+  /// tensor which it no longer has.
+  bool has_lost(const std::string& name) const;
 
   bool is_race(const CaseResult& result) const;
 

@@ -1,5 +1,5 @@
 #include "harness/judge/growth.hpp"
-#include "reports/baseline/target_view.hpp"
+#include "reports/baseline/losses.hpp"
 
 namespace lifetime {
 namespace {
@@ -64,6 +64,12 @@ void record_finding(const TargetView& view, const Finding& finding, AcceptedFind
     entry.case_count += entry.cases.include(failing);
   }
   record_growth(view, finding, entry);
+  record_losses(view, finding, entry);
+  if (view.is_whole() || entry.allocated_in.empty() ||
+      (view.target.name + "/" + entry.measured_in == finding.example && !view.target.under))
+    entry.allocated_in = view.target.under ? "" : allocator_of(finding);
+  const std::int64_t needed = is_rare(finding, failing) ? view.run.iterations : fewest_iterations;
+  entry.iterations = needed == fewest_iterations ? needed : std::max(entry.iterations, needed);
 }
 
 void record_abilities(const TargetView& view, RecordedCoverage& record) {
@@ -72,6 +78,10 @@ void record_abilities(const TargetView& view, RecordedCoverage& record) {
   const bool takes_new = view.is_whole() || !record.only.empty();
   record.imports = record.exports = record.meters = record.lacks = {};
   if (takes_new) record.revision = view.run.catalogue_revision;
+  record.exhaustive = view.run.exhaustive && (takes_new || old.exhaustive);
+  record.iterations = view.run.iterations;
+  record.blind_spots = std::max<std::int64_t>(std::ssize(view.target.blind_spots),
+                                              view.is_whole() ? std::int64_t{0} : old.blind_spots);
   for (const PathSummary& path : view.target.paths) {
     if (path.imports && (takes_new || contains(old.imports, path.id)))
       record.imports.push_back(path.id);
@@ -83,7 +93,7 @@ void record_abilities(const TargetView& view, RecordedCoverage& record) {
   }
   std::erase_if(record.added, [&](const std::string& name) {
     const PlannedLifecycle* lifecycle = find_named(view.target.lifecycles, name);
-    return view.is_whole() || (lifecycle ? !lifecycle->possible : view.has_lost_call(name));
+    return view.is_whole() || (lifecycle ? !lifecycle->possible : view.has_lost(name));
   });
   for (const auto& [name, since, possible, needs_threads] : view.target.lifecycles) {
     if (since > 0 && (!possible || (!takes_new && contains(old.lacks, name))))
@@ -138,6 +148,11 @@ std::vector<AcceptedFinding> update_baseline(Baseline& baseline, const Run& run)
     const bool is_new = record == baseline.coverage.end();
     if (is_new) record = baseline.coverage.insert(record, {target.name});
     record_coverage(view, *record, is_new);
+  }
+  if (run.all_targets) {
+    std::erase_if(baseline.coverage, [&](const RecordedCoverage& record) {
+      return record.target != suite_target && !find_named(run.targets, record.target);
+    });
   }
   return removed;
 }

@@ -19,6 +19,7 @@ adapter = Adapter(
     sync=lambda: jax.block_until_ready(jax.live_arrays()),
 )
 adapter.imports(DLPACK_OBJECTS, jnp.from_dlpack, function="from_dlpack")
-adapter.exports((*DLPACK_OBJECTS, "buffer"))
+adapter.imports("ndarray", jax.device_put)
+adapter.exports((*DLPACK_OBJECTS, "buffer", "ndarray"))
 adapter.mutation("delete", lambda array: array.delete())
 adapter.operation("asarray", numpy.asarray)

@@ -19,6 +19,6 @@ adapter = Adapter(
     view=lambda array: evaluated(array.reshape(array.shape)),
     sync=mx.synchronize,
 )
-adapter.imports((*DLPACK_OBJECTS, "buffer"), mx.array, function="array")
+adapter.imports((*DLPACK_OBJECTS, "buffer", "ndarray"), mx.array, function="array")
 adapter.exports((*DLPACK_OBJECTS, "buffer"))
 adapter.mutation("iadd", lambda array: mx.eval(array.__iadd__(0)))

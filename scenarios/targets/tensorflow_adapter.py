@@ -12,4 +12,7 @@ adapter = Adapter(
 adapter.imports(DLPACK_CAPSULES, tf.experimental.dlpack.from_dlpack, function="from_dlpack")
 adapter.exports("dlpack-legacy", tf.experimental.dlpack.to_dlpack, function="to_dlpack")
 adapter.exports((*DLPACK_OBJECTS, "buffer"))
+adapter.imports("ndarray", tf.convert_to_tensor, function="convert_to_tensor")
+adapter.exports("ndarray", lambda tensor: tensor.numpy(), function="numpy")
+adapter.exports("ndarray", entry="array")
 adapter.operation("numpy", lambda tensor: tensor.numpy())

@@ -64,7 +64,7 @@ def test_without_via_the_function_gets_the_source_itself(check):
     result = check("takes_anything", via=())
     passed = {case["path"] for case in result.report["cases"] if case["status"] == "passed"}
     assert (result.status, result.findings) == (0, [])
-    assert passed == {"dlpack-object-legacy", "dlpack-object-versioned"}
+    assert passed == {"dlpack-object-legacy", "dlpack-object-versioned", "buffer", "ndarray"}
 
 
 @pytest.mark.parametrize(

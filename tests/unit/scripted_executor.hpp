@@ -28,6 +28,10 @@ class Scene {
                       .text = packed({"t"}),
                       .code = static_cast<std::uint8_t>(clause)});
   }
+  void gives_up() {
+    extra_.push_back(
+        {.kind = EventKind::given_up, .code = static_cast<std::uint8_t>(Why::never_asked)});
+  }
   void records(EventKind kind) { extra_.push_back({kind}); }
 
   Observation observe() const {

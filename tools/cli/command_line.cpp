@@ -78,6 +78,10 @@ void add_target_options(CLI::App& command, CheckOptions& options) {
 void add_filter_option(CLI::App& command, CheckOptions& options) {
   add_repeatable(command, "--filter", options.filters, "Only the cases whose id matches")
       ->type_name("GLOB");
+  command.add_flag_function(
+      "--exhaustive,!--no-exhaustive",
+      [&options](std::int64_t count) { options.exhaustive = count > 0; },
+      "Cross every lifecycle with every tensor");
 }
 
 void add_jobs_option(CLI::App& command, CheckOptions& options) {

@@ -14,7 +14,7 @@ namespace lifetime {
 
 ExitStatus compare_command(const CompareOptions& options) {
   const ReportOptions& reports = options.reports;
-  check_outputs(files_of(reports), {options.before, options.after});
+  check_data_outputs(files_of(reports), {options.before, options.after});
   std::vector<SavedRun> runs = read_runs({options.before, options.after});
   const Comparison comparison =
       compare_runs(std::move(runs[0]), std::move(runs[1]), options.strict);

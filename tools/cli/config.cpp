@@ -63,6 +63,7 @@ void read_limits(const TomlTable& table, CheckOptions& options) {
   check("max_memory");
   options.filters = table.strings("filters").value_or(Strings{});
   options.strict = table.boolean("strict");
+  options.exhaustive = table.boolean("exhaustive");
 }
 
 template <class Value>
@@ -80,7 +81,7 @@ Config read_config(const std::string& named) {
   const TomlTable& table = config.table.emplace(TomlTable::read(config.file, config_schema));
   table.allow_only({"schema", "targets", "baseline", "strict", "python", "python_path", "lib",
                     "filters", "iterations", "jobs", "timeout", "max_memory", "tensors",
-                    "lifecycles", "threads"});
+                    "lifecycles", "threads", "exhaustive"});
   const fs::path folder = fs::path(config.file).parent_path();
   config.baseline = resolved(folder, table.string("baseline").value_or(""));
   config.check.target = read_locations(table, folder);
@@ -117,6 +118,7 @@ CheckOptions with_defaults(CheckOptions first, const CheckOptions& second) {
   fill_in(first.timeout, second.timeout);
   fill_in(first.max_memory, second.max_memory);
   fill_in(first.strict, second.strict);
+  fill_in(first.exhaustive, second.exhaustive);
   return first;
 }
 

@@ -63,6 +63,8 @@ ExitStatus explore_command(const ExploreOptions& options) {
   Search search = search_from(options);
   check_folder(options.folder);
   Publisher publisher(options.gate, options.reports, setup.config, setup.input_files);
+  protect_targets(setup.settings, publisher.outputs());
+  check_default_target(setup, publisher.baseline());
   search.known = [&](const TargetSummary& target) {
     return accepted_keys(publisher.baseline(), target);
   };

@@ -35,6 +35,7 @@ struct CheckOptions {
   std::string under;
   bool pairs = false;
   std::optional<bool> strict;
+  std::optional<bool> exhaustive;
 };
 
 struct ReportOptions {

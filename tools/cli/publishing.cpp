@@ -20,14 +20,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_same_file(const std::string& one, const std::string& other) {
-  std::error_code ignored;
-  const auto place = [&](const std::string& file) {
-    return weakly_canonical(fs::absolute(file, ignored), ignored);
-  };
-  return !other.empty() && !fs::is_other(one, ignored) && place(one) == place(other);
-}
-
 /// The command as it was typed, less its shard and its reports.
 std::string update_command(const Strings& typed) {
   const Strings dropped{"--shard", "--json", "--junit", "--markdown", "--html"};
@@ -48,20 +40,6 @@ std::string update_command(const Strings& typed) {
 
 Strings files_of(const ReportOptions& options) {
   return {options.json, options.junit, options.markdown, options.html};
-}
-
-void check_outputs(const Strings& outputs, const Strings& inputs) {
-  Strings taken = inputs;
-  for (const std::string& output : outputs) {
-    if (output.empty()) continue;
-    if (std::ranges::any_of(
-            taken, [&](const std::string& other) { return is_same_file(output, other); })) {
-      throw InputError(
-          text("{} is named twice, and would be overwritten; choose another path", output));
-    }
-    check_writable(output);
-    taken.push_back(output);
-  }
 }
 
 void write_reports(const ReportOptions& options, std::span<const SavedRun> runs) {
@@ -103,10 +81,15 @@ Publisher::Publisher(GateOptions gate, ReportOptions reports, const Config& conf
     throw InputError(text("there is no baseline {}; check the path, or write it with: {}",
                           gate_.baseline, update_command(typed)));
   }
-  Strings outputs = files_of(reports_);
-  (gate_.update ? outputs : inputs).push_back(gate_.baseline);
+  if (!gate_.update) inputs.push_back(gate_.baseline);
   inputs.push_back(config.file);
-  check_outputs(outputs, inputs);
+  check_data_outputs(outputs(), inputs);
+}
+
+Strings Publisher::outputs() const {
+  Strings files = files_of(reports_);
+  if (gate_.update) files.push_back(gate_.baseline);
+  return files;
 }
 
 void Publisher::update_baseline_file(Run& run) {

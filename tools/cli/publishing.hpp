@@ -6,11 +6,9 @@
 #include "reports/outcome.hpp"
 #include "reports/saved_run.hpp"
 #include "tools/cli/config.hpp"
+#include "tools/cli/outputs.hpp"
 
 namespace lifetime {
-
-/// Throws InputError if an output cannot be written, or is the same file as another or an input.
-void check_outputs(const Strings& outputs, const Strings& inputs);
 
 Strings files_of(const ReportOptions& options);
 
@@ -29,6 +27,7 @@ class Publisher {
   /// Applies or updates the baseline, prints the run and writes its reports.
   ExitStatus publish(Run run);
 
+  Strings outputs() const;
   const Baseline& baseline() const { return baseline_; }
 
  private:

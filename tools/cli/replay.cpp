@@ -21,10 +21,12 @@ ExitStatus replay_command(const ReplayOptions& options) {
   }
   CheckOptions check = options.check;
   check.pairs = is_pair(parts[0]);
+  check.exhaustive = true;
   Setup setup =
       set_up(options.adapters.empty() ? split(parts[0], pair_mark) : options.adapters, check);
   if (check.pairs) setup.launches = {setup.launches.at(2)};
   check_outputs({options.emit}, setup.input_files);
+  protect_targets(setup.settings, {options.emit});
   setup.settings.jobs = 1;
   setup.settings.filters.clear();
   if (options.gdb) {

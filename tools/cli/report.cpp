@@ -10,7 +10,7 @@ ExitStatus report_command(const RenderOptions& options) {
   if (options.files.size() > 1 && !options.reports.json.empty()) {
     throw InputError("a JSON report holds one run; name one, or join shards with `merge`");
   }
-  check_outputs(files_of(options.reports), options.files);
+  check_data_outputs(files_of(options.reports), options.files);
   const std::vector<SavedRun> runs = read_runs(options.files);
   Console console = standard_output();
   for (const auto& [file, run] : runs) {

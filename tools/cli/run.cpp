@@ -21,8 +21,11 @@ ExitStatus run_command(const RunOptions& options) {
     throw InputError("a shard cannot update a baseline; give --update-baseline to `merge`");
   }
   Publisher publisher(options.gate, options.reports, setup.config, setup.input_files);
+  protect_targets(setup.settings, publisher.outputs());
+  check_default_target(setup, publisher.baseline());
   Run run = check_with_progress(setup);
   run.strict = setup.strict;
+  run.all_targets = options.targets.empty() && !setup.config.targets.empty();
   return publisher.publish(std::move(run));
 }
 

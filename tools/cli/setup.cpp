@@ -80,14 +80,23 @@ Setup set_up(const Strings& targets, const CheckOptions& typed) try {
   setup.settings = settings_from(options);
   setup.settings.interrupted = &interrupted;
   setup.settings.locate = locate_with_libdw;
+  setup.catalogue.is_exhaustive = options.exhaustive.value_or(false);
   setup.strict = options.strict.value_or(false);
+  setup.has_default_target =
+      targets.empty() && setup.config.targets.empty() && options.target.make.empty();
+  // A config's patterns may be for those of its targets that are not run now.
+  setup.settings.needs_every_filter = !typed.filters.empty() || targets.empty();
+  setup.settings.needs_every_target = (!targets.empty() || typed.filters.empty()) && !options.pairs;
   setup.input_files = options.lifecycle_files;
+  setup.input_files.insert(setup.input_files.end(), {setup.config.file, options.target.lib});
   if (setup.config.table) add_scenarios(setup.catalogue, *setup.config.table);
   for (const std::string& file : options.lifecycle_files) add_lifecycle_file(setup.catalogue, file);
   catch_interruptions();
   for (const ConfiguredTarget& target : chosen_targets(targets, options, setup.config)) {
     setup.launches.push_back(launch_of(target, options, setup.config));
     if (is_adapter_file(target.spec)) setup.input_files.push_back(target.spec);
+    setup.input_files.insert(setup.input_files.end(),
+                             {target.options.lib, setup.launches.back().command.front()});
   }
   if (options.pairs)
     std::ranges::move(pair_launches(setup.launches), std::back_inserter(setup.launches));
@@ -98,6 +107,14 @@ Setup set_up(const Strings& targets, const CheckOptions& typed) try {
   // Ctrl-C also ends a compiler or an interpreter that was being asked.
   if (interrupted) throw Interrupted();
   throw;
+}
+
+void check_default_target(const Setup& setup, const Baseline& baseline) {
+  const Strings described = targets_of(baseline);
+  if (!setup.has_default_target || described.empty() || contains(described, "reference")) return;
+  throw InputError(
+      text("the baseline is for {}, and no target is named; name it, or list it in the config",
+           join(described, ", ")));
 }
 
 }  // namespace lifetime

@@ -13,6 +13,7 @@
 #include "tools/cli/config.hpp"
 #include "tools/cli/installation.hpp"
 #include "tools/cli/locator.hpp"
+#include "tools/cli/outputs.hpp"
 
 namespace lifetime {
 namespace {
@@ -46,21 +47,26 @@ ExitStatus suite_command(const GateOptions& options) {
     throw InputError(
         text("there is no baseline {}; check the path, or add --lifetimes-update-baseline", file));
   }
-  if (options.update) check_writable(file);
+  if (options.update) check_data_outputs({file}, {});
   Baseline baseline = exists ? read_baseline(file) : Baseline{};
   std::vector<CheckedTest> tests;
-  for (const nlohmann::json& given : nlohmann::json::parse(std::cin))
-    tests.push_back(checked_test(given));
+  const nlohmann::json question = nlohmann::json::parse(std::cin);
+  const Attendance attendance{question.at("present"), question.at("scopes")};
+  for (const nlohmann::json& given : question.at("tests")) {
+    CheckedTest& test = tests.emplace_back(checked_test(given));
+    if (test.finding) name_stacks({&test.finding->stacks.front()}, locate_with_libdw);
+  }
   nlohmann::json answer{{"parts", installed("").string()},
                         {"baseline", file},
-                        {"stale", stale_tests(baseline, tests)}};
+                        {"stale", stale_tests(baseline, tests)},
+                        {"lost", lost_tests(baseline, attendance)}};
   if (options.update && !tests.empty()) {
     update_baseline(baseline, tests);
+    record_attendance(baseline, attendance);
     replace_file(file, [&](std::ostream& stream) { write_baseline(stream, baseline); });
   }
-  for (CheckedTest& test : tests) {
+  for (const CheckedTest& test : tests) {
     if (!test.finding) continue;
-    name_stacks({&test.finding->stacks.front()}, locate_with_libdw);
     answer["findings"].push_back(
         {{"known", is_accepted(baseline, test)}, {"text", failure_text(*test.finding)}});
   }

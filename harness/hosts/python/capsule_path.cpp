@@ -10,14 +10,16 @@ namespace {
 class CapsuleImporter : public CallingImporter {
  public:
   CapsuleImporter(const Declaration& declared, bool versioned)
-      : CallingImporter(declared, {Manner::copy, Manner::twice}), versioned_(versioned) {}
+      : CallingImporter(declared, {Manner::copy, Manner::twice}), versioned_(versioned) {
+    if (versioned) entry.manners = joined(entry.manners, {Manner::marked_copy, Manner::padded});
+  }
 
   bool carries(const Tensor& tensor) const override {
     return versioned_ || legacy_struct_carries(tensor);
   }
 
   Answer<Handle> import_blob(Lender& lender, Manner manner) override {
-    const Object capsule = lend_capsule(lender, versioned_);
+    const Object capsule = lend_capsule(lender, versioned_, traits_for(manner));
     Answer<Handle> answer = as_answer(hand_over(capsule, manner));
     if (!answer.refusal && lender.is_guarded() && note_renaming(capsule) &&
         manner == Manner::twice) {
@@ -32,7 +34,7 @@ class CapsuleImporter : public CallingImporter {
 
 class CapsuleExporter : public Exporter {
  public:
-  CapsuleExporter(const Declaration& declared, bool /*versioned*/)
+  CapsuleExporter(const Declaration& declared)
       : Exporter(entry_for(declared, {Manner::unconsumed, Manner::with_exception})),
         call_(declared.call) {}
 
@@ -48,7 +50,11 @@ class CapsuleExporter : public Exporter {
 
 void add_capsule_path(Registry registry, const Declaration& declared) {
   const bool versioned = declared.entry.path == "dlpack-versioned";
-  add_entry<CapsuleImporter, CapsuleExporter>(registry, declared, versioned);
+  if (declared.imports) {
+    registry.host.importers.push_back(std::make_unique<CapsuleImporter>(declared, versioned));
+  } else {
+    registry.host.exporters.push_back(std::make_unique<CapsuleExporter>(declared));
+  }
 }
 
 }  // namespace lifetime::python

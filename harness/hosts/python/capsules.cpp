@@ -68,6 +68,17 @@ Object lend_capsule(Lender& lender, bool versioned, int traits) {
                    : capsule_of<DLManagedTensor>(lend_struct<DLManagedTensor>(lender, traits));
 }
 
+Object lend_on_request(Lender& lender, PyObject* request, Manner manner, bool offers_versioned) {
+  const std::int64_t bits = Object::borrow(request).integer();
+  const bool versioned = offers_versioned && (bits & 1) != 0;
+  if (!versioned && !legacy_struct_carries(lender.tensor())) {
+    throw CannotCheck("this tensor needs the versioned struct, which was not asked for");
+  }
+  return lend_capsule(
+      lender, versioned,
+      ((bits & 2) != 0 ? loan::requested_copy : 0) | (versioned ? traits_for(manner) : 0));
+}
+
 bool is_versioned_capsule(const Object& capsule) {
   return capsule && is_fresh<DLManagedTensorVersioned>(capsule.get());
 }
@@ -94,7 +105,7 @@ Exported take_capsule(Object capsule, Manner manner) {
   if (is_fresh<DLManagedTensor>(capsule.get())) {
     return take<DLManagedTensor>(std::move(capsule), manner);
   }
-  return malformed_export(Clause::not_a_dlpack_capsule);
+  return malformed_export({Clause::not_a_dlpack_capsule});
 }
 
 }  // namespace lifetime::python

@@ -9,6 +9,9 @@ namespace lifetime::python {
 /// Lends a blob in a capsule whose destructor releases it, unless a consumer has renamed it.
 Object lend_capsule(Lender& lender, bool versioned, int traits = 0);
 
+/// The same for a source's `__dlpack__`. `request` has the bits that lifetime_check._sources sets.
+Object lend_on_request(Lender& lender, PyObject* request, Manner manner, bool offers_versioned);
+
 /// After an import succeeded: records whether it renamed the capsule, and says so.
 bool note_renaming(const Object& capsule);
 

@@ -1,6 +1,7 @@
 // DLPack through an object's __dlpack__ method, legacy and versioned.
 
 #include "harness/engine/dlpack_structs.hpp"
+#include "harness/hosts/python/buffer_source.hpp"
 #include "harness/hosts/python/capsules.hpp"
 #include "harness/hosts/python/python_paths.hpp"
 #include "harness/hosts/python/source_object.hpp"
@@ -9,24 +10,17 @@
 namespace lifetime::python {
 namespace {
 
-/// `request` has the bits that lifetime_check._sources sets.
 template <bool OffersVersioned>
-Object lend_on_request(Lender& lender, PyObject* request) {
-  const std::int64_t bits = Object::borrow(request).integer();
-  const bool versioned = OffersVersioned && (bits & 1) != 0;
-  if (!versioned && !legacy_struct_carries(lender.tensor())) {
-    throw CannotCheck("this tensor needs the versioned struct, which was not asked for");
-  }
-  if (OffersVersioned && !versioned) {
-    note_unchecked(Why::legacy_struct_asked);
-  }
-  return lend_capsule(lender, versioned, (bits & 2) != 0 ? loan::requested_copy : 0);
+Object lend_for_path(Lender& lender, PyObject* request, Manner manner) {
+  Object capsule = lend_on_request(lender, request, manner, OffersVersioned);
+  if (OffersVersioned && !is_versioned_capsule(capsule)) note_unchecked(Why::legacy_struct_asked);
+  return capsule;
 }
 
 std::vector<Manner> import_manners(bool versioned) {
-  std::vector manners{Manner::copy, Manner::twice};
-  if (!versioned) manners.push_back(Manner::old_producer);
-  return manners;
+  using enum Manner;
+  return joined(joined({copy, twice, no_copy}, versatile_manners()),
+                versioned ? std::vector{marked_copy, padded} : std::vector{old_producer});
 }
 
 class ObjectImporter : public CallingImporter {
@@ -36,7 +30,8 @@ class ObjectImporter : public CallingImporter {
         versioned_(versioned),
         source_type_(declared.bridge.attribute("DLPackSource")),
         old_source_type_(declared.bridge.attribute("OldDLPackSource")),
-        remembering_type_(declared.bridge.attribute("RememberingSource")) {}
+        remembering_type_(declared.bridge.attribute("RememberingSource")),
+        buffers_(declared.bridge) {}
 
   bool carries(const Tensor& tensor) const override {
     return versioned_ || legacy_struct_carries(tensor);
@@ -54,11 +49,12 @@ class ObjectImporter : public CallingImporter {
 
  private:
   Object make_source(Lender& lender, Manner manner) const {
+    if (is_versatile(manner)) return buffers_.lend_versatile(lender, manner, versioned_);
     const Object& type = manner == Manner::old_producer ? old_source_type_
                          : manner == Manner::twice      ? remembering_type_
                                                         : source_type_;
     const Object lend =
-        make_lend_callable(lender, versioned_ ? lend_on_request<true> : lend_on_request<false>);
+        make_lend_callable(lender, versioned_ ? lend_for_path<true> : lend_for_path<false>, manner);
     const Object device(Py_BuildValue("(ii)", lender.tensor().device, 0));
     return expect(type(lend.get(), device.get()));
   }
@@ -67,11 +63,13 @@ class ObjectImporter : public CallingImporter {
   Object source_type_;
   Object old_source_type_;
   Object remembering_type_;
+  BufferSources buffers_;
 };
 
 std::vector<Manner> export_manners(bool versioned) {
   using enum Manner;
-  std::vector manners{copy, unconsumed, other_device, bad_stream, with_exception};
+  std::vector manners{copy,           unconsumed, other_device, bad_stream,
+                      with_exception, no_copy,    same_device};
   if (versioned) manners.insert(manners.end(), {old_version, future_version});
   return manners;
 }

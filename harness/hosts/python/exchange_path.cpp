@@ -22,13 +22,25 @@ Refusal failure_with_exception() {
   return take_exception();
 }
 
+Refusal missing_function(const Entry& entry) {
+  return malformed_export(state(Clause::callback_is_null, entry.function));
+}
+
+Exported take_struct(Managed* managed) {
+  if (!managed) return malformed_export(state(Clause::part_missing, "struct"));
+  return {std::make_unique<StructExport<Managed>>(managed)};
+}
+
 class ExchangeImporter : public Importer {
  public:
   ExchangeImporter(const Declaration& declared, const DLPackExchangeAPI& table)
-      : Importer(exchange_entry(declared, "managed_tensor_to_py_object_no_sync")), table_(table) {}
+      : Importer(exchange_entry(declared, "managed_tensor_to_py_object_no_sync", "",
+                                {Manner::marked_copy, Manner::padded})),
+        table_(table) {}
 
-  Answer<Handle> import_blob(Lender& lender, Manner) override {
-    Blob& blob = lend_struct<Managed>(lender);
+  Answer<Handle> import_blob(Lender& lender, Manner manner) override {
+    if (!table_.managed_tensor_to_py_object_no_sync) return missing_function(entry);
+    Blob& blob = lend_struct<Managed>(lender, traits_for(manner));
     Handle tensor = nullptr;
     auto* managed = static_cast<Managed*>(blob.descriptor);
     const int status =
@@ -68,11 +80,12 @@ class ExchangeExporter : public Exporter {
 
   Exported export_tensor(Handle tensor, const Tensor&, Manner) override {
     if (auto refusal = typed_.refuse_foreign(tensor)) return *refusal;
+    if (!typed_.table.managed_tensor_from_py_object_no_sync) return missing_function(entry);
     Managed* managed = nullptr;
     const int status = call_target(
         [&] { return typed_.table.managed_tensor_from_py_object_no_sync(tensor, &managed); });
     if (status != 0) return failure_with_exception();
-    return {std::make_unique<StructExport<Managed>>(managed)};
+    return take_struct(managed);
   }
 
  private:
@@ -90,6 +103,7 @@ class Allocator : public Exporter {
   }
 
   Exported export_tensor(Handle, const Tensor& described, Manner manner) override {
+    if (!table_.managed_tensor_allocator) return missing_function(entry);
     Extents shape = described.shape;
     DLTensor prototype = descriptor_of(described, nullptr, shape.data(), nullptr);
     if (manner == Manner::other_device) prototype.device.device_type = kDLOpenCL;
@@ -100,9 +114,10 @@ class Allocator : public Exporter {
     };
     Managed* managed = nullptr;
     if (table_.managed_tensor_allocator(&prototype, &managed, &refusal, set_error) != 0) {
+      if (refusal.words.empty()) note_broken(Clause::failure_without_exception);
       return refusal;
     }
-    return {std::make_unique<StructExport<Managed>>(managed)};
+    return take_struct(managed);
   }
 
  private:

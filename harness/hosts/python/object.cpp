@@ -78,6 +78,14 @@ bool is_none(const Object& object) { return object.get() == Object(Py_BuildValue
 
 Object boolean(bool value) { return Object(PyBool_FromLong(value ? 1 : 0)); }
 
+Object tuple_of(const Extents& numbers) {
+  Object tuple = expect(Object(PyTuple_New(std::ssize(numbers))));
+  ssize_t place = 0;
+  for (const std::int64_t number : numbers)
+    PyTuple_SetItem(tuple.get(), place++, Py_BuildValue("l", number));
+  return tuple;
+}
+
 Object expect(Object result) {
   if (!result) throw_pending_exception();
   return result;
@@ -122,11 +130,6 @@ void drop_used_capsule(Object capsule, Manner manner) {
   if (manner == Manner::with_exception && !keeps_pending_exception([&] { capsule = Object(); })) {
     note_broken(Clause::exception_lost);
   }
-}
-
-Refusal malformed_export(Clause clause) {
-  note_broken(clause);
-  return {.why = Why::malformed_export};
 }
 
 }  // namespace lifetime::python

@@ -61,6 +61,7 @@ inline Object string_of(const std::string& words) {
   return Object(Py_BuildValue("s", words.c_str()));
 }
 Object boolean(bool value);
+Object tuple_of(const Extents& numbers);
 
 /// Returns `result`, or throws CannotCheck with the pending exception if it is null.
 Object expect(Object result);
@@ -85,8 +86,5 @@ bool keeps_pending_exception(const Work& work);
 
 /// Drops the capsule of an export that the harness has taken, in the step's manner.
 void drop_used_capsule(Object capsule, Manner manner);
-
-/// Records that an export is not what its path promises, and refuses it.
-Refusal malformed_export(Clause clause);
 
 }  // namespace lifetime::python

@@ -63,7 +63,7 @@ struct Py_buffer {
 [[gnu::weak]] int PyType_IsSubtype(PyObject* type, PyObject* base);
 [[gnu::weak]] int PyCallable_Check(PyObject*);
 [[gnu::weak]] int PyObject_IsTrue(PyObject*);
-[[gnu::weak]] void PyObject_Free(void*);
+[[gnu::weak]] void* PyType_GetSlot(PyObject* type, int slot);
 [[gnu::weak]] int PyObject_GetBuffer(PyObject*, Py_buffer*, int flags);
 [[gnu::weak]] void PyBuffer_Release(Py_buffer*);
 

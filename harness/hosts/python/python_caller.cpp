@@ -29,6 +29,8 @@ Object PythonCaller::invoke(Handle callable, bool repeatable) {
   };
   if (is_looping()) return Object(call_target(call));
   uncover_numpy();
+  // One that is left from an earlier call in this step has references of its own.
+  census_ = {};
   census_ = expect(calls_.attribute("take_census")(callable));
   is_repeatable_ = repeatable;
   if (const std::string shared = census_.attribute("miscounted").string(); !shared.empty())

@@ -25,7 +25,8 @@ constexpr auto paths = std::to_array<PythonPath>({
     {"dlpack-exchange", "DLPack C exchange API", add_exchange_path},
     {"buffer", "buffer protocol", add_buffer_path},
     {"arrow", "Arrow C data interface", add_arrow_path},
-    {"ndarray", "NumPy array", add_buffer_path},
+    {"arrow-stream", "Arrow C stream interface", add_arrow_stream_path},
+    {"ndarray", "NumPy array", add_ndarray_path},
     {call_path, "check", add_check_path},
 });
 
@@ -52,9 +53,7 @@ class PythonHost : public Host {
 
   Answer<Handle> make(const Tensor& tensor) override {
     if (made_for_ != &tensor) {
-      const std::string extents = join(numerals(tensor.shape), " ");
-      const Object words(Py_BuildValue("s", extents.c_str()));
-      make_shape_ = expect(bridge_.attribute("shape_from")(words.get()));
+      make_shape_ = tuple_of(tensor.shape);
       make_dtype_ = Object(Py_BuildValue("s", dtype_name(tensor.dtype).c_str()));
       made_for_ = &tensor;
     }
@@ -171,6 +170,9 @@ class PythonHost : public Host {
                  .verbs = {Verb::exit},
                  .manners = {Manner::with_exception, Manner::in_cycle},
                  .makes_own_choice = bridge_.attribute("makes_own_choice").is_true()};
+    if (bridge_.attribute("lacks_numpy").is_true()) abilities.lacks.push_back({Why::has_no_numpy});
+    for (const Object& file : expect(bridge_.attribute("source_files")()).items())
+      abilities.files.push_back(file.string());
     if (make_) abilities.verbs.push_back(Verb::make);
     if (view_) abilities.verbs.push_back(Verb::view);
     if (read_) abilities.verbs.push_back(Verb::read);
@@ -183,7 +185,6 @@ class PythonHost : public Host {
   void add_caller() {
     caller = std::make_unique<PythonCaller>(*this, bridge_);
     abilities.verbs.insert(abilities.verbs.end(), {Verb::call, Verb::share, Verb::read});
-    if (bridge_.attribute("lacks_numpy").is_true()) abilities.lacks.push_back({Why::has_no_numpy});
   }
 
   void add_call(const Object& declared) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "harness/hosts/python/buffer_source.hpp"
 #include "harness/hosts/python/python_caller.hpp"
 
 namespace lifetime::python {
@@ -35,6 +36,8 @@ void add_dlpack_object_path(Registry registry, const Declaration& declared);
 void add_exchange_path(Registry registry, const Declaration& declared);
 void add_buffer_path(Registry registry, const Declaration& declared);
 void add_arrow_path(Registry registry, const Declaration& declared);
+void add_arrow_stream_path(Registry registry, const Declaration& declared);
+void add_ndarray_path(Registry registry, const Declaration& declared);
 void add_check_path(Registry registry, const Declaration& declared);
 
 /// Acquires the object's buffer. A null object stands for an exception.
@@ -56,6 +59,25 @@ inline Entry entry_for(const Declaration& declared, std::vector<Manner> manners 
   return entry;
 }
 
+inline std::vector<Manner> joined(std::vector<Manner> first, const std::vector<Manner>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+/// An exporter whose function returns an object that has the buffer protocol.
+class BufferExporter : public Exporter {
+ public:
+  explicit BufferExporter(const Declaration& declared)
+      : Exporter(entry_for(declared)), call_(declared.call) {}
+
+  Exported export_tensor(Handle tensor, const Tensor&, Manner) override {
+    return take_buffer(call_.call_target_with(tensor));
+  }
+
+ private:
+  Object call_;
+};
+
 /// An importer that hands a Python object to the adapter's function.
 class CallingImporter : public Importer {
  public:
@@ -70,7 +92,7 @@ class CallingImporter : public Importer {
         is_repeatable_(entry.path == "buffer" || entry.path == "ndarray" ||
                        !entry.carrier.empty()) {
     // A user's function takes just the tensor.
-    if (entry.opaque) std::erase(entry.manners, Manner::copy);
+    if (entry.opaque) std::erase_if(entry.manners, is_about_copying);
   }
 
   Answer<Handle> reimport(Handle tensor, Lender&) override {
@@ -83,15 +105,19 @@ class CallingImporter : public Importer {
   Object hand_over(const Object& source, Manner manner = Manner::plain) const {
     if (bind_ && !carrier_only_) {
       const Object call = bind_(source.get());
-      return call ? caller_->invoke(call.get(), is_repeatable_) : Object();
+      return call ? caller_->invoke(call.get(), is_repeatable_ && !is_versatile(manner)) : Object();
     }
     const Object& function = carrier_only_ ? carrier_call_ : call_;
-    if (manner != Manner::copy) return call_target([&] { return function(source.get()); });
-    return function.call_target_with(source.get(),
-                                     Object(Py_BuildValue("{sO}", "copy", boolean(true).get())));
+    if (!is_about_copying(manner)) return call_target([&] { return function(source.get()); });
+    return function.call_target_with(
+        source.get(), Object(Py_BuildValue("{sO}", "copy", boolean(manner == Manner::copy).get())));
   }
 
  private:
+  static bool is_about_copying(Manner manner) {
+    return manner == Manner::copy || manner == Manner::no_copy;
+  }
+
   Object call_;
   Object carrier_call_;
   Object reimport_call_;

@@ -5,6 +5,11 @@ namespace {
 
 constexpr const char* source_capsule_name = "lifetime_check.source";
 
+struct Lending {
+  LendFunction lend;
+  Manner manner;
+};
+
 Blob& marker_in(PyObject* capsule) {
   return *static_cast<Blob*>(PyCapsule_GetPointer(capsule, source_capsule_name));
 }
@@ -13,7 +18,8 @@ PyObject* call_lend(PyObject* capsule, PyObject* request) noexcept {
   const AllocationScope ours(false);
   const Blob& marker = marker_in(capsule);
   try {
-    return (*static_cast<LendFunction*>(marker.descriptor))(*marker.lender, request).release();
+    const Lending& lending = *static_cast<Lending*>(marker.descriptor);
+    return lending.lend(*marker.lender, request, lending.manner).release();
   } catch (const std::exception& error) {
     PyErr_SetString(PyExc_BufferError, error.what());
     return nullptr;
@@ -25,9 +31,9 @@ PyMethodDef lend_method{"lend", call_lend, takes_one_argument, nullptr};
 
 }  // namespace
 
-Object make_lend_callable(Lender& lender, LendFunction lend) {
-  Blob& marker = lender.lend({sizeof(LendFunction), loan::source_object, false});
-  new (marker.descriptor) LendFunction(lend);
+Object make_lend_callable(Lender& lender, LendFunction lend, Manner manner) {
+  Blob& marker = lender.lend({sizeof(Lending), loan::source_object, false});
+  new (marker.descriptor) Lending{lend, manner};
   const Object capsule = expect(Object(PyCapsule_New(
       &marker, source_capsule_name, [](PyObject* self) { release(marker_in(self)); })));
   return expect(Object(PyCFunction_NewEx(&lend_method, capsule.get(), nullptr)));

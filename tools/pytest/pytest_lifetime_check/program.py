@@ -8,6 +8,7 @@ import shlex
 import shutil
 import subprocess
 import sysconfig
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -78,13 +79,19 @@ def run_program(
         ) from None
 
 
-def ask_about(config: pytest.Config, tests: list[dict[str, Any]], update: bool = False) -> Any:
+def ask_about(
+    config: pytest.Config,
+    tests: list[dict[str, Any]],
+    update: bool = False,
+    present: Sequence[str] = (),
+    scopes: Sequence[str] = (),
+) -> Any:
     """Compares checked tests with the baseline; tools/cli/suite.cpp answers."""
     options = ["--update-baseline"] * update
     if named := config.option.lifetimes_baseline:
         options.append(f"--baseline={config.invocation_params.dir / named}")
     # Encoding then replaces a lone surrogate, which JSON cannot have.
-    feed = json.dumps(tests, ensure_ascii=False)
+    feed = json.dumps({"tests": tests, "present": present, "scopes": scopes}, ensure_ascii=False)
     done = run_program(config, "pytest-plugin", *options, feed=feed)
     if done.returncode:
         raise ProgramError(done.stderr.strip().removeprefix("error: "))

@@ -61,7 +61,8 @@ class Suite:
         else:
             has_failed = any(report.failed for report in reports)
             result = {
-                "unchecked": "it fails" if has_failed else "it is skipped or expected to fail"
+                "unchecked": "it fails" if has_failed else "it is skipped or expected to fail",
+                "is_absent": not has_failed,
             }
         if result.get("finding"):
             self._judge(item, result, main)

@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from pytest_lifetime_check.program import ProgramError, ask_about
+from pytest_lifetime_check.program import ProgramError, ask_about, wants_all_tests
 
 _MOST_NAMED = 3
 
@@ -28,19 +28,42 @@ class Summary:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         has_obstacle = any(result.get("is_obstacle") for result in self._results)
         try:
-            self._compare_with_baseline()
+            self._compare_with_baseline(session)
         except ProgramError as error:
             self._notes.append(str(error))
             has_obstacle = True
         if has_obstacle and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode.INTERNAL_ERROR
 
-    def _compare_with_baseline(self) -> None:
-        tests = [(result["finding"] or {}) | {"id": result["id"]} for result in self._checked()]
-        if not tests:
+    def _scopes(self, session: pytest.Session) -> list[str]:
+        """How the ids start in the folders and files whose tests were all meant to be checked."""
+        config = self._config
+        narrowing = ("keyword", "markexpr", "deselect", "ignore", "ignore_glob", "lf", "stepwise")
+        is_narrowed = any(config.getoption(name, None) for name in (*narrowing, "collectonly"))
+        if is_narrowed or not wants_all_tests(config) or session.exitstatus != pytest.ExitCode.OK:
+            return []
+        scopes = []
+        for argument in config.args:
+            place = (config.invocation_params.dir / argument).resolve()
+            if place.exists() and place.is_relative_to(config.rootpath.resolve()):
+                start = place.relative_to(config.rootpath.resolve()).as_posix()
+                scopes.append(f"{start}/".removeprefix("./") if place.is_dir() else f"{start}::")
+        return scopes
+
+    def _compare_with_baseline(self, session: pytest.Session) -> None:
+        if not self._results:
             return
-        is_updating = self._config.option.lifetimes_update_baseline
-        answer = ask_about(self._config, tests, is_updating)
+        tests = [(result["finding"] or {}) | {"id": result["id"]} for result in self._checked()]
+        ids = (result["id"] for result in self._results if not result.get("is_absent"))
+        present = sorted({name.partition("[")[0] for name in ids})
+        is_updating = self._config.option.lifetimes_update_baseline and bool(tests)
+        answer = ask_about(self._config, tests, is_updating, present, self._scopes(session))
+        if answer["lost"] and not is_updating:
+            self._notes.append(
+                f"error[lost-coverage] gone, renamed or skipped: {self._some_of(answer['lost'])}; "
+                "to accept that, run with --lifetimes-update-baseline"
+            )
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
         if is_updating:
             self._notes.append(f"wrote {answer['baseline']}")
         if stale := answer["stale"]:

@@ -6,12 +6,14 @@ import difflib
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from lifetime_check._sources import through_interface
+
 if TYPE_CHECKING:
     from lifetime_check._checks.check import Check
 
 DLPACK_CAPSULES = ("dlpack-legacy", "dlpack-versioned")
 DLPACK_OBJECTS = ("dlpack-object-legacy", "dlpack-object-versioned")
-PATHS = (*DLPACK_CAPSULES, *DLPACK_OBJECTS, "buffer", "arrow")
+PATHS = (*DLPACK_CAPSULES, *DLPACK_OBJECTS, "buffer", "arrow", "ndarray", "arrow-stream")
 
 Function = Callable[..., Any]
 
@@ -53,6 +55,8 @@ _STANDARD_EXPORTS: dict[str, tuple[str, Function]] = {
     "dlpack-object-versioned": ("__dlpack__", _export_by_dlpack),
     "buffer": ("__buffer__", lambda tensor: tensor),
     "arrow": ("__arrow_c_array__", lambda tensor: tensor.__arrow_c_array__()),
+    "arrow-stream": ("__arrow_c_stream__", lambda tensor: tensor.__arrow_c_stream__()),
+    "ndarray": ("__array__", lambda tensor: tensor.__array__()),
 }
 
 
@@ -135,6 +139,12 @@ class Adapter:
             else:
                 raise ValueError(f"{path!r} has no standard method; pass the function that exports")
             self.entries.append(Entry(False, path, entry, function or name, export))
+
+    def array_interface(self) -> None:
+        """Check `__array_interface__`, as NumPy uses it: the array holds the tensor."""
+        self.exports(
+            "ndarray", through_interface, function="__array_interface__", entry="interface"
+        )
 
     def exchange_api(self, tensor_type: type) -> None:
         """Check DLPack's C exchange API in both directions, if the type has it."""

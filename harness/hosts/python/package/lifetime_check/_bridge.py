@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import importlib
 import platform
 import sys
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from lifetime_check import _calls, _holders, _sources
 from lifetime_check._adapter import Adapter
 from lifetime_check._errors import describe_exception
 from lifetime_check._handover import with_reimport
+from lifetime_check._source_files import source_files
 
 _FREE_THREADED = "t" in sys.abiflags
 
@@ -22,6 +24,8 @@ _LOOK_ORDER = ("dlpack-object-versioned", "dlpack-object-legacy")
 
 _EXPORT_KEYWORDS: dict[str, dict[str, object]] = {
     "copy": {"copy": True},
+    "no-copy": {"copy": False},
+    "same-device": {"dl_device": (1, 0)},
     "other-device": {"dl_device": (4, 0)},
     "bad-stream": {"stream": "no stream"},
     "old-version": {"max_version": (0, 8)},
@@ -37,25 +41,38 @@ def collect_garbage() -> None:
     _clear_caches()
 
 
+def _has_numpy() -> bool:
+    try:
+        importlib.import_module("numpy")
+    except ImportError:
+        return False
+    return True
+
+
 class Bridge:
     DLPackSource = _sources.DLPackSource
     OldDLPackSource = _sources.OldDLPackSource
     RememberingSource = _sources.RememberingSource
     ArrowSource = _sources.ArrowSource
+    ArrowStreamSource = _sources.ArrowStreamSource
+    Arrays = _sources.Arrays
+    versatile_type = staticmethod(_sources.versatile_type)
 
+    source_files = staticmethod(source_files)
     object_size = object.__basicsize__
     host_version = f"CPython {platform.python_version()}{'t' if _FREE_THREADED else ''}"
 
     def __init__(self, adapter: Adapter, makes_own_choice: bool) -> None:
         self.adapter = adapter
         self.makes_own_choice = makes_own_choice
+        self.lacks_numpy = any(e.path == "ndarray" for e in adapter.entries) and not _has_numpy()
+        if self.lacks_numpy:
+            adapter.entries = [entry for entry in adapter.entries if entry.path != "ndarray"]
         self.entries = sorted(
             (with_reimport(adapter, entry) for entry in adapter.entries),
             key=lambda entry: 0 if entry.imports else (*_LOOK_ORDER, entry.path).index(entry.path),
         )
-        functions = {entry.path for entry in adapter.entries if entry.opaque}
-        self.calls = _calls if functions else None
-        self.lacks_numpy = "buffer" in functions and "ndarray" not in functions
+        self.calls = _calls if any(entry.opaque for entry in adapter.entries) else None
         self.describe_exception = describe_exception
         self.holder_of = _holders.holder_of_blocks
         self.count_references = sys.getrefcount
@@ -103,10 +120,6 @@ class Bridge:
     @staticmethod
     def keep_until_exit(held: object) -> None:
         vars(sys.modules["__main__"])[f"held_{id(held)}"] = held
-
-    @staticmethod
-    def shape_from(extents: str) -> tuple[int, ...]:
-        return tuple(int(extent) for extent in extents.split())
 
     @staticmethod
     def export_keywords(versioned: bool, manner: str) -> dict[str, object]:

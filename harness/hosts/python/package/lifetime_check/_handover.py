@@ -17,6 +17,8 @@ def _offer_for(source: Adapter, path: str) -> Function | None:
     export = _export_on(source, path)
     if path == "buffer":
         return (lambda tensor: memoryview(export(tensor))) if export else None
+    if path == "ndarray":
+        return export
     if path not in DLPACK_CAPSULES:
         # The import calls the standard method itself.
         return (lambda tensor: tensor) if export else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Callable
 from typing import Any
 
@@ -62,3 +63,68 @@ class ArrowSource:
 
     def __arrow_c_array__(self, requested_schema: object = None) -> Any:
         return self._lend(0)
+
+
+class ArrowStreamSource:
+    def __init__(self, lend: Lend) -> None:
+        self._lend = lend
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> Any:
+        return self._lend(0)
+
+
+def versatile_type(buffer_source: Any) -> type:
+    """Adds DLPack and `__array_interface__` to the native type that has the buffer protocol."""
+
+    class VersatileSource(buffer_source):  # type: ignore[misc]
+        __slots__ = ("__weakref__", "_dlpack", "_interface")
+
+        def _offer(self, lend: Lend, device: tuple[int, int], interface: object) -> None:
+            self._dlpack, self._interface = DLPackSource(lend, device), interface
+
+        def __dlpack_device__(self) -> tuple[int, int]:
+            return self._dlpack.__dlpack_device__()
+
+        def __dlpack__(self, stream: object = None, **keywords: Any) -> Any:
+            return self._dlpack.__dlpack__(stream, **keywords)
+
+        @property
+        def __array_interface__(self) -> object:
+            if self._interface is None:
+                raise AttributeError("this source refuses __array_interface__")
+            return self._interface
+
+    return VersatileSource
+
+
+class _Memory:
+    """The base of an array: it describes the memory, and holds what owns it."""
+
+    __slots__ = ("__array_interface__", "__weakref__", "_owner")
+
+    def __init__(self, interface: object, owner: object) -> None:
+        self.__array_interface__, self._owner = interface, owner
+
+
+def through_interface(tensor: Any) -> Any:
+    memory = _Memory(tensor.__array_interface__, tensor)
+    return importlib.import_module("numpy").asarray(memory)
+
+
+class Arrays:
+    """Makes NumPy arrays over lent memory."""
+
+    def __init__(self) -> None:
+        numpy = importlib.import_module("numpy")
+        self._asarray = numpy.asarray
+        self.highest_rank = 32 if numpy.__version__.startswith("1.") else 64
+
+    def plain(self, interface: object, owner: object) -> Any:
+        return self._asarray(_Memory(interface, owner))
+
+    def view(self, interface: object, owner: object) -> Any:
+        return self.plain(interface, owner)[...]
+
+    def records(self, interface: object, owner: object) -> Any:
+        array = self.plain(interface, owner)
+        return array.view([("field", array.dtype)])

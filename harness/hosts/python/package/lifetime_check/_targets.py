@@ -77,6 +77,12 @@ def _import_buffer(module: types.ModuleType, function: Function, source: object)
     return function(source) if dtype is None else function(source, dtype=dtype)
 
 
+def _add_standard_exports(adapter: Adapter) -> None:
+    adapter.exports((*DLPACK_OBJECTS, "buffer", "arrow", "ndarray", "arrow-stream"))
+    adapter.exports("ndarray", lambda tensor: tensor.numpy(), function="numpy", entry="numpy")
+    adapter.array_interface()
+
+
 def module_adapter(name: str, needs_import: bool) -> Adapter:
     """An adapter from the standard methods alone."""
     module = import_module(name)
@@ -85,7 +91,7 @@ def module_adapter(name: str, needs_import: bool) -> Adapter:
         adapter.imports(
             DLPACK_CAPSULES + DLPACK_OBJECTS, module.from_dlpack, function="from_dlpack"
         )
-    elif needs_import:
+    elif needs_import and not hasattr(module, "from_numpy"):
         raise TargetError(
             f"module {name!r} has no from_dlpack; name a function that takes a tensor, as in "
             f"python:{name}:FUNCTION, or one that returns a tensor with --make"
@@ -94,7 +100,9 @@ def module_adapter(name: str, needs_import: bool) -> Adapter:
         if hasattr(module, entry):
             call = functools.partial(_import_buffer, module, getattr(module, entry))
             adapter.imports("buffer", call, function=entry, entry=entry)
-    adapter.exports((*DLPACK_OBJECTS, "buffer", "arrow"))
+    if hasattr(module, "from_numpy"):
+        adapter.imports("ndarray", module.from_numpy, function="from_numpy")
+    _add_standard_exports(adapter)
     for value in list(vars(module).values()):
         if isinstance(value, type) and "__dlpack_c_exchange_api__" in vars(value):
             adapter.exchange_api(value)
@@ -116,9 +124,6 @@ def function_adapter(reference: str, via: str) -> Adapter:
     if not via:
         for path in PATHS:
             add(path, function, lambda source: source)
-        with contextlib.suppress(ImportError):
-            numpy = importlib.import_module("numpy")
-            add("ndarray", function, lambda source: numpy.asarray(memoryview(source)))
         return adapter
     carry = getattr(import_module(via), "from_dlpack", None)
     if carry is None:
@@ -152,7 +157,7 @@ def make_with(adapter: Adapter, reference: str) -> None:
     function = find_function(reference)
     adapter.make = lambda shape, dtype: _made(function())
     if all(entry.imports for entry in adapter.entries):
-        adapter.exports((*DLPACK_OBJECTS, "buffer", "arrow"))
+        _add_standard_exports(adapter)
 
 
 def load(kind: str, subject: str, via: str, make: str) -> Adapter:

@@ -161,5 +161,6 @@ _DRAFTS = _OF_RESULTS | {
 
 
 def is_about_a_call(finding: Finding) -> bool:
-    is_call_path = finding.importer.partition(".")[0] in ("call", "ndarray")
+    path = finding.importer.partition(".")[0]
+    is_call_path = path == "call" or (path == "ndarray" and finding.target[0] == "function")
     return is_call_path or finding.clause in _OF_RESULTS or "call" in finding.verbs
