@@ -1,6 +1,7 @@
 #include "harness/judge/ownership.hpp"
 
 #include <map>
+#include <ranges>
 
 #include "harness/judge/closing.hpp"
 
@@ -207,10 +208,15 @@ class Model {
     for (const auto& [step, renamed] : accepted_imports_) {
       int lent = 0;
       int left = 0;
+      bool has_other_protocols = false;
       for (const auto& [number, blob] : blobs_) {
         if (blob.lent_in != step || blob.has(loan::source_object | loan::named)) continue;
+        has_other_protocols = has_other_protocols || blob.has(loan::held_by_object);
+        if (blob.has(loan::held_by_object)) continue;
         ++lent;
-        left += blob.left_to_capsule ? 1 : 0;
+        // Where it can fall back, a consumer may look at a capsule and leave it.
+        const bool is_used = blob.releases > 1 || contains(aliases_ | std::views::values, number);
+        left += blob.left_to_capsule && (is_used || !has_other_protocols) ? 1 : 0;
       }
       const bool is_own_tensor = lifecycle_.steps.at(step).tensor.empty();
       if (lent > 0 && is_own_tensor && case_.tensor->major_version != DLPACK_MAJOR_VERSION) {

@@ -23,6 +23,7 @@ def py_buffer(source: object) -> pyarrow.Array:
 
 def nested(array: pyarrow.Array) -> pyarrow.StructArray:
     """A slice of a struct that has the array, and every kind of buffer in Arrow's own memory."""
+    array = array.slice(0, 64)
     words = pyarrow.array([None, "a string too long for a view", "b"] * 2).take(
         [0] + [1] * len(array)
     )

@@ -35,7 +35,7 @@ def assert_one_message(result, status, *parts):
         (["run", "--tensor", "flaot32[3]"], 2, ["'flaot32'", "'float32'"]),
         (["run", "--json", "no/such/folder.json"], 2, ["no/such/folder.json", "create its folder"]),
         (["run", "--json", "."], 2, ["cannot write"]),
-        (["run", "--filter", "nothing"], 3, ["no case was selected", "list"]),
+        (["run", "--filter", "nothing"], 3, ["no case was selected", "nearest id"]),
         (["run", "numpy", "--python", "no-python"], 3, ["'no-python'", "--python"]),
         (["run", "numpy", "--python", "/bin/true"], 3, ["numpy", "while loading"]),
         (["run", "python:no_such_module", *PYTHON], 3, ["'no_such_module'", "install it"]),

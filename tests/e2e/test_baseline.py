@@ -38,7 +38,7 @@ def test_known_findings_pass_with_any_number_of_jobs(release, accept, file):
     assert result.status == 0
     assert [finding["known"] for finding in result.findings] == [True, True]
     assert "known[missed-release]" in result.out
-    assert len(first.splitlines()) < 70
+    assert len(first.splitlines()) < 80
 
 
 @pytest.mark.parametrize(

@@ -77,14 +77,13 @@ def test_saved_shards_merge(schema, tmp_path):
         assert json.loads((tmp_path / "again.json").read_text()) == saved
 
 
-def test_a_saved_baseline_opens_whole(tmp_path):
-    baseline = tmp_path / "baseline.toml"
-    baseline.write_text((GOLDEN / "baseline.toml").read_text())
-    other_target = ("--filter", "*legacy/drop/vector")
-    assert (
-        cli.command("run", *other_target, "--baseline", baseline, "--update-baseline").status == 0
-    )
-    assert baseline.read_text().startswith((GOLDEN / "baseline.toml").read_text())
+@pytest.mark.parametrize("name", ["golden/baseline.toml", "stored/baseline-2.toml"])
+def test_a_saved_baseline_opens_whole(name, tmp_path):
+    baseline, saved = tmp_path / "baseline.toml", (cli.ROOT / "tests" / name).read_text()
+    baseline.write_text(saved)
+    other_target = ("reference", "--filter", "*legacy/drop/vector")
+    assert cli.run(*other_target, "--baseline", baseline, "--update-baseline").status == 0
+    assert baseline.read_text().startswith(saved.replace("schema = 1", "schema = 2"))
 
 
 def closed(schema):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 
 import pytest
@@ -75,9 +76,12 @@ def test_a_run_that_could_not_see_a_rare_leak_neither_removes_it_nor_calls_it_st
 def test_an_old_baseline_gains_the_new_fields(mylib, tmp_path):
     mylib("malloc(16)", *UPDATE)
     file = tmp_path / "known.toml"
-    new = ("iterations", "allocated_in", "losses", "  {", "]")
-    old = (line for line in file.read_text().splitlines() if not line.startswith(new))
-    file.write_text("\n".join(old).replace("schema = 2", "schema = 1"))
+    new = ("iterations", "allocated_in", "losses")
+    old = re.sub(
+        r"(?m)^(iterations.*|allocated_in.*|losses = \[\n(  .*\n)*\])\n", "", file.read_text()
+    )
+    assert not any(key in old for key in new)
+    file.write_text(old.replace("schema = 2", "schema = 1"))
     assert mylib("malloc(16)", *UPDATE).status == 0
     assert all(key in file.read_text() for key in ("schema = 2", *new))
 

@@ -55,9 +55,9 @@ def test_a_baseline_accepts_old_leaks_alone(suite, tmp_path):
     mended = TWO.replace("os.open(os.devnull, os.O_RDONLY)", "pass")
     baseline = tmp_path / "lifetime-check-baseline.toml"
     suite("--lifetimes-update-baseline", "-k", "clean", source=mended)
-    assert "test_mine.py::test_leaks" in baseline.read_text()
+    assert 'function = "test_mine.py::test_leaks"' in baseline.read_text()
     assert "mended, and removed" in suite("--lifetimes-update-baseline", source=mended).out
-    assert "test_leaks" not in baseline.read_text()
+    assert "[[finding]]" not in baseline.read_text()
 
 
 def test_a_leak_that_has_doubled_is_new(suite):

@@ -7,11 +7,16 @@ import pytest
 import cli
 
 GOLDEN = cli.ROOT / "tests/golden"
-FILTER = ("--filter", "*/drop/null-deleter", "--filter", "*/mine/vector")
 # Each kind of file, with a sample and the command that reads it.
 KINDS = {
-    "config": ('strict = true\ntargets = ["reference:crash"]\n', ("run", *FILTER, "--config")),
-    "lifecycle": ('about = "é"\nsteps = ["t = import"]\n', ("run", *FILTER, "--lifecycle")),
+    "config": (
+        'strict = true\ntargets = ["reference:crash"]\n',
+        ("run", "--filter", "*/drop/null-deleter", "--config"),
+    ),
+    "lifecycle": (
+        'about = "é"\nsteps = ["t = import"]\n',
+        ("run", "--filter", "*/mine/vector", "--lifecycle"),
+    ),
     "baseline": (
         (GOLDEN / "baseline.toml").read_text(),
         ("merge", GOLDEN / "run.json", "--baseline"),

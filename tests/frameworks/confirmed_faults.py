@@ -126,6 +126,15 @@ TORCH_IMPORTS = [
         )
         for function in ("asarray", "frombuffer")
     ),
+    *(
+        Fault(
+            f"warning protocol consumer {function}",
+            f"{path}/read/read-only",
+            f"torch_faults.read_only_array_becomes_writable({function!r})",
+            found_in=TORCH,
+        )
+        for function, path in (("from_numpy", "ndarray"), ("as_tensor", "ndarray.as_tensor"))
+    ),
 ]
 
 TORCH_MUTATIONS = [
@@ -166,6 +175,15 @@ TORCH_MUTATIONS = [
 ]
 
 TORCH_HARD_EXPORTS = [
+    *(
+        Fault(
+            f"warning protocol {role} __dlpack__",
+            f"dlpack-object-versioned/{own}export-copy/vector",
+            f"torch_faults.copy_is_not_flagged({role!r})",
+            found_in=torch("2.9.1", "2.14.1"),
+        )
+        for role, own in ROLES
+    ),
     *(
         Fault(
             f"error owner-leak producer {export}",

@@ -31,6 +31,15 @@ _kept = []
 _last_few = collections.deque(maxlen=3)
 
 
+def _flagged_as_copy(capsule):
+    if "dltensor_versioned" in repr(capsule):
+        pointer_in = ctypes.PYFUNCTYPE(c_void_p, py_object, c_char_p)(
+            ("PyCapsule_GetPointer", ctypes.pythonapi)
+        )
+        c_int64.from_address(pointer_in(capsule, b"dltensor_versioned") + 24).value |= 2
+    return capsule
+
+
 class Temporary:
     """Stands for a native object that only a finalizer frees."""
 
@@ -68,7 +77,7 @@ class Tensor:
         if PLANTED == "warms-up" and len(_kept) < 50:
             _kept.append(bytearray(100 if _kept else 4_300_000))
         if copy and PLANTED != "protocol-export-aliases":
-            return Tensor(_copy(self.handle)).__dlpack__(max_version=max_version)
+            return _flagged_as_copy(Tensor(_copy(self.handle)).__dlpack__(max_version=max_version))
         versioned = bool(max_version and max_version[0] >= 1) and PLANTED != "answers-legacy"
         owner = None if PLANTED in ("holds-storage", "dangling-export") else self
         versioned = versioned or PLANTED == "protocol-always-versioned"
@@ -106,6 +115,8 @@ def _capsule_of(source):
 
 
 def from_dlpack(source, *, copy=None):
+    if copy is False and PLANTED == "copies":
+        raise BufferError("it always copies")
     if copy and PLANTED == "early-release":
         raise BufferError("copying what has been released would be a second fault")
     handle = _import(_capsule_of(source))

@@ -30,7 +30,7 @@ api.PyCapsule_GetName.restype, api.PyCapsule_GetName.argtypes = c_char_p, [py_ob
 Deleter = CFUNCTYPE(None, c_void_p)
 NAMES = {False: b"dltensor", True: b"dltensor_versioned"}
 USED_NAMES = {False: b"used_dltensor", True: b"used_dltensor_versioned"}
-READ_ONLY = 1
+READ_ONLY, IS_COPIED = 1, 2
 OPENCL, CUDA = (4, 0), (2, 0)
 # So many float32 values get a mapping of their own from malloc, which free unmaps.
 LARGE = 1 << 24

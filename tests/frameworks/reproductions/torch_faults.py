@@ -6,6 +6,7 @@ import signal
 import weakref
 
 import lending
+import numpy
 import torch
 from lending import LARGE, OPENCL, READ_ONLY, Lent, exchange_import, first_value, take
 from torch.utils.dlpack import from_dlpack, to_dlpack
@@ -186,3 +187,16 @@ def export_is_lost_without_memory_for_its_capsule(function):
     # In the last rounds no allocation fails.
     assert not kept[-1]
     return any(kept)
+
+
+def read_only_array_becomes_writable(function):
+    array = numpy.ones(4)
+    array.flags.writeable = False
+    tensor = getattr(torch, function)(array)
+    return tensor.data_ptr() == array.ctypes.data and tensor.numpy().flags.writeable
+
+
+def copy_is_not_flagged(role):
+    tensor = from_dlpack(Lent().capsule) if role == "consumer" else torch.ones(4)
+    managed = lending.take(tensor.__dlpack__(max_version=(1, 0), copy=True))
+    return managed.tensor.data != tensor.data_ptr() and not managed.flags & lending.IS_COPIED
