@@ -82,6 +82,7 @@ class Model {
       case EventKind::buffer_offered: blobs_[event.blob].is_buffer = true; break;
       case EventKind::buffer_acquired: ++blobs_[event.blob].open_buffers; break;
       case EventKind::buffer_released: on_buffer_release(event); break;
+      case EventKind::interface_read: interface_read_ = true; break;
       case EventKind::capsule_not_renamed: accepted_imports_[event.step] = false; break;
       case EventKind::capsule_taken_twice:
         // A user's function may ignore what it cannot use; the counts tell whether it did.
@@ -186,7 +187,7 @@ class Model {
                                                             : Clause::released_under_tensor;
       report(blob.released_in, clause, holder.name).stacks =
           blob.has(loan::managed_array) ? std::vector<Stack>{} : blob.release_stacks;
-    } else if (blob.buffer_ended_in && blob.open_buffers == 0 && !blob.has(loan::held_by_object)) {
+    } else if (blob.buffer_ended_in && blob.open_buffers == 0 && !interface_read_) {
       report(*blob.buffer_ended_in, Clause::buffer_ended_early);
     }
     if (is_import && maker->manner == Manner::copy && !blob.has(loan::requested_copy)) {
@@ -273,6 +274,7 @@ class Model {
   std::map<int, bool> accepted_imports_;
   int step_ = no_step;
   bool mutated_ = false;
+  bool interface_read_ = false;
   bool settled_ = false;
   bool abandoned_ = false;
   OwnershipVerdict verdict_;

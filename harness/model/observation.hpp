@@ -30,6 +30,8 @@ enum class EventKind : std::uint8_t {
   buffer_offered,
   buffer_acquired,
   buffer_released,
+  /// The target has read `__array_interface__`, which needs no buffer export.
+  interface_read,
   capsule_renamed,
   capsule_not_renamed,
   capsule_taken_twice,
@@ -105,7 +107,7 @@ inline constexpr int pin = 64;
 inline constexpr int named = 128;
 /// With `named`: a buffer or a string, which goes when its struct is released.
 inline constexpr int part = 256;
-/// It lives as long as an object does, whatever exports of that have ended.
+/// It lives as long as an object does: a NumPy array, or a source with several protocols.
 inline constexpr int held_by_object = 512;
 inline constexpr int padded = 1024;
 }  // namespace loan

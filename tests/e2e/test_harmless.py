@@ -94,7 +94,8 @@ ONE_THREAD = """
             os.abort()
         return numpy.from_dlpack(source)
 """
-RACE = ("*object-legacy/race/*", "*object-legacy/drop/vector")
+# The lifecycles drop, read and race; a pattern for the race alone may have no case.
+RACE = ("*object-legacy/????/vector",)
 
 
 @pytest.mark.parametrize("function", ["", "from_dlpack"])

@@ -37,6 +37,7 @@ ENVIRONMENTS = TORCH + NUMPY + PYARROW + NANOBIND + JAX + MLX + TENSORFLOW + TVM
 # Each role, with the prefix of its lifecycles' names.
 ROLES = (("consumer", ""), ("producer", "own-"))
 TORCH_EXPORTS = (("to_dlpack", "dlpack-legacy"), ("__dlpack__", "dlpack-object-legacy"))
+TORCH_FROM_ARRAYS = (("from_numpy", "ndarray"), ("as_tensor", "ndarray.as_tensor"))
 # These export the tensor itself; the others export a view that nothing can change.
 EXPORT_THE_OWNER, EXPORT_A_VIEW = torch("1.12.1", "2.9.1", "2.14.1"), torch("1.13.1", "2.1.2")
 EXCHANGE_IMPORT = "managed_tensor_to_py_object_no_sync"
@@ -129,11 +130,21 @@ TORCH_IMPORTS = [
     *(
         Fault(
             f"warning protocol consumer {function}",
-            f"{path}/read/read-only",
+            f"{path}/export-outlives/read-only",
             f"torch_faults.read_only_array_becomes_writable({function!r})",
             found_in=TORCH,
         )
-        for function, path in (("from_numpy", "ndarray"), ("as_tensor", "ndarray.as_tensor"))
+        for function, path in TORCH_FROM_ARRAYS
+    ),
+    *(
+        Fault(
+            f"error owner-leak consumer {function}",
+            f"{path}/drop/float128",
+            f"torch_faults.refused_array_is_kept({function!r})",
+            found_in=torch("1.12.1", "1.13.1", "2.1.2"),
+            absent_in=torch("2.9.1", "2.14.1"),
+        )
+        for function, path in TORCH_FROM_ARRAYS
     ),
 ]
 

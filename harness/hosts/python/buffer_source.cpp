@@ -4,6 +4,7 @@
 
 #include "harness/hosts/python/capsules.hpp"
 #include "harness/hosts/python/source_object.hpp"
+#include "harness/meters/recorder.hpp"
 #include "harness/meters/safe_memory.hpp"
 
 namespace lifetime::python {
@@ -149,6 +150,11 @@ Object new_source(const Object& type, Blob& blob, bool refuses) {
 
 template <bool OffersVersioned>
 Object lend_beside_buffer(Lender& lender, PyObject* request, Manner manner) {
+  constexpr std::int64_t for_interface = 4;
+  if (Object::borrow(request).integer() == for_interface) {
+    note({EventKind::interface_read});
+    return boolean(true);
+  }
   if (manner == Manner::dlpack_refuses) throw CannotCheck("this source refuses DLPack");
   return lend_on_request(lender, request, manner, OffersVersioned);
 }

@@ -3,6 +3,7 @@ import contextlib
 import ctypes
 import gc
 import signal
+import sys
 import weakref
 
 import lending
@@ -200,3 +201,11 @@ def copy_is_not_flagged(role):
     tensor = from_dlpack(Lent().capsule) if role == "consumer" else torch.ones(4)
     managed = lending.take(tensor.__dlpack__(max_version=(1, 0), copy=True))
     return managed.tensor.data != tensor.data_ptr() and not managed.flags & lending.IS_COPIED
+
+
+def refused_array_is_kept(function):
+    array = numpy.ones(4, numpy.longdouble)
+    before = sys.getrefcount(array)
+    with contextlib.suppress(TypeError):
+        getattr(torch, function)(array)
+    return sys.getrefcount(array) > before

@@ -10,6 +10,8 @@ Lend = Callable[[int], Any]
 
 _VERSIONED = 1
 _COPY = 2
+# Lends nothing, and only says that `__array_interface__` was read.
+_INTERFACE = 4
 
 
 class OldDLPackSource:
@@ -92,6 +94,7 @@ def versatile_type(buffer_source: Any) -> type:
         def __array_interface__(self) -> object:
             if self._interface is None:
                 raise AttributeError("this source refuses __array_interface__")
+            self._dlpack._lend(_INTERFACE)
             return self._interface
 
     return VersatileSource
