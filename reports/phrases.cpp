@@ -228,7 +228,7 @@ std::string words_of(const Breach& breach) {
     case size_negative: return fields.into("the export's {} has a negative {}");
     case children_differ:
       return fields.into("the export's {} has {} children, and its schema has {}");
-    case nested_without_end: return "the export's children are nested more than 64 deep";
+    case nested_without_end: return "the export's children are nested more than 300 deep";
     case import_copied_unasked: return "with copy=False, it makes a copy";
     case export_copied_unasked: return "an export with copy=False is a copy";
     case copy_not_flagged: return "an export with copy=True lacks the flag IS_COPIED";

@@ -76,6 +76,9 @@ std::optional<std::vector<std::byte>> sample_values(const Layout& layout) {
       return std::nullopt;
     }
   }
+  // A library may write true as any byte but zero.
+  for (std::byte& value : layout.dtype.code == kDLBool ? std::span(values) : std::span<std::byte>{})
+    value = static_cast<std::byte>(value != std::byte{});
   return values;
 }
 

@@ -58,13 +58,16 @@ Reason doubt_about(const Lead& lead, Confirmation confirmation,
   return {is_growth(lead.cause.rule) ? Why::growth_unconfirmed : Why::none};
 }
 
-void apply_leads(std::vector<Lead> leads, const std::map<Cause, Why>& doubts, Run& run) {
+void apply_leads(std::vector<Lead> leads, const std::map<Cause, Why>& doubts,
+                 const std::vector<bool>& is_decided, Run& run) {
   const std::map<Cause, Confirmation> confirmations = confirmations_of(leads);
 
   for (Lead& lead : leads) {
     if (lead.standing == Standing::symptom || lead.standing == Standing::cleared) continue;
     CaseResult& result = run.cases[lead.case_index];
-    const Reason doubt = doubt_about(lead, confirmations.at(lead.cause), doubts);
+    const Reason doubt = is_decided[lead.case_index]
+                             ? Reason{}
+                             : doubt_about(lead, confirmations.at(lead.cause), doubts);
     const bool is_of_growth_alone =
         doubt.kind == Why::growth_open || doubt.kind == Why::grows_when_idle;
     if (doubt && (result.status == Status::failed || is_of_growth_alone)) {
@@ -121,7 +124,9 @@ Run decide(Evidence evidence) {
   std::vector<Lead> leads = leads_in(evidence.cases);
   const std::map<Cause, Why> doubts = doubts_in(leads, evidence.cases);
   run.cases.reserve(evidence.cases.size());
+  std::vector<bool> is_decided;
   for (CaseEvidence& known : evidence.cases) {
+    is_decided.push_back(known.is_decided);
     if (run.shard.count > 1 && !known.first.result.violations.empty())
       run.evidence.push_back(known);
     const bool is_masked = known.reruns.empty() ? known.first.growth_is_masked
@@ -130,7 +135,7 @@ Run decide(Evidence evidence) {
     if (is_masked) add_once(result.unchecked, {Why::growth_behind_blobs});
   }
   evidence.cases = std::vector<CaseEvidence>();
-  apply_leads(std::move(leads), doubts, run);
+  apply_leads(std::move(leads), doubts, is_decided, run);
   mark_unclear_ownership(run.cases);
   mark_inconclusive_loops(run.cases);
   excuse_faults_of_one_side(run);

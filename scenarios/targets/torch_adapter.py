@@ -21,6 +21,13 @@ def from_buffer(name: str) -> None:
     )
 
 
+def convert_module(tensor: torch.Tensor) -> None:
+    """What `model.half()` does to each weight; `to`, `double` and `cuda` do the same."""
+    model = torch.nn.Module()
+    model._parameters["weight"] = tensor
+    model.half()
+
+
 # Before PyTorch 2.2, a weak reference to a storage dangles once its Python object is gone.
 storages_allow_weak_references = hasattr(getattr(torch, "UntypedStorage", None), "_fix_weakref")
 
@@ -44,6 +51,7 @@ adapter.exports("ndarray", torch.Tensor.numpy, function="numpy")
 adapter.exports("ndarray", entry="array")
 
 adapter.mutation("unsqueeze_", lambda tensor: tensor.unsqueeze_(0))
+adapter.mutation("module_half", convert_module)
 adapter.mutation("set_", lambda tensor: tensor.set_())
 adapter.mutation("data", lambda tensor: setattr(tensor, "data", tensor.clone()))
 adapter.mutation("resize_", lambda tensor: tensor.resize_(1 << 18), hazard=True)

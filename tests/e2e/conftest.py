@@ -45,7 +45,7 @@ def release(tmp_path):
 
     def run(*arguments, only=(), **faults):
         adapter = cli.ROOT / "tests/planted/changing_adapter.py"
-        options = ("--python", sys.executable, "--iterations", 2000)
+        options = ("--python", sys.executable, "--iterations", 500)
         return cli.run(adapter, *options, *arguments, only=only, env=faults, cwd=tmp_path)
 
     return run

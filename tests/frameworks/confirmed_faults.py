@@ -157,7 +157,7 @@ TORCH_MUTATIONS = [
             found_in=EXPORT_THE_OWNER,
             absent_in=EXPORT_A_VIEW,
         )
-        for mutation in ("data", "set_")
+        for mutation in ("data", "module_half", "set_")
         for role, own in ROLES
     ),
     *(

@@ -111,6 +111,12 @@ ATEN_FAULTS = [
 
 MXNET_FAULTS = [
     Fault(
+        "error heap-growth producer negative",
+        "dlpack-legacy/own-operation.negative/bool-pair",
+        "mxnet_faults.failed_operator_leaks()",
+        found_in=MXNET,
+    ),
+    Fault(
         "error wrong-data consumer MXNDArrayFromDLPack",
         "dlpack-legacy.kept/read/offset",
         "mxnet_faults.byte_offset_is_ignored(transient=False)",

@@ -42,6 +42,8 @@ def build_binding(environment, folder):
     ask = f"import {library}; print({library}.__path__[0])"
     home = subprocess.check_output([python_of(environment), "-c", ask], text=True).strip()
     options = ["-shared", "-fPIC", "-w", "-std=c++17", f"-I{headers}", f"-I{home}/include"]
+    # Old releases of pybind11 count on another header to include it.
+    options += ["-include", "cstdint"]
     if library == "nanobind":
         options += [f"-I{home}/ext/robin_map/include", f"{home}/src/nb_combined.cpp"]
     command = [shutil.which("g++"), *options, CHECKS / f"{name}.cpp", "-o", folder / f"{name}.so"]

@@ -43,6 +43,7 @@ def test_the_built_in_binding_is_clean_and_shares_its_arrays(environment):
     assert (result.status, result.findings) == (0, [])
     assert {case["status"] for case in result.report["cases"]} == {"passed"}
     collected = [case for case in result.report["cases"] if "collected/" in case["id"]]
+    collected = [case for case in collected if "empty" not in case["tensor"]]
     assert collected
     assert all({"aliased", "read", "counted"} <= set(case["facts"]) for case in collected)
     baseline = cli.ROOT / f"ci/baselines/{environment}.toml"

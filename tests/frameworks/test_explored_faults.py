@@ -13,12 +13,6 @@ FAULTS = [
         "mlx_faults.iadd_frees_data_under_a_buffer_export()",
     ),
     (
-        "mxnet-1.9.1",
-        "mxnet-failed-operator",
-        "error heap-growth producer negative",
-        "mxnet_faults.failed_operator_leaks()",
-    ),
-    (
         "torch-2.14.1",
         "torch-no-capsule",
         "error missed-release consumer to_dlpack",

@@ -22,9 +22,9 @@ def test_the_shipped_baseline_accepts_just_this_run(environment):
 
 @in_environments("torch-2.14.1")
 def test_a_run_passes_its_own_baseline(environment, tmp_path):
-    options = ("torch", "--python", python_of(environment), "--baseline", tmp_path / "known.toml")
-    assert cli.run(*options, "--update-baseline").status == 0
-    again = cli.run(*options, "--strict", "--jobs", 3)
+    baseline = ("--baseline", tmp_path / "known.toml")
+    assert cli.command("merge", saved_run(environment), *baseline, "--update-baseline").status == 0
+    again = cli.run("torch", "--python", python_of(environment), *baseline, "--strict", "--jobs", 3)
     assert again.status == 0, again.out
     assert again.findings
     assert all(finding["known"] for finding in again.findings)

@@ -38,6 +38,7 @@ class TakenArrays : public Export {
     arrays_.push_back({std::move(name), array, schemas_.size() - 1, has_values});
   }
 
+  void hide_values() { has_all_values_ = false; }
   const Breach& defect() const { return given_.defect; }
 
   std::optional<Layout> first_layout() const override { return layout_in(given_); }
@@ -61,7 +62,6 @@ class TakenArrays : public Export {
 
  protected:
   const ArrowSchema& schema() const { return schemas_.back().taken; }
-  void hide_values() { has_all_values_ = false; }
 
  private:
   struct Schema {
@@ -189,6 +189,7 @@ Exported take_arrow_array(ArrowSchema& schema, ArrowArray& array, Manner manner)
     children->add(child_of("schema", i), moved_from(*root_schema.children[i]));
     children->add(child_of(arrow_root, i), moved_from(*root.children[i]), i == 0);
   }
+  if (root.n_children > 1) children->hide_values();
   whole->release();
   return {std::move(children)};
 }

@@ -81,6 +81,7 @@ class Walk {
       return fail(Clause::part_missing, part_of(name, "dictionary"));
     const std::string format = reader_.letters(schema.format, longest_sample).value_or("");
     add_buffers(name, format, array);
+    has_columns_ = has_columns_ || (for_values && array.n_children > 1);
     if (for_values && array.n_children == 0 && !array.dictionary) take_values(name, format, array);
     for_children(
         name, array,
@@ -98,7 +99,7 @@ class Walk {
   }
 
   bool may_enter(int depth) {
-    constexpr int deepest = 64;
+    constexpr int deepest = 300;
     if (depth > deepest) fail(Clause::nested_without_end);
     return !survey_.defect && --budget_ > 0;
   }
@@ -163,7 +164,7 @@ class Walk {
     layout.first_element =
         data ? const_cast<std::byte*>(data) + in_bytes({array.offset}, layout.dtype)[0] : nullptr;
     layout.data_name = part_of(name, "data");
-    layout.shows_values = true;
+    layout.shows_values = !has_columns_;
   }
 
   ArrowSurvey& survey_;
@@ -171,6 +172,8 @@ class Walk {
   /// Structs and buffers that may still be looked at.
   int budget_ = 10'000;
   bool is_full_ = false;
+  /// The first primitive array is only one of several.
+  bool has_columns_ = false;
 };
 
 }  // namespace

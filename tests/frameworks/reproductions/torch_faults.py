@@ -13,7 +13,16 @@ from lending import LARGE, OPENCL, READ_ONLY, Lent, exchange_import, first_value
 from torch.utils.dlpack import from_dlpack, to_dlpack
 
 EXPORTS = {"to_dlpack": to_dlpack, "__dlpack__": lambda tensor: tensor.__dlpack__()}
+
+
+def halve_as_weight(tensor):
+    model = torch.nn.Module()
+    model._parameters["weight"] = tensor
+    model.half()
+
+
 MUTATIONS = {
+    "module_half": halve_as_weight,
     "data": lambda tensor: setattr(tensor, "data", tensor.clone()),
     "set_": lambda tensor: tensor.set_(),
     "resize_": lambda tensor: tensor.resize_(2 * LARGE),
