@@ -287,7 +287,13 @@ void LoopRun::record_leak_site(std::span<const Sample> samples, Reading lost_cou
     // What only the last turn has left is not lost.
     if (site.blocks.size() > 2) blocks.insert(blocks.end(), site.blocks.begin(), site.blocks.end());
   }
-  beat();
+  // Searching a large heap is slow, and must not pass for a hang of the target's.
+  const std::jthread pulse([](const std::stop_token& stop) {
+    for (const auto end = Clock::now() + 5min; !stop.stop_requested() && Clock::now() < end;) {
+      beat();
+      std::this_thread::sleep_for(10ms);
+    }
+  });
   const std::string holder = script_.host.holder_of(blocks);
   record(lenders_.job(), {.kind = EventKind::holder_found, .text = holder});
 }

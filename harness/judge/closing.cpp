@@ -35,7 +35,7 @@ Breach as_documented(const Case& judged, Breach breach, int step) {
   const std::span so_far = std::span(lifecycle.steps).first(step + 1);
   const std::string& name = breach.fields.at(0);
   // A name may be used again once its holder is dropped.
-  const auto maker = std::find_if(so_far.rbegin(), so_far.rend(), [&](const Step& earlier) {
+  const auto maker = std::ranges::find_if(so_far.rbegin(), so_far.rend(), [&](const Step& earlier) {
     return earlier.result != no_holder && lifecycle.holders[earlier.result].name == name;
   });
   const std::set<int> closed = closed_by(so_far);

@@ -52,9 +52,6 @@ def default_run(environment):
     target = [framework_of(environment)]
     if target == ["nanobind"]:
         target = ["python:tensor_extension:rank", "--make", "tensor_extension:zeros"]
-    # This release hangs in dozens of cases.
-    if environment == "torch-2.1.2":
-        target += ["--timeout", 4]
     result = cli.run(*target, "--python", python_of(environment), env=variables_of(environment))
     assert result.status in (0, 1), result.out + result.err
     report_of(environment).parent.mkdir(exist_ok=True)
