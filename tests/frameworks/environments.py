@@ -86,7 +86,7 @@ def reproduce(environment, call):
         # A wild pointer gives either, by chance.
         return signal.Signals(-done.returncode).name.replace("SIGBUS", "SIGSEGV")
     assert done.returncode == 0, f"{call} itself failed"
-    return {"True\n": True, "False\n": False}[done.stdout]
+    return {"True\n": True, "False\n": False}[done.stdout.splitlines(keepends=True)[-1]]
 
 
 def printed_replay(run, rule):
