@@ -13,7 +13,7 @@ class Source(mmap.mmap):
         return (1, 0)
 
     def __dlpack__(self, **_):
-        return lending.Lent().capsule
+        return lending.Lent(major=1).capsule
 
 
 def releases_what_it_never_acquired():
