@@ -20,7 +20,7 @@ def test_the_shipped_baseline_accepts_just_this_run(environment):
     assert gate.status == 0, gate.out + gate.err
 
 
-@in_environments("torch-2.14.1")
+@in_environments("torch-2.9.1")
 def test_a_run_passes_its_own_baseline(environment, tmp_path):
     baseline = ("--baseline", tmp_path / "known.toml")
     assert cli.command("merge", saved_run(environment), *baseline, "--update-baseline").status == 0
@@ -50,7 +50,7 @@ def test_compare_names_the_leak_in_both_directions(environment):
     assert "new error[missed-release]" in downgrade.out
 
 
-@in_environments("torch-2.14.1")
+@in_environments("torch-2.9.1")
 def test_three_shards_merged_equal_the_whole(environment, tmp_path):
     shards = [tmp_path / f"{index}.json" for index in (1, 2, 3)]
     for shard in shards:

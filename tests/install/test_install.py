@@ -106,6 +106,7 @@ def test_the_wheel_carries_the_pytest_plugin(tmp_path, checkout, numpy_venv):
     assert b"extension.c:" in done.stdout
 
 
+@pytest.mark.slow
 def test_pip_installs_from_a_git_url(tmp_path, checkout, numpy_venv):
     venv = make_venv(tmp_path / "venv", f"git+{checkout.as_uri()}")
     shutil.rmtree(checkout)
