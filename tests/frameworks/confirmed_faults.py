@@ -313,6 +313,34 @@ OTHERS = [
         )
         for role, own in ROLES
     ),
+    *(
+        Fault(
+            f"error dangling-export {role} iadd",
+            f"buffer/{own}export-mutated.iadd/bool-pair",
+            "mlx_faults.iadd_of_another_dtype_frees_data()",
+            found_in=MLX,
+        )
+        for role, own in ROLES
+    ),
+    *(
+        Fault(
+            f"error crash {role} __dlpack__",
+            f"dlpack-object-legacy/{case}",
+            "mlx_faults.empty_export_is_released_after_exit()",
+            found_in=MLX,
+            outcome="SIGSEGV",
+        )
+        for role, case in (
+            ("consumer", "export-after-exit/empty-int32-null"),
+            ("producer", "own-export-after-exit/empty-rows"),
+        )
+    ),
+    Fault(
+        "warning protocol consumer from_dlpack",
+        "dlpack-object-legacy/import-no-copy/float64-scalar",
+        "jax_faults.scalar_is_copied_though_told_not_to()",
+        found_in=JAX,
+    ),
     Fault(
         "error protocol consumer array",
         "dlpack-object-versioned/drop/future-version",

@@ -1,5 +1,7 @@
+import ctypes
+
 import mlx.core as mx
-from lending import Lent, first_value, take
+from lending import LARGE, Lent, first_value, release_after_exit, take
 
 
 def export_does_not_hold_its_data(role):
@@ -28,3 +30,19 @@ def iadd_frees_data_under_a_buffer_export():
     successors = [mx.array([7.0] * 4) for _ in range(16)]
     mx.eval(successors)
     return exported.tolist() != [0, 1, 2, 3]
+
+
+def iadd_of_another_dtype_frees_data():
+    mx.set_cache_limit(0)
+    array = mx.ones(4 * LARGE, mx.bool_)
+    view = memoryview(array)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(view))
+    before = first_value(address)
+    array += 0
+    mx.eval(array)
+    mx.synchronize()
+    return first_value(address) != before
+
+
+def empty_export_is_released_after_exit():
+    release_after_exit(mx.ones((0, 3)).__dlpack__())
