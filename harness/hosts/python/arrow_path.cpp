@@ -46,7 +46,7 @@ Object lend_stream_capsule(Lender& lender, PyObject*, Manner manner) {
 
 class ArrowImporter : public CallingImporter {
  public:
-  ArrowImporter(const Declaration& declared, bool is_stream)
+  explicit ArrowImporter(const Declaration& declared, bool is_stream = false)
       : CallingImporter(declared,
                         is_stream ? joined(column_manners(), stream_manners()) : column_manners()),
         source_type_(declared.bridge.attribute(is_stream ? "ArrowStreamSource" : "ArrowSource")),
@@ -151,11 +151,7 @@ class ArrowStreamExporter : public Exporter {
 }  // namespace
 
 void add_arrow_path(Registry registry, const Declaration& declared) {
-  if (declared.imports) {
-    registry.host.importers.push_back(std::make_unique<ArrowImporter>(declared, false));
-  } else {
-    registry.host.exporters.push_back(std::make_unique<ArrowExporter>(declared));
-  }
+  add_entry<ArrowImporter, ArrowExporter>(registry, declared);
 }
 
 void add_arrow_stream_path(Registry registry, const Declaration& declared) {

@@ -34,7 +34,7 @@ class CapsuleImporter : public CallingImporter {
 
 class CapsuleExporter : public Exporter {
  public:
-  CapsuleExporter(const Declaration& declared)
+  CapsuleExporter(const Declaration& declared, bool /*versioned*/)
       : Exporter(entry_for(declared, {Manner::unconsumed, Manner::with_exception})),
         call_(declared.call) {}
 
@@ -50,11 +50,7 @@ class CapsuleExporter : public Exporter {
 
 void add_capsule_path(Registry registry, const Declaration& declared) {
   const bool versioned = declared.entry.path == "dlpack-versioned";
-  if (declared.imports) {
-    registry.host.importers.push_back(std::make_unique<CapsuleImporter>(declared, versioned));
-  } else {
-    registry.host.exporters.push_back(std::make_unique<CapsuleExporter>(declared));
-  }
+  add_entry<CapsuleImporter, CapsuleExporter>(registry, declared, versioned);
 }
 
 }  // namespace lifetime::python
