@@ -106,3 +106,21 @@ def test_the_files_of_the_run_are_left_alone(suite, tmp_path):
     assert "2 checked: 2 clean" in result.out
     assert (tmp_path / "temp/test_first0/made").exists()
     assert (tmp_path / "log").read_text().count("once") == 1
+
+
+@pytest.mark.parametrize(
+    "freeing",
+    ["del old[-3:]", "del old[len(old) - 4 * (next(runs) % 4 == 0 and len(old) > 19_984):]"],
+    ids=["always", "for-a-while"],
+)
+def test_a_leak_is_not_hidden_by_older_blocks_that_are_freed(suite, freeing):
+    source = f"""
+        import ctypes, itertools
+        malloc, runs = ctypes.CDLL(None).malloc, itertools.count(1)
+        old = [object() for _ in range(20_000)]
+        def test_leaks():
+            malloc(40)
+            {freeing}
+    """
+    result = suite("--lifetimes", source=source)
+    assert "each run loses 40 bytes in 1 block" in result.out

@@ -16,7 +16,7 @@ Finding = dict[str, Any]
 
 _LONGEST_SCREEN = 8
 _EARLY_ROUNDS, _LATE_ROUNDS = range(3), range(3, 6)
-_LONGEST_STRETCH = 256
+_SHORTEST_TELLING_STRETCH, _LONGEST_STRETCH = 16, 256
 # Any of these ends a loop that still rises: so many runs, once so many seconds have passed.
 _ENOUGH = ((5000, 0), (1200, 4), (300, 15), (32, 60))
 # For a loss that an earlier test has shown to be no cache.
@@ -37,6 +37,12 @@ def _rising(rise: list[int], runs: int) -> set[Gauge]:
     return {gauge for gauge, least in _LEAST_RISE.items() if rise[gauge] >= least * runs}
 
 
+def _unsettled(rise: list[int], runs: int) -> set[Gauge]:
+    """Falling blocks count too, since old ones that are freed can hide new ones that are lost."""
+    is_falling = -rise[Gauge.BLOCKS] >= _LEAST_RISE[Gauge.BLOCKS] * runs
+    return _rising(rise, runs) | ({Gauge.BLOCKS} if is_falling else set())
+
+
 def _counted(count: float, noun: str) -> str:
     shown = f"{count:,.0f}" if count >= 10 else f"{count:.2g}"
     return f"{shown} {noun}{'s' * (shown != '1')}"
@@ -47,6 +53,7 @@ class Examination:
         """`familiar` has the places of the losses that have been confirmed."""
         self._subject, self._meters, self._familiar = subject, meters, familiar
         self._suspects: set[Gauge] = set()
+        self._unsettled_last: set[Gauge] = set(Gauge)
         self._sites: list[Site] = []
         # As Census.drifts gives them.
         self._drifts: list[tuple[str, int, int, int, bool]] = []
@@ -95,12 +102,19 @@ class Examination:
                 return
         last = rises[_LONGEST_SCREEN // 2 :]
         self._suspects = _rising([sum(column) for column in zip(*last)], len(last))
+        if any(rise[Gauge.BLOCKS] for rise in last):
+            self._suspects.add(Gauge.BLOCKS)
 
     def _run_stretch(self, runs: int) -> None:
         rise = self._meters.rise_during(lambda: self._subject.run(runs))
         self._runs += runs
         self._total = [before + more for before, more in zip(self._total, rise)]
-        self._suspects &= _rising(rise, runs)
+        # Something that is freed once can level one stretch, so it takes two to clear a gauge.
+        unsettled = _unsettled(rise, runs)
+        if self._sites and runs < _SHORTEST_TELLING_STRETCH:
+            unsettled.add(Gauge.BLOCKS)
+        self._suspects &= unsettled | (self._unsettled_last - set(HANDLES))
+        self._unsettled_last = unsettled
         if self._drifts:
             self._drifts = self._census.drifts(runs)
         self.is_spent = self._total[Gauge.RESIDENT] > _MOST_MEMORY / 8
@@ -167,6 +181,7 @@ class Examination:
     def _outlast_caches(self) -> None:
         start, runs = time.monotonic(), 4
         self._runs, self._total = 0, [0] * len(Gauge)
+        self._unsettled_last = set(Gauge)
         collect_garbage()
         self._census.start()
         while (self._suspects or self._drifts) and not self._has_run_enough(start):
@@ -202,7 +217,7 @@ class Examination:
             (Gauge.BYTES, "heap-growth", "byte", " in a block that grows"),
             (Gauge.VIRTUAL, "rss-growth", "byte", " outside the heap"),
         ):
-            if gauge in self._suspects:
+            if gauge in self._suspects & self._unsettled_last:
                 seen = f"each run loses {_counted(self._total[gauge] / self._runs, noun)}{place}"
                 return {"rule": rule, "seen": seen + self._extent()}
         return None
