@@ -26,7 +26,15 @@ if(LIFETIME_CHECK_SANITIZE)
   target_link_options(lifetime_check_options INTERFACE -fsanitize=${LIFETIME_CHECK_SANITIZE})
 endif()
 
+# For code whose speed nobody sees. The optimiser takes most of a build's time.
+function(lifetime_check_compile_quickly target)
+  target_compile_options(${target} PRIVATE -O0 -U_FORTIFY_SOURCE)
+endfunction()
+
 function(lifetime_check_precompile target)
+  if(CMAKE_UNITY_BUILD)
+    return()
+  endif()
   target_precompile_headers(${target} PRIVATE
     <fmt/format.h> <algorithm> <chrono> <deque> <filesystem> <functional> <map> <memory>
     <optional> <set> <span> <string> <vector>)

@@ -50,6 +50,7 @@ lifetime_check_library(lifetime_check_meters
     meters/leak_site.cpp
     meters/ledger.cpp
     meters/lenders.cpp
+    meters/libc_heap.cpp
     meters/loaded_module.cpp
     meters/process_size.cpp
     meters/recorder.cpp

@@ -13,6 +13,8 @@ lifetime_check_library(lifetime_check_reports
     comparison.cpp
     console.cpp
     coverage.cpp
+    explanation.cpp
+    finding_groups.cpp
     html.cpp
     json_reader.cpp
     json_report.cpp
@@ -25,6 +27,8 @@ lifetime_check_library(lifetime_check_reports
     output_file.cpp
     pair_matrix.cpp
     phrases.cpp
+    sarif.cpp
+    source_place.cpp
     suite.cpp
     terminal.cpp
     wording.cpp

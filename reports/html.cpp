@@ -24,19 +24,27 @@ Json loop_data(const CaseResult& result) {
   return {{"case", result.id()}, {"samples", samples}};
 }
 
-Json finding_data(const Run& run, const Finding& finding) {
+/// For the table across versions.
+Json finding_data(const Finding& finding) {
   Json data{{"key", text("{} {}", name_of(finding.key.severity), key_text(finding.key))},
             {"target", finding.key.target},
-            {"rule", name_of(finding.key.rule)},
+            {"cases", finding.cases.size()}};
+  if (!finding.costs.empty()) data["bytes"] = byte_size(finding.costs.front().bytes_per_exchange);
+  return data;
+}
+
+Json card_data(const Run& run, const FindingGroup& group) {
+  const Finding& finding = *group.lead;
+  Json data{{"rule", name_of(finding.key.rule)},
             {"tone", finding.known ? "known" : name_of(finding.key.severity)},
-            {"headline", headline(run, finding)},
-            {"mend", info_of(finding.key.rule).mend},
-            {"cases", finding.cases.size()},
-            {"output", split(trim(finding.output), '\n')},
-            {"replay", replay_command(run, finding)}};
-  for (const char* list : {"summary", "timeline", "stacks", "loops"}) data[list] = Json::array();
-  for (const auto& [label, words] : finding_summary(run, finding))
+            {"headline", group.headline},
+            {"output", split(trim(finding.output), '\n')}};
+  for (const char* list : {"summary", "advice", "timeline", "stacks", "loops"})
+    data[list] = Json::array();
+  for (const auto& [label, words] : finding_summary(run, group))
     data["summary"].push_back(Strings{label, words});
+  for (const auto& [label, words] : finding_advice(run, finding))
+    data["advice"].push_back(Strings{label, words});
   for (const Moment& moment : finding.timeline) {
     data["timeline"].push_back({{"step", moment.step},
                                 {"notes", lines_of(moment.notes)},
@@ -51,7 +59,6 @@ Json finding_data(const Run& run, const Finding& finding) {
       return result.loop && result.id() == cost.case_id;
     });
     if (measured != run.cases.end()) data["loops"].push_back(loop_data(*measured));
-    if (!data.contains("bytes")) data["bytes"] = byte_size(cost.bytes_per_exchange);
   }
   return data;
 }
@@ -109,9 +116,11 @@ Json run_data(const SavedRun& saved) {
                            run.seconds, run.tool_version)},
             {"obstacles", outcome.obstacles},
             {"accept", run.update_command}};
-  for (const char* list : {"findings", "complaints", "targets"}) data[list] = Json::array();
-  for (const Finding& finding : run.findings)
-    data["findings"].push_back(finding_data(run, finding));
+  for (const char* list : {"findings", "cards", "complaints", "targets"})
+    data[list] = Json::array();
+  for (const Finding& finding : run.findings) data["findings"].push_back(finding_data(finding));
+  for (const FindingGroup& group : groups_of(run)) data["cards"].push_back(card_data(run, group));
+  data["grouping"] = grouping_text(run, data["cards"].size());
   for (const Complaint& complaint : run.complaints) {
     data["complaints"].push_back({{"tone", name_of(complaint.severity)},
                                   {"kind", name_of(complaint.kind)},
@@ -132,9 +141,9 @@ void make_printable(Json& json) {
 /// For readers without scripts, and for searching the file.
 std::string plain_summary(const std::string& verdict, const Run& run) {
   Strings lines{verdict};
-  for (const Finding& finding : run.findings) {
-    lines.push_back(text("\n{} {}\n{}", finding_label(finding), printable(headline(run, finding)),
-                         finding_paragraph(run, finding)));
+  for (const FindingGroup& group : groups_of(run)) {
+    lines.push_back(text("\n{} {}\n{}", finding_label(*group.lead), printable(group.headline),
+                         finding_paragraph(run, group)));
   }
   for (const Complaint& complaint : run.complaints)
     lines.push_back("\n" + complaint_paragraph(run, complaint));
@@ -175,12 +184,11 @@ void write_html(std::ostream& stream, std::span<const SavedRun> runs,
 
 void write_html(std::ostream& stream, const Comparison& comparison,
                 const std::filesystem::path& assets) {
-  const auto list = [](const SavedRun& saved, const std::vector<Finding>& findings) {
+  const auto list = [](const SavedRun& saved, std::vector<Finding> findings) {
     Json listed = Json::array();
-    for (Finding finding : findings) {
-      finding.known = false;
-      listed.push_back(finding_data(saved.run, finding));
-    }
+    for (Finding& finding : findings) finding.known = false;
+    for (const FindingGroup& group : groups_of(saved.run, findings))
+      listed.push_back(card_data(saved.run, group));
     return listed;
   };
   Json data = page_data(comparison.runs);

@@ -7,6 +7,16 @@
 
 namespace lifetime {
 
+/// A sentence, and the id of the clause that it words.
+template <class Field>
+void breach_fields(Field& field, Breach& breach) {
+  field("detail", breach);
+  const ClauseInfo* known = clause_of(breach);
+  std::string id(known ? known->id : "");
+  field.optional("clause", id);
+  if (!known && !id.empty()) breach.fields.push_back(id);
+}
+
 /// Lists a type's fields once, for both directions. `field(name, member)` is called for each.
 template <class Field>
 void fields(Field& field, Sample& sample) {
@@ -31,6 +41,7 @@ void fields(Field& field, Stack& stack) {
   field("title", stack.title);
   field("frames", stack.frames);
   field.optional("location", stack.location);
+  field.optional("source", stack.source);
 }
 
 template <class Field>
@@ -47,7 +58,7 @@ void fields(Field& field, Violation& violation) {
   field("rule", violation.rule);
   field("severity", violation.severity);
   field("function", violation.function);
-  field("detail", violation.detail);
+  breach_fields(field, violation.detail);
   field("step", violation.step);
   field("confirmation", violation.confirmation);
   field.optional("odd_input", violation.odd_input);
@@ -143,7 +154,7 @@ void fields(Field& field, Finding& finding) {
   field.optional("reason", finding.reason);
   field.optional("link", finding.link);
   field("confirmation", finding.confirmation);
-  field("detail", finding.detail);
+  breach_fields(field, finding.detail);
   field("costs", finding.costs);
   field("timeline", finding.timeline);
   field("stacks", finding.stacks);
@@ -199,6 +210,13 @@ void fields(Field& field, Shard& shard) {
 }
 
 template <class Field>
+void fields(Field& field, FunctionNote& note) {
+  field("name", note.name);
+  field.optional("written", note.written);
+  field.optional("source", note.source);
+}
+
+template <class Field>
 void fields(Field& field, TargetSummary& target) {
   field("name", target.name);
   field("version", target.version);
@@ -215,6 +233,7 @@ void fields(Field& field, TargetSummary& target) {
   field("plan", target.plan);
   field.optional("selected", target.selected);
   field.optional("under", target.under);
+  field.optional("functions", target.functions);
 }
 
 template <class Field>

@@ -26,14 +26,16 @@ Test test_of(const Run& run, const Complaint& complaint) {
           complaint_paragraph(run, complaint)};
 }
 
-std::vector<Test> tests_of(const Run& run, const TargetSummary& target) {
+std::vector<Test> tests_of(const Run& run, const std::vector<FindingGroup>& groups,
+                           const TargetSummary& target) {
   std::vector<Test> tests;
-  for (const Finding& finding : run.findings) {
+  for (const FindingGroup& group : groups) {
+    const Finding& finding = *group.lead;
     if (finding.key.target != target.name) continue;
     const char* result = finding.known ? "skipped" : fails(run, finding) ? "failure" : "";
     tests.push_back({text("{} {}", name_of(finding.key.severity), key_text(finding.key)), result,
-                     text("{} {}", finding_label(finding), headline(run, finding)),
-                     text("{}\n\n{}", finding_paragraph(run, finding), steps_paragraph(finding))});
+                     text("{} {}", finding_label(finding), group.headline),
+                     text("{}\n\n{}", finding_paragraph(run, group), steps_paragraph(finding))});
   }
   for (const Complaint& complaint : run.complaints) {
     if (complaint.target == target.name) tests.push_back(test_of(run, complaint));
@@ -106,8 +108,9 @@ void write_junit(std::ostream& stream, std::span<const SavedRun> runs) {
   Writer writer(stream);
   for (const auto& [file, run] : runs) {
     const std::string suffix = runs.size() > 1 ? " in " + file : "";
+    const std::vector<FindingGroup> groups = groups_of(run);
     for (const TargetSummary& target : run.targets) {
-      writer.write_suite(target.name + suffix, tests_of(run, target), 0);
+      writer.write_suite(target.name + suffix, tests_of(run, groups, target), 0);
     }
     const Outcome outcome = outcome_of(run);
     const bool is_complete = outcome.obstacles.empty() && !run.interrupted;

@@ -50,15 +50,17 @@ class Document {
   std::int64_t left_out_ = 0;
 };
 
-void add_finding(Document& document, const Run& run, const Finding& finding) {
+void add_finding(Document& document, const Run& run, const FindingGroup& group) {
+  const Finding& finding = *group.lead;
   document.add(
       text("### {} `{}`: {}\n\n{}", name_of(finding.key.severity), name_of(finding.key.rule),
-           markdown_text(headline(run, finding)),
-           markdown_block(finding_paragraph(run, finding) + "\n\n" + steps_paragraph(finding))));
+           markdown_text(group.headline),
+           markdown_block(finding_paragraph(run, group) + "\n\n" + steps_paragraph(finding))));
 }
 
-void add_complaints(Document& document, const Run& run) {
+void add_complaints(Document& document, const Run& run, Severity severity) {
   for (const Complaint& complaint : run.complaints) {
+    if (complaint.severity != severity) continue;
     document.add(text("### {} `{}`\n\n{}", name_of(complaint.severity), name_of(complaint.kind),
                       markdown_block(complaint_paragraph(run, complaint))));
   }
@@ -84,11 +86,18 @@ void add_run(Document& document, const SavedRun& saved, bool with_file) {
   document.add(tally_text(tally_of(run)));
   if (run.exploration) document.add(exploration_text(*run.exploration));
   document.add_list("error", outcome.obstacles);
-  std::vector<Finding> known;
-  for (const Finding& finding : run.findings) {
-    finding.known ? known.push_back(finding) : add_finding(document, run, finding);
+  const std::vector<FindingGroup> groups = groups_of(run);
+  if (const std::string note = grouping_text(run, groups.size()); !note.empty()) document.add(note);
+  for (const Severity severity : {Severity::error, Severity::warning}) {
+    // Lost coverage comes first, so that no number of findings can crowd it out.
+    add_complaints(document, run, severity);
+    for (const FindingGroup& group : groups) {
+      if (!group.lead->known && group.lead->key.severity == severity)
+        add_finding(document, run, group);
+    }
   }
-  add_complaints(document, run);
+  std::vector<Finding> known;
+  std::ranges::copy_if(run.findings, std::back_inserter(known), &Finding::known);
   add_finding_table(document, "known", known);
   if (const std::vector<Strings> pairs = pair_matrix(run); !pairs.empty()) {
     document.add_table(pairs.front(), {pairs.begin() + 1, pairs.end()});
@@ -131,9 +140,11 @@ void write_markdown(std::ostream& stream, const Comparison& comparison) {
     rows.push_back({change.subject, change.measure, change.before, change.after});
   }
   document.add_table({"changed", "measure", "before", "after"}, rows);
-  for (const Finding& finding : comparison.added)
-    add_finding(document, comparison.after().run, finding);
-  add_complaints(document, comparison.after().run);
+  const Run& after = comparison.after().run;
+  for (const FindingGroup& group : groups_of(after, comparison.added))
+    add_finding(document, after, group);
+  for (const Severity severity : {Severity::error, Severity::warning})
+    add_complaints(document, after, severity);
   document.write(stream);
 }
 

@@ -51,6 +51,13 @@ std::string markdown_block(std::string_view raw) {
   return text("{0}text\n{1}\n{0}\n", fence, lines);
 }
 
+std::string percent_encoded(std::string_view raw, bool (*is_reserved)(unsigned char)) {
+  std::string encoded;
+  for (const unsigned char byte : raw)
+    encoded += byte == '%' || is_reserved(byte) ? text("%{:02X}", byte) : std::string(1, byte);
+  return encoded;
+}
+
 std::string toml_string(const std::string& words) {
   // A JSON string is a TOML one, but for DEL.
   using Json = nlohmann::json;

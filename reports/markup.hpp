@@ -18,6 +18,9 @@ std::string markdown_text(std::string_view raw);
 /// A fenced block, whatever fences the lines hold.
 std::string markdown_block(std::string_view raw);
 
+/// With %XX for each byte for which `is_reserved` holds, and for the percent sign.
+std::string percent_encoded(std::string_view raw, bool (*is_reserved)(unsigned char));
+
 /// With its quotes.
 std::string toml_string(const std::string& words);
 

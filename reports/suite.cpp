@@ -23,7 +23,7 @@ bool is_accepted(const Baseline& baseline, const CheckedTest& test) {
     if (!test.finding || entry.key != test.finding->key) return false;
     const std::string place = allocator_of(*test.finding);
     return (place.empty() || entry.allocated_in.empty() || place == entry.allocated_in) &&
-           (entry.bytes_per_exchange <= 0 || test.bytes_per_run < 2 * entry.bytes_per_exchange);
+           !has_doubled(entry.bytes_per_exchange, test.bytes_per_run, 1);
   });
 }
 

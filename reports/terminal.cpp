@@ -1,7 +1,6 @@
 #include "reports/terminal.hpp"
 
 #include "harness/judge/growth.hpp"
-#include "harness/model/abilities.hpp"
 #include "reports/coverage.hpp"
 #include "reports/pair_matrix.hpp"
 #include "reports/phrases.hpp"
@@ -12,7 +11,7 @@ namespace {
 
 void print_target(Console& console, const Run& run, const TargetSummary& target) {
   const Coverage coverage = coverage_of(run, target);
-  if (coverage.paths.empty()) return;
+  if (coverage.paths.empty() && !run.exploration) return;
   console.put(target_title(target), Tone::strong)
       .line(text(" ({}, {})", target.host, target.host_version));
   std::size_t width = 0;
@@ -47,13 +46,11 @@ void print_pairs(Console& console, const Run& run) {
     for (std::size_t i = 0; i < row.size(); ++i) line += text("{:<{}}   ", row[i], widths[i]);
     console.line(text("  {}", trim(line)), &row == rows.data() ? Tone::faint : Tone::plain);
   }
-  for (const TargetSummary& target : run.targets) {
-    if (!is_pair(target.name)) continue;
-    Strings lines = coverage_of(run, target).not_checked;
-    for (std::string& line : lines) line = text("{}, {}", target.name, line);
-    console.labelled("unchecked", lines);
-  }
   console.line();
+}
+
+Tone tone_of(const Complaint& complaint) {
+  return complaint.severity == Severity::error ? Tone::error : Tone::warning;
 }
 
 Tone tone_of(const Finding& finding) {
@@ -61,15 +58,18 @@ Tone tone_of(const Finding& finding) {
   return finding.key.severity == Severity::error ? Tone::error : Tone::warning;
 }
 
-void print_finding(Console& console, const Run& run, const Finding& finding) {
+void print_finding(Console& console, const Run& run, const FindingGroup& group) {
   constexpr std::size_t most_frames = 8;
-  console.put(finding_label(finding), tone_of(finding))
-      .put(" ")
-      .line(headline(run, finding), Tone::strong);
-  for (const auto& [label, words] : finding_summary(run, finding)) {
-    const bool is_brief = label == "in" || label == "when" || label == "reason" || label == "link";
-    if (!finding.known || is_brief) console.labelled(label, {words});
-  }
+  const Finding& finding = *group.lead;
+  console.put(finding_label(finding), tone_of(finding)).put(" ").line(group.headline, Tone::strong);
+  const Strings brief{"in", "when", "reason", "link", "also in", "replay"};
+  const auto print = [&](const std::vector<LabelledLine>& lines) {
+    for (const auto& [label, words] : lines) {
+      if (finding.known && !contains(brief, label)) continue;
+      console.labelled(label, label == "mend" ? Console::wrap(words) : Strings{words});
+    }
+  };
+  print(finding_summary(run, group));
   if (!finding.known) {
     console.labelled("steps", timeline_lines(finding.timeline));
     for (const Stack& stack : finding.stacks) {
@@ -81,15 +81,12 @@ void print_finding(Console& console, const Run& run, const Finding& finding) {
     }
     console.labelled("output", output_lines(finding));
   }
-  console.labelled("replay", {replay_command(run, finding)});
-  if (!finding.known && !run.update_command.empty())
-    console.labelled("accept", {run.update_command});
+  print(finding_advice(run, finding));
   console.line();
 }
 
 void print_complaint(Console& console, const Run& run, const Complaint& complaint) {
-  const Tone tone = complaint.severity == Severity::error ? Tone::error : Tone::warning;
-  console.put(complaint_label(complaint), tone)
+  console.put(complaint_label(complaint), tone_of(complaint))
       .put(" ")
       .line(complaint_text(complaint), Tone::strong);
   console.labelled("cases", complaint.cases);
@@ -97,21 +94,57 @@ void print_complaint(Console& console, const Run& run, const Complaint& complain
   console.line();
 }
 
-}  // namespace
-
-void print_run(Console& console, const Run& run) {
-  for (const TargetSummary& target : run.targets) {
-    if (run.exploration) {
-      console.line(target_title(target), Tone::strong);
-      console.labelled("unchecked", coverage_of(run, target).not_checked);
-      console.line();
-    } else if (!is_pair(target.name)) {
-      print_target(console, run, target);
+/// What fails the run comes first, and what is known last.
+void print_problems(Console& console, const Run& run, const std::vector<FindingGroup>& groups) {
+  for (const Tone tone : {Tone::error, Tone::warning, Tone::faint}) {
+    for (const FindingGroup& group : groups) {
+      if (tone_of(*group.lead) == tone) print_finding(console, run, group);
+    }
+    for (const Complaint& complaint : run.complaints) {
+      if (tone_of(complaint) == tone) print_complaint(console, run, complaint);
     }
   }
+}
+
+/// With the tally and the verdict, at most ten lines.
+void print_coverage_briefly(Console& console, const Run& run) {
+  constexpr std::size_t most_unchecked = 7;
+  Strings checked;
+  std::vector<std::pair<std::size_t, std::string>> unchecked;
+  for (const TargetSummary& target : run.targets) {
+    const Coverage coverage = coverage_of(run, target);
+    if (coverage.paths.empty() && !run.exploration) continue;
+    checked.push_back(target_title(target));
+    const bool is_alone = run.targets.size() == 1;
+    if (is_alone) checked.back() += text(" ({}, {})", target.host, target.host_version);
+    // The targets take turns, and each has its gravest lines first.
+    for (std::size_t rank = 0; const std::string& line : coverage.not_checked)
+      unchecked.emplace_back(rank++, is_alone ? line : text("{}: {}", target.name, line));
+  }
+  std::ranges::stable_sort(unchecked, {}, [](const auto& line) { return line.first; });
+  Strings lines;
+  for (auto& [rank, line] : unchecked) lines.push_back(std::move(line));
+  if (lines.size() > most_unchecked) {
+    lines.resize(most_unchecked);
+    lines.back() =
+        text("and {} more, which --verbose lists", unchecked.size() - most_unchecked + 1);
+  }
+  if (!checked.empty()) console.labelled("checked", {join(checked, ", ")});
+  console.labelled("unchecked", lines);
+}
+
+}  // namespace
+
+void print_run(Console& console, const Run& run, bool is_verbose) {
+  const std::vector<FindingGroup> groups = groups_of(run);
+  print_problems(console, run, groups);
   print_pairs(console, run);
-  for (const Finding& finding : run.findings) print_finding(console, run, finding);
-  for (const Complaint& complaint : run.complaints) print_complaint(console, run, complaint);
+  if (is_verbose) {
+    for (const TargetSummary& target : run.targets) print_target(console, run, target);
+  } else {
+    print_coverage_briefly(console, run);
+  }
+  if (const std::string note = grouping_text(run, groups.size()); !note.empty()) console.line(note);
   if (run.exploration) console.line(exploration_text(*run.exploration));
   if (tally_of(run).cases == 0 && run.shard.count == 1) return;
   console.line(tally_text(tally_of(run)) + text(" in {:.1f} s", run.seconds));
@@ -122,9 +155,9 @@ void print_comparison(Console& console, const Comparison& comparison) {
   console.line(
       text("from {} to {}", run_title(comparison.before()), run_title(comparison.after())));
   console.line();
-  for (const Finding& finding : comparison.added) {
-    console.put("new ", tone_of(finding));
-    print_finding(console, after, finding);
+  for (const FindingGroup& group : groups_of(after, comparison.added)) {
+    console.put("new ", tone_of(*group.lead));
+    print_finding(console, after, group);
   }
   for (const Complaint& complaint : after.complaints) print_complaint(console, after, complaint);
   const auto list = [&](const char* label, Tone tone, const std::vector<Finding>& findings) {
@@ -161,7 +194,7 @@ void print_replay(Console& console, const Run& run) {
                      {name_of(result.status) + (has_reason ? ": " + words_of(result.reason) : "")});
     console.line();
   }
-  for (const Finding& finding : run.findings) print_finding(console, run, finding);
+  for (const FindingGroup& group : groups_of(run)) print_finding(console, run, group);
 }
 
 }  // namespace lifetime

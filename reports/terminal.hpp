@@ -5,8 +5,8 @@
 
 namespace lifetime {
 
-/// A table per target, the findings, and the totals.
-void print_run(Console& console, const Run& run);
+/// The findings, what was not checked, and the totals. A verbose one has a table per target.
+void print_run(Console& console, const Run& run, bool is_verbose);
 
 /// What is new, fixed and changed, and the verdict.
 void print_comparison(Console& console, const Comparison& comparison);

@@ -3,6 +3,7 @@
 #include "harness/model/abilities.hpp"
 #include "harness/model/escaping.hpp"
 #include "harness/model/tensor.hpp"
+#include "reports/explanation.hpp"
 #include "reports/phrases.hpp"
 
 namespace lifetime {
@@ -10,11 +11,6 @@ namespace {
 
 std::string signed_size(std::int64_t bytes) {
   return (bytes < 0 ? "" : "+") + byte_size(static_cast<double>(bytes));
-}
-
-bool is_in_a_check(const Finding& finding) {
-  const Strings parts = split(finding.example, '/');
-  return parts.size() == 4 && is_of_a_check(parts[1]);
 }
 
 /// The example case in a reader's words: its tensor and its path.
@@ -40,6 +36,30 @@ std::string confirmation_text(const Finding& finding) {
   return "";
 }
 
+/// Where something else than an allocation happened: the user's line, or else the function's.
+std::string place_text(const Run& run, const Finding& finding) {
+  if (!finding.stacks.empty() && !finding.stacks.front().location.empty()) {
+    const Stack& stack = finding.stacks.front();
+    return stack.title == allocation_title ? "" : text("{} at {}", stack.title, stack.location);
+  }
+  return split(source_of(run, finding), '/').back();
+}
+
+std::string role_text(const Run& run, const Finding& finding) {
+  const std::string function = function_text(run, finding);
+  return is_in_a_check(finding) ? function : text("{}, as {}", function, name_of(finding.key.role));
+}
+
+void add_others(std::vector<LabelledLine>& lines, const Run& run, const FindingGroup& group) {
+  constexpr std::size_t most = 8;
+  for (const Finding* other : std::span(group.others).first(std::min(most, group.others.size()))) {
+    lines.push_back({"also in", text("{} ({}, such as {})", role_text(run, *other),
+                                     counted(std::ssize(other->cases), "case"), other->example)});
+  }
+  if (group.others.size() > most)
+    lines.push_back({"also in", text("{} more, which --json lists", group.others.size() - most)});
+}
+
 /// "capsule renamed, deleter calls 0"
 std::string moment_text(const Moment& moment) {
   Strings parts = lines_of(moment.notes);
@@ -55,15 +75,6 @@ std::string moment_text(const Moment& moment) {
 std::string target_title(const TargetSummary& target) {
   return text("{}{}{}{}", target.name, target.version.empty() ? "" : " ", target.version,
               target.under ? text(" under {}", title_of(*target.under)) : "");
-}
-
-std::string headline(const Run& run, const Finding& finding) {
-  const TargetSummary* target = find_named(run.targets, finding.key.target);
-  const std::string title = target ? target_title(*target) : finding.key.target;
-  const RuleInfo& rule = info_of(finding.key.rule);
-  if (!is_in_a_check(finding)) return text("{} {}", title, rule.headline);
-  return text("{}: {} {}", title, finding.key.function,
-              rule.headline_of_a_check.empty() ? rule.headline : rule.headline_of_a_check);
 }
 
 std::string finding_label(const Finding& finding) {
@@ -131,7 +142,7 @@ std::vector<LabelledLine> origin_lines(const Finding& finding) {
   std::vector<LabelledLine> lines;
   if (!finding.held_by.empty()) lines.push_back({"held by", finding.held_by});
   for (const Stack& stack : finding.stacks) {
-    if (stack.location.empty()) continue;
+    if (stack.title != allocation_title || stack.location.empty()) continue;
     // As in "f (x.so, x.c:3)".
     const std::string first = stack.location.substr(0, stack.location.find(')'));
     const bool has_line = first.find(':', first.find('(')) != std::string::npos;
@@ -142,19 +153,22 @@ std::vector<LabelledLine> origin_lines(const Finding& finding) {
   return lines;
 }
 
-std::vector<LabelledLine> finding_summary(const Run& run, const Finding& finding) {
+std::vector<LabelledLine> finding_summary(const Run& run, const FindingGroup& group) {
+  const Finding& finding = *group.lead;
   const std::string passing =
       finding.passing > 0
           ? text("; {} pass{}", counted(finding.passing, "other"), finding.passing == 1 ? "es" : "")
           : "";
   std::vector<LabelledLine> lines{
-      {"in", text("{}, as {}", finding.key.function, name_of(finding.key.role))},
+      {"in", role_text(run, finding)},
       {"when",
        text("{} ({}{})", finding.trigger, counted(std::ssize(finding.cases), "case"), passing)},
       {"smallest", example_text(run, finding)},
       {"seen", words_of(finding.detail)}};
   // The headline has the check, which has only one role.
   if (is_in_a_check(finding)) lines.erase(lines.begin());
+  if (std::string place = place_text(run, finding); !place.empty())
+    lines.push_back({"where", std::move(place)});
   std::ranges::move(origin_lines(finding), std::back_inserter(lines));
   if (!finding.reason.empty()) lines.push_back({"reason", finding.reason});
   if (!finding.link.empty()) lines.push_back({"link", finding.link});
@@ -165,17 +179,25 @@ std::vector<LabelledLine> finding_summary(const Run& run, const Finding& finding
     const bool is_example = cost.case_id == finding.example;
     lines.push_back({"cost", cost_text(cost) + (is_example ? "" : ", for " + cost.case_id)});
   }
+  add_others(lines, run, group);
   return lines;
 }
 
-std::string finding_paragraph(const Run& run, const Finding& finding) {
+std::vector<LabelledLine> finding_advice(const Run& run, const Finding& finding) {
+  const Explanation explanation = explanation_of(finding);
+  std::vector<LabelledLine> lines{{"contract", explanation.contract},
+                                  {"mend", std::string(explanation.mend)},
+                                  {"replay", replay_command(run, finding)}};
+  if (!finding.known && !run.update_command.empty())
+    lines.push_back({"accept", run.update_command});
+  return lines;
+}
+
+std::string finding_paragraph(const Run& run, const FindingGroup& group) {
   Strings lines;
-  for (const auto& [label, words] : finding_summary(run, finding)) {
-    lines.push_back(text("{}: {}", label, printable(words)));
-  }
-  lines.push_back("replay: " + printable(replay_command(run, finding)));
-  if (!finding.known && !run.update_command.empty()) {
-    lines.push_back("accept: " + printable(run.update_command));
+  for (const auto& part : {finding_summary(run, group), finding_advice(run, *group.lead)}) {
+    for (const auto& [label, words] : part)
+      lines.push_back(text("{}: {}", label, printable(words)));
   }
   return join(lines, "\n");
 }
@@ -215,6 +237,12 @@ std::string tally_text(const Tally& tally) {
               counted(tally.cases, "case"), grouped(tally.passed), grouped(tally.failed),
               grouped(tally.refused), grouped(tally.skipped), grouped(tally.not_checked),
               counted(tally.exchanges, "exchange"));
+}
+
+std::string grouping_text(const Run& run, std::size_t groups) {
+  if (groups == run.findings.size()) return "";
+  return text("{} are shown as {}, one for each cause",
+              counted(std::ssize(run.findings), "finding"), groups);
 }
 
 std::string exploration_text(const Exploration& exploration) {

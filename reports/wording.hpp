@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/model/run.hpp"
+#include "reports/finding_groups.hpp"
 
 // The phrases that every format shares. They are raw text: each format escapes them its own way.
 
@@ -8,9 +8,6 @@ namespace lifetime {
 
 /// "torch 2.1.2"
 std::string target_title(const TargetSummary& target);
-
-/// "torch 2.1.2 never releases an imported tensor"
-std::string headline(const Run& run, const Finding& finding);
 
 /// "error[missed-release]", or "known[...]" for one that the baseline accepts.
 std::string finding_label(const Finding& finding);
@@ -40,15 +37,21 @@ struct LabelledLine {
 std::vector<LabelledLine> origin_lines(const Finding& finding);
 
 /// The lines that stand before a finding's steps: who, when, the smallest case, what was seen.
-std::vector<LabelledLine> finding_summary(const Run& run, const Finding& finding);
+std::vector<LabelledLine> finding_summary(const Run& run, const FindingGroup& group);
 
-/// The summary and the replay command, a labelled line each, for formats without a layout.
-std::string finding_paragraph(const Run& run, const Finding& finding);
+/// Those that stand after them: the contract, the mend, and the commands to replay and accept it.
+std::vector<LabelledLine> finding_advice(const Run& run, const Finding& finding);
+
+/// The summary and the advice, a labelled line each, for formats without a layout.
+std::string finding_paragraph(const Run& run, const FindingGroup& group);
 std::string steps_paragraph(const Finding& finding);
 std::string complaint_paragraph(const Run& run, const Complaint& complaint);
 
 /// "2,310 cases: 2,000 passed, ..."
 std::string tally_text(const Tally& tally);
+
+/// Empty unless some findings share a cause.
+std::string grouping_text(const Run& run, std::size_t groups);
 
 std::string exploration_text(const Exploration& exploration);
 

@@ -8,6 +8,7 @@ add_executable(unit_tests
   unit/closing_test.cpp
   unit/confirmation_test.cpp
   unit/covering_test.cpp
+  unit/finding_groups_test.cpp
   unit/gate_test.cpp
   unit/growth_test.cpp
   unit/limits_test.cpp
@@ -21,6 +22,7 @@ target_link_libraries(unit_tests PRIVATE
   lifetime_check_options lifetime_check_reports lifetime_check_runner GTest::gtest_main)
 target_compile_definitions(unit_tests PRIVATE LIFETIME_CHECK_SOURCES="${PROJECT_SOURCE_DIR}")
 lifetime_check_precompile(unit_tests)
+lifetime_check_compile_quickly(unit_tests)
 add_test(NAME unit_tests COMMAND unit_tests)
 
 if(LIFETIME_CHECK_SANITIZE MATCHES "address")

@@ -4,6 +4,7 @@ lifetime_check_library(lifetime_check_cli
     cli/command_line.cpp
     cli/compare.cpp
     cli/config.cpp
+    cli/dispatch.cpp
     cli/display.cpp
     cli/emit.cpp
     cli/explain.cpp
@@ -27,6 +28,7 @@ lifetime_check_library(lifetime_check_cli
     cli/targets.cpp
     cli/under.cpp
   USES lifetime_check_runner lifetime_check_reports lifetime_check::cli11)
+lifetime_check_compile_quickly(lifetime_check_cli)
 add_subdirectory(cli/managed)
 
 add_executable(lifetime-check cli/main.cpp)

@@ -52,6 +52,7 @@ TargetSummary summary_of(const Launch& launch, const Abilities& abilities, const
     summary.meters.push_back({name, is_on, is_on ? Reason{} : off->second});
   }
   summary.blind_spots = pool.blind_spots();
+  summary.functions = abilities.functions;
   summary.lacks = abilities.lacks;
   summary.replaced_tensors = !launch.tensors.empty();
   if (launch.under != Tool::none) summary.under = launch.under;

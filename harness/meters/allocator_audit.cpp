@@ -9,6 +9,7 @@
 #include <set>
 
 #include "harness/meters/heap_counter.hpp"
+#include "harness/meters/libc_heap.hpp"
 #include "harness/meters/loaded_module.hpp"
 #include "harness/meters/recorder.hpp"
 #include "harness/meters/tool_link.hpp"
@@ -168,13 +169,12 @@ void record_unseen_allocators() {
 
 std::int64_t unmetered_bytes() {
   if (!lifetime_check_heap_totals || current_tool() != Tool::none) return 0;
-  const struct mallinfo2 libc = mallinfo2();
+  const std::int64_t in_libc = libc_heap_bytes();
   HeapTotals counted;
   if (is_counted_over_libc) lifetime_check_heap_totals(&counted);
-  // Each block has a header that its usable size leaves out, and a mapped one has two.
+  // Each block has a header that its usable size leaves out.
   constexpr std::int64_t header = sizeof(std::size_t);
-  return static_cast<std::int64_t>(libc.uordblks + libc.hblkhd - header * libc.hblks) -
-         counted.bytes - header * counted.blocks;
+  return in_libc - counted.bytes - header * counted.blocks;
 }
 
 }  // namespace lifetime

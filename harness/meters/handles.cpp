@@ -2,6 +2,8 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
@@ -59,7 +61,8 @@ std::int64_t descriptor_count() {
   const Descriptor folder(open("/proc/self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   alignas(dirent64) std::array<char, 8192> chunk;
   std::int64_t count = 0;
-  for (ssize_t size = 0; (size = getdents64(folder.number(), chunk.data(), chunk.size())) > 0;) {
+  for (ssize_t size = 0;
+       (size = syscall(SYS_getdents64, folder.number(), chunk.data(), chunk.size())) > 0;) {
     for (ssize_t at = 0; at < size; at += reinterpret_cast<dirent64*>(&chunk[at])->d_reclen)
       ++count;
   }

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "harness/model/function_note.hpp"
 #include "harness/model/lifecycle.hpp"
 
 namespace lifetime {
@@ -79,6 +80,7 @@ struct Abilities {
   std::vector<Reason> blind_spots;
   /// Its libraries and modules, and the folders of its packages.
   Strings files;
+  std::vector<FunctionNote> functions;
   /// It was not promised to bear several threads, and the user has not asked for them.
   bool threads_withheld = false;
 };

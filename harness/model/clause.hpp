@@ -123,4 +123,7 @@ struct ClauseInfo {
 /// For any clause but `none` and `stored`.
 const ClauseInfo& info_of(Clause clause);
 
+/// Also of a stored sentence, whose second field has the id. Null where that is not known.
+const ClauseInfo* clause_of(const Breach& breach);
+
 }  // namespace lifetime

@@ -14,8 +14,10 @@ struct Stack {
   /// What happened there: "release 2", "touch", "allocation".
   std::string title;
   Strings frames;
-  /// For a lost block: the first of the frames that is in the user's code.
+  /// The first of the frames that is in the user's code.
   std::string location;
+  /// Its FILE:LINE, with the whole path.
+  std::string source;
 };
 
 /// What running a failing case again, alone in a fresh process, showed.

@@ -93,24 +93,22 @@ constexpr auto rules = std::to_array<RuleInfo>({
      {.is_growth = true}},
     {heap_growth,
      "heap-growth",
-     "loses heap memory as it exchanges tensors",
+     "loses heap memory",
      "Live heap memory keeps rising with the number of exchanges.",
      "The low-water mark of live malloc blocks or bytes, or of the adapter's counter, keeps rising "
      "through a loop of sixteen times --iterations in a fresh process.",
      "Free what the stack in the finding allocates, also when the exchange fails, or bound the "
      "cache that keeps it.",
-     {.is_growth = true, .meter = Meter::heap},
-     "loses heap memory"},
+     {.is_growth = true, .meter = Meter::heap}},
     {rss_growth,
      "rss-growth",
-     "loses memory outside the heap as it exchanges tensors",
+     "loses memory outside the heap",
      "Resident or virtual size keeps rising with the number of exchanges, while the heap is flat.",
      "The low-water mark of the size keeps rising through a loop of sixteen times --iterations in "
      "a fresh process.",
      "Look for an mmap without its munmap, or a private allocator that is never given its blocks "
      "back.",
-     {.is_growth = true, .meter = Meter::size},
-     "loses memory outside the heap"},
+     {.is_growth = true, .meter = Meter::size}},
     {exception_lost, "exception-lost", "loses a pending exception during a release",
      "A release cleared or replaced a pending exception.",
      "The harness sets an exception, drops the holder, and looks for the same exception.",
@@ -123,8 +121,8 @@ constexpr auto rules = std::to_array<RuleInfo>({
      "aliases, or an export is newer than max_version allows. Ignoring a read-only flag is a "
      "warning.",
      "The harness inspects the capsule, the struct and the holder's address.",
-     "The finding names the clause. Check the capsule's name and the major version before any "
-     "other field, and rename the capsule as you take it.",
+     "The finding names the clause, and docs/contracts.md lists them all. Fill in every member "
+     "that the specification requires, and check a capsule's name and version before all else.",
      {.symptoms = {double_release, early_release, dangling_export, use_after_release, wrong_data}}},
     {wrong_data,
      "wrong-data",

@@ -71,7 +71,7 @@ struct RuleTraits {
 struct RuleInfo {
   Rule rule;
   std::string_view id;
-  /// Completes "torch 2.1.2 ...".
+  /// Completes "from_dlpack ...".
   std::string_view headline;
   std::string_view broken_when;
   std::string_view seen_by;

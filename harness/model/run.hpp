@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "harness/model/evidence.hpp"
+#include "harness/model/function_note.hpp"
 #include "harness/model/observation.hpp"
 #include "harness/model/rule.hpp"
 #include "harness/model/tool.hpp"
@@ -101,6 +102,7 @@ struct TargetSummary {
   /// In a shard: how many those are.
   std::int64_t selected = 0;
   std::optional<Tool> under;
+  std::vector<FunctionNote> functions;
 };
 
 /// A tensor or a lifecycle, as far as reports and triggers need it.

@@ -3,7 +3,9 @@
 #include <array>
 #include <cctype>
 #include <cmath>
+#include <csignal>
 #include <cstring>
+#include <map>
 #include <numeric>
 
 namespace lifetime {
@@ -58,8 +60,15 @@ std::string byte_size(double bytes) {
 }
 
 std::string signal_text(int signal) {
-  const char* name = sigabbrev_np(signal);
-  return text("SIG{} ({})", name ? name : std::to_string(signal), strsignal(signal));
+  // glibc has names for them only from 2.32 on.
+  static const std::map<int, const char*> names{
+      {SIGHUP, "HUP"},   {SIGINT, "INT"},   {SIGQUIT, "QUIT"}, {SIGILL, "ILL"},   {SIGTRAP, "TRAP"},
+      {SIGABRT, "ABRT"}, {SIGBUS, "BUS"},   {SIGFPE, "FPE"},   {SIGKILL, "KILL"}, {SIGSEGV, "SEGV"},
+      {SIGPIPE, "PIPE"}, {SIGALRM, "ALRM"}, {SIGTERM, "TERM"}, {SIGXCPU, "XCPU"}, {SIGXFSZ, "XFSZ"},
+      {SIGSYS, "SYS"},   {SIGUSR1, "USR1"}, {SIGUSR2, "USR2"}};
+  const auto name = names.find(signal);
+  return text("SIG{} ({})", name == names.end() ? std::to_string(signal) : name->second,
+              strsignal(signal));
 }
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {

@@ -76,7 +76,7 @@ Strings frames_of_the_target(const Strings& frames) {
 /// In the C or C++ runtime, or in a header of somebody else's.
 bool is_runtime(const std::string& frame, const Place& place) {
   return is_in_any(frame, {"/libc.so", "/libstdc++.so", "/libc++", "/libgcc_s.so", "/ld-linux",
-                           "/libffi", "/lib-dynload/"}) ||
+                           "/libffi", "/lib-dynload/", "/bin/python3", "/libpython3"}) ||
          is_in_any(place.line,
                    {"/include/c++/", "/usr/include/", "/include/python3", "-packages/"});
 }
@@ -87,14 +87,25 @@ std::string package_of(const std::string& frame) {
   return place == std::string::npos ? "" : split(frame.substr(place + mark.size()), '/').front();
 }
 
+/// FILE:LINE, or nothing.
+std::string source_of(const std::string& frame, const Place& place) {
+  if (!frame.starts_with(named_frame_mark)) return place.line;
+  const std::size_t open = frame.find(" (/");
+  return open == std::string::npos ? "" : frame.substr(open + 2, frame.size() - open - 3);
+}
+
 /// The first frame outside the runtime and the installed packages. Where that is a line of Python
 /// that has called native code, the library that it called may be the user's too.
-std::string location_in(const Strings& frames, std::map<std::string, Place>& places) {
+void locate_user(Stack& stack, std::map<std::string, Place>& places) {
+  const Strings& frames = stack.frames;
   const auto library_of = [](const std::string& frame) {
     return frame.substr(0, frame.rfind('+'));
   };
-  const auto shown = [&](const std::string* frame) {
-    return frame ? shown_frame(*frame, places[*frame]) : "";
+  const auto add = [&](const std::string* frame) {
+    if (!frame) return;
+    stack.location +=
+        (stack.location.empty() ? "" : ", called by ") + shown_frame(*frame, places[*frame]);
+    if (stack.source.empty()) stack.source = source_of(*frame, places[*frame]);
   };
   // Where all is installed, the package of the outermost frame is the user's.
   const std::string package = frames.empty() ? "" : package_of(frames.back());
@@ -104,15 +115,17 @@ std::string location_in(const Strings& frames, std::map<std::string, Place>& pla
     if (is_runtime(frame, places[frame])) continue;
     if (!first && package_of(frame) == package) first = &frame;
     const bool is_named = frame.starts_with(named_frame_mark);
-    if (!is_in_any(frame, {"-packages/", "/lib/python3", "(frozen "}))
-      return (is_named && called ? shown(called) + ", called by " : "") + shown(&frame);
+    if (!is_in_any(frame, {"-packages/", "/lib/python3", "(frozen "})) {
+      if (is_named) add(called);
+      return add(&frame);
+    }
     if (is_named) {
       called = nullptr;
     } else if (!called || library_of(*called) != library_of(frame)) {
       called = &frame;
     }
   }
-  return shown(first);
+  add(first);
 }
 
 }  // namespace
@@ -131,7 +144,7 @@ void name_stacks(const std::vector<Stack*>& stacks, const Locator& locate) {
   for (std::size_t i = 0; i < std::min(asked.size(), places.size()); ++i)
     known[asked[i]] = places[i];
   for (Stack* stack : stacks) {
-    if (stack->title == allocation_title) stack->location = location_in(stack->frames, known);
+    locate_user(*stack, known);
     constexpr std::size_t most_frames = 16;
     stack->frames.resize(std::min(stack->frames.size(), most_frames));
     for (std::string& frame : stack->frames) frame = shown_frame(frame, known[frame]);

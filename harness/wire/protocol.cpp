@@ -14,9 +14,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entry, path, name, function, label, manners, 
                                    allocates, carrier, reimporters, arguments, ends_with_tensor)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reason, kind, fields)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, name, verb, hazard)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FunctionNote, name, written, source)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Abilities, name, version, host, host_version, importers,
                                    exporters, calls, verbs, manners, makes_own_choice, lacks,
-                                   blind_spots, files)
+                                   blind_spots, files, functions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Greeting, error, abilities, forks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, importer, exporter, lifecycle, tensor, loop, carrier_only,
                                    timed_turns, drill)

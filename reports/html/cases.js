@@ -12,24 +12,25 @@ function casesOf(run) {
   return cases;
 }
 
+// A row per target, with a button per path; those that have failed come first.
 function matrix(run, cases, choose) {
-  const counts = new Map();
+  const counts = new Map(run.targets.map((target) => [target.name, new Map()]));
   for (const { target, path, status } of cases) {
-    if (!counts.has(path)) counts.set(path, new Map());
-    const row = counts.get(path);
-    if (!row.has(target)) row.set(target, { failed: 0, passed: 0, refused: 0, skipped: 0 });
-    row.get(target)[status] += 1;
+    const paths = counts.get(target);
+    if (!paths.has(path)) paths.set(path, { failed: 0, passed: 0, refused: 0, skipped: 0 });
+    paths.get(path)[status] += 1;
   }
-  const cell = (target, path) => {
-    const count = counts.get(path).get(target);
-    if (!count) return "";
+  const cell = (target, [path, count]) => {
     const present = Object.keys(STATUSES).filter((status) => count[status] > 0);
     const onclick = (event) => choose(event.currentTarget, target, path);
     return element("button", { class: `cell ${present[0]}`, "aria-pressed": "false", onclick },
+      element("code", {}, path),
       present.map((status, index) => element("span", { class: `status ${status}` }, `${index ? " · " : ""}${grouped(count[status])} ${STATUSES[status]}`)));
   };
-  const rows = [...counts.keys()].map((path) => [element("code", {}, path), ...run.targets.map((target) => cell(target.name, path))]);
-  return table(["path", ...run.targets.map((target) => target.title)], rows, { id: "matrix" });
+  const cells = (target) => [...counts.get(target.name)]
+    .sort(([, one], [, other]) => (other.failed > 0) - (one.failed > 0))
+    .map((entry) => cell(target.name, entry));
+  return table(["target", "paths"], run.targets.map((target) => [target.title, folded(cells(target), 16)]), { id: "matrix" });
 }
 
 function caseSections(run) {
@@ -64,15 +65,15 @@ function caseSections(run) {
   });
   const search = element("input", { type: "search", placeholder: "part of an id or a reason", "aria-label": "Search", oninput });
   return [
-    section("paths", "Targets and paths", element("p", { class: "faint" }, "Choose a cell to filter the cases."), matrix(run, cases, choose)),
+    section("paths", "Targets and paths", element("p", { class: "faint" }, "Choose a path to filter the cases."), matrix(run, cases, choose)),
     section("cases", "Cases", element("div", { class: "controls" }, search, status, count), list),
   ];
 }
 
 function coverageSection(run) {
   const part = (label, texts) => texts.length > 0 && [label, texts.map((text) => element("div", {}, text))];
-  return section("coverage", "What is left open", run.targets.map((target) => [
-    element("h3", {}, target.title, " ", element("span", { class: "faint" }, target.host)),
+  return section("coverage", "What is left open", run.targets.map((target) => element("details", { open: run.targets.length <= 3 },
+    element("summary", {}, target.title, " ", element("span", { class: "faint" }, `${target.host} · ${target.unchecked.length} unchecked`)),
     definitions([part("unchecked", target.unchecked), part("refused", target.refused), part("copied", target.copied), ["peak RSS", target.peak]]),
-  ]));
+  )));
 }

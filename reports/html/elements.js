@@ -42,3 +42,10 @@ function chooser(label, options, show, first = 0) {
 const lines = (texts) => element("pre", {}, texts.join("\n"));
 const grouped = (number) => number.toLocaleString("en-US");
 const distinct = (values) => [...new Set(values)];
+
+// The first few nodes, and the rest behind a line that opens.
+function folded(nodes, shown) {
+  if (nodes.length <= shown + 2) return nodes;
+  const title = element("summary", { class: "faint" }, `${grouped(nodes.length - shown)} more`);
+  return [nodes.slice(0, shown), element("details", { class: "more" }, title, nodes.slice(shown))];
+}

@@ -11,37 +11,39 @@ function timeline(moments) {
   return table(["step", ...holders, "deleter calls", ""], rows, { class: "timeline" });
 }
 
-function card(tone, badge, headline, open, pairs) {
+// The body is made when the card is first opened, since a run may have a thousand.
+function card(tone, badge, headline, open, pairsOf) {
   const title = element("summary", {}, element("span", { class: "badge" }, badge), headline);
-  return element("details", { class: `card ${tone}`, open }, title, definitions(pairs));
+  const ontoggle = () => details.children.length === 1 && details.append(definitions(pairsOf()));
+  const details = element("details", { class: `card ${tone}`, open, ontoggle }, title);
+  if (open) ontoggle();
+  return details;
 }
 
-function findingCard(finding, accept, tone = finding.tone) {
-  const headline = [finding.headline, element("span", { class: "faint" }, ` · ${finding.summary[0][1]}`)];
-  return card(tone, `${tone} · ${finding.rule}`, headline, false, [
-    ...finding.summary.slice(1),
+function findingCard(finding, open, tone = finding.tone) {
+  const isCommand = (label) => label === "replay" || label === "accept";
+  return card(tone, `${tone} · ${finding.rule}`, finding.headline, open, () => [
+    ...finding.summary,
     ["steps", timeline(finding.timeline)],
     ...finding.loops.map((loop) => ["growth", [element("code", {}, loop.case), plots([loop.samples])]]),
     ...finding.stacks.map((stack) => ["stack", [stack.title, lines(stack.frames)]]),
     finding.output.some(Boolean) && ["output", lines(finding.output)],
-    ["mend", finding.mend],
-    ["replay", lines([finding.replay])],
-    accept && tone !== "known" && ["accept", lines([accept])],
+    ...finding.advice.map(([label, words]) => [label, isCommand(label) ? lines([words]) : words]),
   ]);
 }
 
 function complaintCard(complaint, accept) {
-  return card(complaint.tone, `${complaint.tone} · ${complaint.kind}`, complaint.headline, true, [
+  return card(complaint.tone, `${complaint.tone} · ${complaint.kind}`, complaint.headline, true, () => [
     complaint.cases.length > 0 && ["cases", lines(complaint.cases)],
     accept && ["accept", lines([accept])],
   ]);
 }
 
 function findingsSection(run) {
-  const cards = (isKnown) => run.findings
-    .filter((finding) => (finding.tone === "known") === isKnown)
-    .map((finding) => findingCard(finding, run.accept));
-  const all = [...cards(false), ...run.complaints.map((complaint) => complaintCard(complaint, run.accept)), ...cards(true)];
-  if (all.length > 0) all[0].open = !all[0].classList.contains("known");
-  return section("findings", "Findings", all.length > 0 ? all : element("p", {}, "None."));
+  const all = ["error", "warning", "known"].flatMap((tone) => [
+    ...run.cards.filter((item) => item.tone === tone).map((item) => findingCard(item, item === run.cards[0] && tone !== "known")),
+    ...run.complaints.filter((item) => item.tone === tone).map((item) => complaintCard(item, run.accept)),
+  ]);
+  const note = run.grouping && element("p", { class: "faint" }, `${run.grouping}.`);
+  return section("findings", "Findings", note, all.length > 0 ? folded(all, 30) : element("p", {}, "None."));
 }

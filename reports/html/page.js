@@ -31,7 +31,7 @@ function versionsSection(runs) {
 
 function comparisonSections(comparison, [before, after]) {
   const listed = (id, title, findings, tone) =>
-    findings.length > 0 && section(id, title, findings.map((finding) => findingCard(finding, "", tone)));
+    findings.length > 0 && section(id, title, findings.map((finding) => findingCard(finding, false, tone)));
   return [
     verdict(comparison, `From ${before.title} to ${after.title}`),
     listed("new", "New", comparison.added),

@@ -1,5 +1,6 @@
 add_executable(lifetime-check-bench bench_main.cpp)
 target_link_libraries(lifetime-check-bench PRIVATE lifetime_check_cli benchmark::benchmark)
+lifetime_check_compile_quickly(lifetime-check-bench)
 
 get_target_property(benchmark_type benchmark::benchmark TYPE)
 if(NOT benchmark_type STREQUAL "SHARED_LIBRARY")

@@ -110,6 +110,9 @@ void add_page_options(CLI::App& command, ReportOptions& options) {
 void add_report_options(CLI::App& command, ReportOptions& options) {
   add_file_option(command, "--json", options.json, "Write the whole run as JSON");
   add_file_option(command, "--junit", options.junit, "Write JUnit XML");
+  add_file_option(command, "--sarif", options.sarif, "Write SARIF, for code scanning");
+  command.add_flag("--verbose", options.is_verbose,
+                   "Also show each path, and all that was not checked");
   add_page_options(command, options);
 }
 

@@ -43,6 +43,8 @@ struct ReportOptions {
   std::string junit;
   std::string markdown;
   std::string html;
+  std::string sarif;
+  bool is_verbose = false;
 };
 
 inline constexpr const char* default_baseline = "lifetime-check-baseline.toml";

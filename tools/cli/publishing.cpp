@@ -10,6 +10,7 @@
 #include "reports/junit.hpp"
 #include "reports/markdown.hpp"
 #include "reports/output_file.hpp"
+#include "reports/sarif.hpp"
 #include "reports/terminal.hpp"
 #include "reports/wording.hpp"
 #include "tools/cli/display.hpp"
@@ -22,7 +23,7 @@ namespace fs = std::filesystem;
 
 /// The command as it was typed, less its shard and its reports.
 std::string update_command(const Strings& typed) {
-  const Strings dropped{"--shard", "--json", "--junit", "--markdown", "--html"};
+  const Strings dropped{"--shard", "--json", "--junit", "--markdown", "--html", "--sarif"};
   Strings words{"lifetime-check"};
   for (std::size_t i = 0; i < typed.size(); ++i) {
     if (contains(dropped, typed[i])) {
@@ -39,7 +40,7 @@ std::string update_command(const Strings& typed) {
 }  // namespace
 
 Strings files_of(const ReportOptions& options) {
-  return {options.json, options.junit, options.markdown, options.html};
+  return {options.json, options.junit, options.markdown, options.html, options.sarif};
 }
 
 void write_reports(const ReportOptions& options, std::span<const SavedRun> runs) {
@@ -55,6 +56,7 @@ void write_reports(const ReportOptions& options, std::span<const SavedRun> runs)
   std::cout.flush();
   write(options.json, [&](std::ostream& stream) { write_json(stream, runs.front().run); });
   write(options.junit, [&](std::ostream& stream) { write_junit(stream, runs); });
+  write(options.sarif, [&](std::ostream& stream) { write_sarif(stream, runs); });
   write(options.markdown, [&](std::ostream& stream) { write_markdown(stream, runs); });
   write(options.html, [&](std::ostream& stream) { write_html(stream, runs, installed("html")); });
   if (failure) std::rethrow_exception(failure);
@@ -124,7 +126,7 @@ ExitStatus Publisher::publish(Run run) {
     apply_baseline(baseline_, run);
   }
   Console console = standard_output();
-  print_run(console, run);
+  print_run(console, run, reports_.is_verbose);
   for (const std::string& note : notes_) console.line(note);
   annotate(run);
   const Outcome outcome = outcome_of(run);

@@ -15,7 +15,7 @@ ExitStatus report_command(const RenderOptions& options) {
   Console console = standard_output();
   for (const auto& [file, run] : runs) {
     if (runs.size() > 1) console.line(text("== {}", file), Tone::strong);
-    print_run(console, run);
+    print_run(console, run, options.reports.is_verbose);
     annotate(run);
     print_outcome(run, outcome_of(run));
   }

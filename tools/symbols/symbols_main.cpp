@@ -30,6 +30,8 @@ int main(int argc, char** argv) {
     Dwfl_Line* line = dwfl_module_getsrc(module, address);
     const char* file =
         line ? dwfl_lineinfo(line, nullptr, &number, nullptr, nullptr, nullptr) : nullptr;
+    const char* folder = file && *file != '/' ? dwfl_line_comp_dir(line) : nullptr;
+    if (folder) std::printf("%s/", folder);
     if (file) std::printf("%s:%d", file, number);
     std::putchar('\n');
   }

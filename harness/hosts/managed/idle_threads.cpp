@@ -1,6 +1,8 @@
 #include "harness/hosts/managed/idle_threads.hpp"
 
 #include <fcntl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <array>
 #include <filesystem>
@@ -24,7 +26,7 @@ bool is_running(const std::filesystem::path& thread) {
 }
 
 bool others_sleep() {
-  const std::string own = std::to_string(gettid());
+  const std::string own = std::to_string(syscall(SYS_gettid));
   std::error_code ignored;
   return std::ranges::none_of(std::filesystem::directory_iterator("/proc/self/task", ignored),
                               [&](const std::filesystem::path& thread) {

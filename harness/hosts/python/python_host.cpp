@@ -173,6 +173,10 @@ class PythonHost : public Host {
     if (bridge_.attribute("lacks_numpy").is_true()) abilities.lacks.push_back({Why::has_no_numpy});
     for (const Object& file : expect(bridge_.attribute("source_files")()).items())
       abilities.files.push_back(file.string());
+    for (const Object& note : bridge_.attribute("function_notes").items()) {
+      const auto word = [&](const char* name) { return note.attribute(name).string(); };
+      abilities.functions.push_back({word("name"), word("written"), word("source")});
+    }
     if (make_) abilities.verbs.push_back(Verb::make);
     if (view_) abilities.verbs.push_back(Verb::view);
     if (read_) abilities.verbs.push_back(Verb::read);

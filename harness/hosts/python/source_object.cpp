@@ -5,7 +5,7 @@ namespace {
 
 constexpr const char* source_capsule_name = "lifetime_check.source";
 
-struct Lending {
+struct SourceLoan {
   LendFunction lend;
   Manner manner;
 };
@@ -18,7 +18,7 @@ PyObject* call_lend(PyObject* capsule, PyObject* request) noexcept {
   const AllocationScope ours(false);
   const Blob& marker = marker_in(capsule);
   try {
-    const Lending& lending = *static_cast<Lending*>(marker.descriptor);
+    const SourceLoan& lending = *static_cast<SourceLoan*>(marker.descriptor);
     return lending.lend(*marker.lender, request, lending.manner).release();
   } catch (const std::exception& error) {
     PyErr_SetString(PyExc_BufferError, error.what());
@@ -32,8 +32,8 @@ PyMethodDef lend_method{"lend", call_lend, takes_one_argument, nullptr};
 }  // namespace
 
 Object make_lend_callable(Lender& lender, LendFunction lend, Manner manner) {
-  Blob& marker = lender.lend({sizeof(Lending), loan::source_object, false});
-  new (marker.descriptor) Lending{lend, manner};
+  Blob& marker = lender.lend({sizeof(SourceLoan), loan::source_object, false});
+  new (marker.descriptor) SourceLoan{lend, manner};
   const Object capsule = expect(Object(PyCapsule_New(
       &marker, source_capsule_name, [](PyObject* self) { release(marker_in(self)); })));
   return expect(Object(PyCFunction_NewEx(&lend_method, capsule.get(), nullptr)));

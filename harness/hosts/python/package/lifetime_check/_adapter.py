@@ -43,6 +43,7 @@ class Call(NamedTuple):
     call: Function
     mutates: bool
     hazard: bool
+    written: str = ""
 
 
 def _export_by_dlpack(tensor: Any, **keywords: Any) -> Any:
@@ -155,9 +156,14 @@ class Adapter:
         for imports in (True, False):
             self.entries.append(Entry(imports, "dlpack-exchange", "", "", table))
 
-    def mutation(self, name: str, call: Function, *, hazard: bool = False) -> None:
-        """`call(tensor)` reshapes, resizes or rebinds in place, and writes no element."""
-        self.calls.append(Call(name, call, True, hazard))
+    def mutation(
+        self, name: str, call: Function, *, hazard: bool = False, written: str = ""
+    ) -> None:
+        """`call(tensor)` reshapes, resizes or rebinds in place, and writes no element.
+
+        `written` is the call as a user would write it, for headlines.
+        """
+        self.calls.append(Call(name, call, True, hazard, written))
 
     def operation(self, name: str, call: Function, *, hazard: bool = False) -> None:
         """`call(tensor)` is looped on a live tensor, and checked for growth."""

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from lifetime_check import _calls, _holders, _sources
 from lifetime_check._adapter import Adapter
 from lifetime_check._errors import describe_exception
+from lifetime_check._function_notes import function_notes
 from lifetime_check._handover import with_reimport
 from lifetime_check._source_files import source_files
 
@@ -73,6 +74,7 @@ class Bridge:
             key=lambda entry: 0 if entry.imports else (*_LOOK_ORDER, entry.path).index(entry.path),
         )
         self.calls = _calls if any(entry.opaque for entry in adapter.entries) else None
+        self.function_notes = function_notes(adapter)
         self.describe_exception = describe_exception
         self.holder_of = _holders.holder_of_blocks
         self.count_references = sys.getrefcount

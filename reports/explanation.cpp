@@ -1,0 +1,184 @@
+#include "reports/explanation.hpp"
+
+#include <array>
+
+#include "harness/model/abilities.hpp"
+
+namespace lifetime {
+namespace {
+
+/// docs/contracts.md has these clauses in full.
+struct Protocol {
+  /// How the ids of its paths begin.
+  std::string_view path;
+  std::string_view name;
+  std::string_view release;
+  std::string_view validity;
+  std::string_view layout;
+};
+
+constexpr auto protocols = std::to_array<Protocol>({
+    {"dlpack", "DLPack", "the consumer calls the deleter once, with the struct that it was given",
+     "data, shape and strides stay valid until the deleter is called, and no longer",
+     "the elements begin at byte_offset, and lie as the strides say"},
+    {"buffer", "the buffer protocol", "each buffer that was acquired is released, once",
+     "memory, shape and strides stay valid until the buffer is released, and no longer",
+     "the elements lie as format, shape and strides say"},
+    {"arrow", "Arrow", "each schema, array and stream is released, once",
+     "all that a struct points to stays valid until its release, and no longer",
+     "the elements begin at the array's offset"},
+    {"ndarray", "NumPy", "whoever takes a reference to an array gives it back, once",
+     "an array's memory is valid while the array is held, and no longer",
+     "the elements lie as dtype, byte order and strides say"},
+    {"call", "Python", "a function gives back the references that it takes, and no others",
+     "an array keeps alive the memory that it points into", "an array keeps its values"},
+    {"", "shared memory", "the last holder releases it, once",
+     "it is valid while a holder points into it, and no longer",
+     "the elements lie as shape and strides say"},
+});
+
+const Protocol& protocol_for(const Finding& finding) {
+  const Strings parts = split(finding.example, '/');
+  const std::string path = parts.size() == 4 ? parts[1] : "";
+  return *std::ranges::find_if(protocols, [&](auto& row) { return path.starts_with(row.path); });
+}
+
+std::string contract_of(Rule rule, const Protocol& terms) {
+  const auto says = [&](std::string_view clause) { return text("{}: {}", terms.name, clause); };
+  switch (rule) {
+    using enum Rule;
+    case missed_release:
+    case double_release:
+    case wrong_deleter_argument:
+    case owner_leak: return says(terms.release);
+    case early_release:
+    case use_after_release:
+    case dangling_export: return says(terms.validity);
+    case wrong_data: return says(terms.layout);
+    case protocol: return says("structs and capsules are as its specification describes them");
+    case stolen_reference: return "Python: a function drops only the references that it owns";
+    case exception_lost: return "Python: a deallocator leaves a pending exception alone";
+    case unclear_ownership: return "none says who releases after a failed import";
+    case crash:
+    case hang:
+      return says(
+          "legal input is taken or refused, and a release may come from any thread at any time");
+    case deferred_release:
+    case heap_growth:
+    case rss_growth:
+    case handle_growth: return "none is needed: a call that is repeated must not use ever more";
+    case memory_error:
+    case data_race: return "C and C++: this is undefined behaviour";
+  }
+  return "";
+}
+
+/// For the clauses of which their rule says too little. What is empty is the rule's.
+struct ClauseWords {
+  Clause clause;
+  std::string_view deed;
+  std::string_view contract;
+  std::string_view mend;
+};
+
+constexpr std::string_view frees_export = "frees the memory of a live export";
+constexpr std::string_view reshapes_export = "changes the shape or strides of a live export";
+constexpr std::string_view own_shape = "Give the export its own copy of shape and strides.";
+constexpr std::string_view keeps_name = "takes a capsule without renaming it";
+constexpr std::string_view renaming =
+    "DLPack: the consumer renames the capsule that it takes, so that it is taken once";
+constexpr std::string_view rename_it =
+    "Check the capsule's name, and rename it to used_dltensor or used_dltensor_versioned as you "
+    "take it.";
+constexpr std::string_view copy_true = "the array API: with copy=True, no memory is shared";
+constexpr std::string_view copy_or_raise = "Copy when copy=True, or raise BufferError.";
+constexpr std::string_view copy_false =
+    "the array API: with copy=False, memory is shared or the call raises";
+constexpr std::string_view never_copy = "Raise BufferError where only a copy would do.";
+constexpr std::string_view is_copied =
+    "DLPack: the flag IS_COPIED is set on a copy, and only on a copy";
+constexpr std::string_view flag_copies =
+    "Set DLPACK_FLAG_BITMASK_IS_COPIED just when the export is a copy.";
+constexpr std::string_view max_version = "DLPack: the struct is no newer than max_version allows";
+constexpr std::string_view export_legacy =
+    "Export the legacy struct unless max_version is 1.0 or more.";
+
+constexpr auto clause_words = std::to_array<ClauseWords>({
+    {Clause::buffer_not_ended, "never releases a buffer that it acquires"},
+    {Clause::part_not_released, "never releases a part of what it imports"},
+    {Clause::deleter_and_capsule, "calls the deleter, and leaves the capsule to call it again"},
+    {Clause::buffer_never_acquired, "releases a buffer that it has not acquired"},
+    {Clause::moved_without_marking, "moves a struct without marking it released", "",
+     "After moving a struct, set the release member of the source to NULL."},
+    {Clause::buffer_ended_early, "ends the buffer export and keeps the pointer", "",
+     "Hold the Py_buffer, or a memoryview, for as long as the tensor lives."},
+    {Clause::released_under_export, frees_export},
+    {Clause::export_part_freed, frees_export},
+    {Clause::export_unreadable, frees_export},
+    {Clause::export_data_unreadable, frees_export},
+    {Clause::export_data_reused, frees_export},
+    {Clause::export_part_unreadable, frees_export},
+    {Clause::export_shape_changed, reshapes_export, "", own_shape},
+    {Clause::export_strides_changed, reshapes_export, "", own_shape},
+    {Clause::result_overwritten, "returns an array that a later call overwrites",
+     "none: a documented scratch buffer may do this",
+     "Return a copy, or document how long the array is valid."},
+    {Clause::used_capsule_taken, "takes a capsule that is already used", renaming, rename_it},
+    {Clause::capsule_not_renamed, keeps_name, renaming, rename_it},
+    {Clause::copied_without_renaming, keeps_name, renaming, rename_it},
+    {Clause::major_version_accepted, "accepts a major version of DLPack that it cannot know",
+     "DLPack: with another major version, the consumer only calls the deleter",
+     "Compare version.major before you read any other field."},
+    {Clause::import_copy_aliases, "shares memory although copy=True", copy_true, copy_or_raise},
+    {Clause::export_copy_aliases, "shares memory although copy=True", copy_true, copy_or_raise},
+    {Clause::import_copied_unasked, "copies although copy=False", copy_false, never_copy},
+    {Clause::export_copied_unasked, "copies although copy=False", copy_false, never_copy},
+    {Clause::read_only_ignored, "makes read-only memory writable",
+     "the producer's read-only flag: the consumer does not write",
+     "Keep the flag with the tensor and pass it on, or copy, or refuse."},
+    {Clause::versioned_unasked, "exports the versioned struct unasked", max_version, export_legacy},
+    {Clause::versioned_for_old_version, "exports the versioned struct unasked", max_version,
+     export_legacy},
+    {Clause::copy_not_flagged, "does not flag its copy as IS_COPIED", is_copied, flag_copies},
+    {Clause::flagged_copy_aliases, "flags shared memory as IS_COPIED", is_copied, flag_copies},
+    {Clause::device_ignored, "ignores dl_device", "the array API: dl_device is met or refused",
+     "Raise BufferError for a device that you cannot export to."},
+    {Clause::strides_left_out, "exports NULL strides", "DLPack: from 1.2 on, strides are not NULL",
+     "Fill in the strides of a contiguous tensor too."},
+    {Clause::child_released_in_place, "releases a child that is its parent's to release",
+     "Arrow: a consumer releases only the struct that it holds",
+     "Release the parent, or move the child out first."},
+    {Clause::release_not_marked, "does not mark a struct that it releases",
+     "Arrow: the release callback sets `release` to NULL",
+     "Set the release member to NULL at the end of the callback."},
+    {Clause::failure_without_exception, "fails without setting an exception",
+     "DLPack: a failed call of the exchange table sets an exception",
+     "Set an exception on every path that returns -1."},
+});
+
+std::string_view deed_of(const RuleInfo& rule, const Finding& finding) {
+  if (is_in_a_check(finding) && !rule.headline_of_a_check.empty()) return rule.headline_of_a_check;
+  return rule.headline;
+}
+
+}  // namespace
+
+bool is_in_a_check(const Finding& finding) { return protocol_for(finding).path == call_path; }
+
+std::string_view protocol_of(const Finding& finding) { return protocol_for(finding).name; }
+
+Explanation explanation_of(const Finding& finding) {
+  const RuleInfo& rule = info_of(finding.key.rule);
+  Explanation explanation{deed_of(rule, finding), contract_of(rule.rule, protocol_for(finding)),
+                          rule.mend};
+  const ClauseInfo* clause = clause_of(finding.detail);
+  const auto* words =
+      std::ranges::find(clause_words, clause ? clause->clause : Clause::none, &ClauseWords::clause);
+  if (words == clause_words.end()) return explanation;
+  explanation.deed = words->deed;
+  if (!words->contract.empty()) explanation.contract = words->contract;
+  if (!words->mend.empty()) explanation.mend = words->mend;
+  return explanation;
+}
+
+}  // namespace lifetime

@@ -1,0 +1,128 @@
+#include "reports/finding_groups.hpp"
+
+#include <array>
+#include <map>
+#include <numeric>
+
+#include "reports/explanation.hpp"
+#include "reports/wording.hpp"
+
+namespace lifetime {
+namespace {
+
+const FunctionNote* note_on(const Run& run, const Finding& finding) {
+  const TargetSummary* target = find_named(run.targets, finding.key.target);
+  return target ? find_named(target->functions, finding.key.function) : nullptr;
+}
+
+/// Findings that did the same deed have one cause if they share any of these.
+std::vector<Strings> marks_of(const Finding& finding) {
+  // Fewer frames are only a destructor's, which unlike faults have in common.
+  constexpr std::size_t telling_frames = 8;
+  std::vector<Strings> marks{{"function", finding.key.function}};
+  const Strings id = split(finding.example, '/');
+  if (!finding.stacks.empty()) {
+    const Stack& stack = finding.stacks.front();
+    if (stack.title != allocation_title && stack.frames.size() >= telling_frames)
+      marks.emplace_back(stack.frames.begin(), stack.frames.begin() + telling_frames);
+    // Where an object is made says little about who fails to let go of it.
+    if (stack.title == allocation_title && finding.held_by.empty() && !stack.source.empty())
+      marks.push_back({"source", stack.source});
+  } else if (id.size() == 4 && !is_in_a_check(finding) && clause_of(finding.detail) &&
+             finding.output.empty() && finding.key.rule != Rule::crash) {
+    marks.push_back({"case", std::string(protocol_of(finding)), id[2], id[3]});
+  }
+  for (Strings& mark : marks) {
+    const FindingKey& key = finding.key;
+    mark.insert(mark.end(), {key.target, finding_label(finding), name_of(key.severity),
+                             std::string(explanation_of(finding).deed)});
+  }
+  return marks;
+}
+
+/// For each finding, the first one with its cause.
+std::vector<std::size_t> leads_of(std::span<const Finding> findings) {
+  std::vector<std::size_t> leads(findings.size());
+  std::iota(leads.begin(), leads.end(), 0);
+  std::map<Strings, std::size_t> first_with;
+  for (std::size_t i = 0; i < findings.size(); ++i) {
+    for (Strings& mark : marks_of(findings[i])) {
+      const std::size_t other = first_with.try_emplace(std::move(mark), i).first->second;
+      const std::size_t kept = std::min(leads[i], leads[other]);
+      const std::size_t joined = std::max(leads[i], leads[other]);
+      if (kept != joined) std::ranges::replace(leads, joined, kept);
+    }
+  }
+  return leads;
+}
+
+std::string headline_of(const Run& run, const FindingGroup& group) {
+  const Finding& lead = *group.lead;
+  Strings functions{function_text(run, lead)};
+  for (const Finding* other : group.others) add_once(functions, function_text(run, *other));
+  const std::int64_t more = std::ssize(functions) - 1;
+  const std::string company = more == 1 ? functions[1] : counted(more, "other function");
+  const TargetSummary* target = find_named(run.targets, lead.key.target);
+  return text("{}: {}{} {}", target ? target_title(*target) : lead.key.target, functions[0],
+              more == 0 ? "" : text(", like {},", company), explanation_of(lead).deed);
+}
+
+/// Adds to headlines that are alike what tells them apart.
+void make_distinct(std::vector<FindingGroup>& groups) {
+  using Distinction = std::string (*)(const Finding&);
+  constexpr std::array<Distinction, 3> distinctions{
+      [](const Finding& lead) { return text(" ({})", lead.trigger); },
+      [](const Finding& lead) { return text(", as {}", name_of(lead.key.role)); },
+      [](const Finding& lead) {
+        return text(" [{} {}]", name_of(lead.key.severity), key_text(lead.key));
+      }};
+  for (const Distinction distinction : distinctions) {
+    std::map<std::string, int> uses;
+    for (const FindingGroup& group : groups) ++uses[group.headline];
+    for (FindingGroup& group : groups) {
+      if (uses[group.headline] > 1) group.headline += distinction(*group.lead);
+    }
+  }
+}
+
+}  // namespace
+
+std::string function_text(const Run& run, const Finding& finding) {
+  const FunctionNote* note = note_on(run, finding);
+  return note && !note->written.empty() ? note->written : finding.key.function;
+}
+
+std::string source_of(const Run& run, const Finding& finding) {
+  for (const Stack& stack : finding.stacks) {
+    if (!stack.source.empty()) return stack.source;
+  }
+  const FunctionNote* note = note_on(run, finding);
+  return note ? note->source : "";
+}
+
+FindingGroup group_of_one(const Run& run, const Finding& finding) {
+  FindingGroup group{&finding};
+  group.headline = headline_of(run, group);
+  return group;
+}
+
+std::vector<FindingGroup> groups_of(const Run& run, std::span<const Finding> findings) {
+  const std::vector<std::size_t> leads = leads_of(findings);
+  std::vector<FindingGroup> groups(findings.size());
+  for (std::size_t i = 0; i < findings.size(); ++i) {
+    if (leads[i] == i) {
+      groups[i].lead = &findings[i];
+    } else {
+      groups[leads[i]].others.push_back(&findings[i]);
+    }
+  }
+  std::erase_if(groups, [](const FindingGroup& group) { return !group.lead; });
+  for (FindingGroup& group : groups) group.headline = headline_of(run, group);
+  make_distinct(groups);
+  std::ranges::stable_sort(groups, {}, [](const FindingGroup& group) {
+    return std::pair(group.lead->known, group.lead->key.severity);
+  });
+  return groups;
+}
+
+}  // namespace lifetime
