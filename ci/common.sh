@@ -85,7 +85,7 @@ set_up_toolchain() {
 # Configures with the given options, and builds. DLPACK_SOURCE may name a dlpack checkout, for the
 # download that a system without dlpack 1.3 needs.
 build() {
-  local options=("${toolchain[@]}") cache=build/release/CMakeCache.txt
+  local options=("${toolchain[@]}" -DLIFETIME_CHECK_TESTS=ON) cache=build/release/CMakeCache.txt
   # The generator of a folder that is already configured cannot be changed.
   [[ -e $cache ]] || options+=(-G Ninja)
   [[ -z ${DLPACK_SOURCE:-} ]] || options+=(-DFETCHCONTENT_SOURCE_DIR_DLPACK="$DLPACK_SOURCE")

@@ -83,6 +83,8 @@ struct ClauseWords {
 
 constexpr std::string_view frees_export = "frees the memory of a live export";
 constexpr std::string_view reshapes_export = "changes the shape or strides of a live export";
+constexpr std::string_view give_back =
+    "Give back the reference on every path, also when the call raises.";
 constexpr std::string_view own_shape = "Give the export its own copy of shape and strides.";
 constexpr std::string_view keeps_name = "takes a capsule without renaming it";
 constexpr std::string_view renaming =
@@ -104,6 +106,7 @@ constexpr std::string_view export_legacy =
     "Export the legacy struct unless max_version is 1.0 or more.";
 
 constexpr auto clause_words = std::to_array<ClauseWords>({
+    {Clause::argument_kept, "never lets go of an argument", "", give_back},
     {Clause::buffer_not_ended, "never releases a buffer that it acquires"},
     {Clause::part_not_released, "never releases a part of what it imports"},
     {Clause::deleter_and_capsule, "calls the deleter, and leaves the capsule to call it again"},
@@ -123,6 +126,9 @@ constexpr auto clause_words = std::to_array<ClauseWords>({
     {Clause::result_overwritten, "returns an array that a later call overwrites",
      "none: a documented scratch buffer may do this",
      "Return a copy, or document how long the array is valid."},
+    {Clause::references_gained, "adds a reference to a shared object with every call", "",
+     "Give back the reference on every path. If the object is a class, its tp_dealloc must call "
+     "Py_DECREF on the instance's type."},
     {Clause::used_capsule_taken, "takes a capsule that is already used", renaming, rename_it},
     {Clause::capsule_not_renamed, keeps_name, renaming, rename_it},
     {Clause::copied_without_renaming, keeps_name, renaming, rename_it},
@@ -171,6 +177,10 @@ Explanation explanation_of(const Finding& finding) {
   const RuleInfo& rule = info_of(finding.key.rule);
   Explanation explanation{deed_of(rule, finding), contract_of(rule.rule, protocol_for(finding)),
                           rule.mend};
+  if (finding.confirmation == Confirmation::bounded) {
+    return {"keeps a few arrays that it is done with", "none: a cache may do this",
+            "If nothing is meant to keep them, look for a cache or a stored exception."};
+  }
   const ClauseInfo* clause = clause_of(finding.detail);
   const auto* words =
       std::ranges::find(clause_words, clause ? clause->clause : Clause::none, &ClauseWords::clause);

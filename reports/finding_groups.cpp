@@ -20,6 +20,9 @@ std::vector<Strings> marks_of(const Finding& finding) {
   // Fewer frames are only a destructor's, which unlike faults have in common.
   constexpr std::size_t telling_frames = 8;
   std::vector<Strings> marks{{"function", finding.key.function}};
+  // One function can crash in many ways.
+  if (finding.key.rule == Rule::crash && !finding.stacks.empty())
+    marks[0].push_back(finding.stacks[0].location);
   const Strings id = split(finding.example, '/');
   if (!finding.stacks.empty()) {
     const Stack& stack = finding.stacks.front();

@@ -40,7 +40,7 @@ std::string confirmation_text(const Finding& finding) {
 std::string place_text(const Run& run, const Finding& finding) {
   if (!finding.stacks.empty() && !finding.stacks.front().location.empty()) {
     const Stack& stack = finding.stacks.front();
-    return stack.title == allocation_title ? "" : text("{} at {}", stack.title, stack.location);
+    return stack.title == allocation_title ? "" : text("{} ({})", stack.location, stack.title);
   }
   return split(source_of(run, finding), '/').back();
 }

@@ -55,6 +55,7 @@ def environment(extra=None):
         for name, value in os.environ.items()
         if not name.startswith("GITHUB_") and name != "NO_COLOR"
     }
+    inherited["ORT_DISABLE_TELEMETRY"] = "1"
     return inherited | {name: str(value) for name, value in (extra or {}).items()}
 
 

@@ -32,7 +32,9 @@ lifetime_check_compile_quickly(lifetime_check_cli)
 add_subdirectory(cli/managed)
 
 add_executable(lifetime-check cli/main.cpp)
-target_link_libraries(lifetime-check PRIVATE lifetime_check_cli)
+# The linker keeps the first copy of each template, which has to be an optimised one.
+target_link_libraries(lifetime-check PRIVATE
+  -Wl,--whole-archive lifetime_check_runner lifetime_check_reports -Wl,--no-whole-archive lifetime_check_cli)
 lifetime_check_ship(lifetime-check bin "")
 
 if(libdw_INCLUDE_DIR AND libdw_LIBRARY)

@@ -15,8 +15,14 @@ inputs:
     description: More options for `lifetime-check run`, separated by blanks.
     default: ""
   reports:
-    description: The folder for the JSON, JUnit, Markdown and HTML reports.
+    description: The folder for the JSON, JUnit, SARIF, Markdown and HTML reports.
     default: lifetime-check-reports
+  working-directory:
+    description: The folder to run in. The config, and all other paths, are looked for there.
+    default: "."
+  wheel:
+    description: A wheel of lifetime-check, to use in place of a build.
+    default: ""
 
 outputs:
   status:
@@ -35,4 +41,6 @@ runs:
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_OPTIONS: ${{ inputs.options }}
         INPUT_REPORTS: ${{ inputs.reports }}
+        INPUT_WORKING_DIRECTORY: ${{ inputs.working-directory }}
+        INPUT_WHEEL: ${{ inputs.wheel }}
       run: '"$GITHUB_ACTION_PATH/run"'

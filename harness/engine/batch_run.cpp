@@ -134,6 +134,9 @@ class BatchRun {
         run.guarded.is_too_slow_to_loop() || tool_has_reported() || journal().has_overflowed())
       return false;
     const Interpreter& guarded = run.guarded.interpreter();
+    // What is kept may be the doing of a look, and only a loop that looks tells a cache from a
+    // leak.
+    if (batch_.thorough && run.guarded.awaits_something()) run.loop.look_as(guarded);
     bool grew = run.loop.run(length, guarded, pursuits_left_ > 0);
     if (grew && batch_.outlasts_caches && pursuits_left_ > 0)
       grew = run.loop.run(LoopLength::confirming, guarded, false);

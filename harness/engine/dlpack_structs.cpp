@@ -26,9 +26,10 @@ bool legacy_struct_carries(const Tensor& tensor) {
 }
 
 int traits_for(Manner manner) {
-  return manner == Manner::marked_copy ? loan::requested_copy
-         : manner == Manner::padded    ? loan::padded
-                                       : 0;
+  return manner == Manner::marked_copy    ? loan::requested_copy
+         : manner == Manner::padded       ? loan::padded
+         : manner == Manner::null_context ? loan::null_context
+                                          : 0;
 }
 
 DLTensor descriptor_of(const Tensor& tensor, void* data, std::int64_t* shape,
@@ -48,7 +49,7 @@ Blob& lend_struct(Lender& lender, int traits) {
   Blob& blob = lender.lend({sizeof(Managed), traits});
   Managed managed{};
   managed.dl_tensor = descriptor_of(tensor, blob.data, blob.shape, blob.strides);
-  managed.manager_ctx = &blob;
+  managed.manager_ctx = (traits & loan::null_context) != 0 ? nullptr : &blob;
   managed.deleter = tensor.null_deleter ? nullptr : release_struct<Managed>;
   if constexpr (is_versioned<Managed>) {
     managed.version = version_for(tensor);

@@ -205,6 +205,7 @@ void GuardedRun::read_through_export(int holder) {
     const auto& exporter = script_.host.exporters[index];
     if (exporter->entry.allocates) continue;
     note({.kind = EventKind::looked, .value = index, .text = exporter->entry.function});
+    interpreter_.add_look(next_step_ - 1, *exporter);
     const Quarantine quarantine;
     const Exported look = exporter->export_tensor(tensor, tensor_of(holder), Manner::plain);
     // The step's last look takes the blame.

@@ -116,6 +116,7 @@ std::optional<Refusal> Interpreter::perform(const Step& step) {
     case Verb::leave: host.leave_scope(); break;
     case Verb::read:
       if (const auto& exported = holders_[step.subject].exported) return exported->read_on();
+      if (compares_) look_again(step);
       break;
     case Verb::repeat:
     case Verb::end:
@@ -155,6 +156,17 @@ void Interpreter::drop(Held& held, Manner manner) {
     let_go();
   }
   held = {};
+}
+
+void Interpreter::look_again(const Step& step) {
+  for (const auto& [step_index, exporter] : looks_) {
+    if (&script_.lifecycle.steps[step_index] != &step) continue;
+    const Exported look = exporter->export_tensor(
+        holders_[step.subject].tensor, lenders_.of(step.subject).tensor(), Manner::plain);
+    if (look.refusal) continue;
+    look.value->layout();
+    look.value->release();
+  }
 }
 
 void Interpreter::leave_for_shutdown(int holder) {

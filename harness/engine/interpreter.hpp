@@ -52,6 +52,12 @@ class Interpreter {
     refused_ = first.refused_;
     compares_ = true;
   }
+  /// Notes that a `read` step has looked through this exporter.
+  void add_look(std::size_t step_index, Exporter& exporter) {
+    looks_.emplace_back(step_index, &exporter);
+  }
+  /// From now on, `read` steps make and release the exports that those of `first` looked through.
+  void look_as(const Interpreter& first) { looks_ = first.looks_; }
   std::int64_t surprises() const { return surprises_; }
   /// Runs `turn`, and returns the target's words for the last such refusal.
   std::string words_of_surprise(const Work& turn);
@@ -61,6 +67,7 @@ class Interpreter {
   std::optional<Refusal> keep(int holder, Answer<Handle> answer);
   void take_refusal(std::size_t step_index, const Refusal& refusal);
   void drop(Held& held, Manner manner);
+  void look_again(const Step& step);
   std::size_t call_index(const Step& step) const;
 
   const Script& script_;
@@ -69,6 +76,7 @@ class Interpreter {
   bool among_threads_ = false;
   /// By step: it was refused or skipped.
   std::vector<bool> refused_;
+  std::vector<std::pair<std::size_t, Exporter*>> looks_;
   bool met_malformed_export_ = false;
   bool compares_ = false;
   std::int64_t surprises_ = 0;

@@ -20,6 +20,8 @@ class LoopRun {
   /// Records how long that many turns take, after a warm-up, and how often a turn allocates.
   void time(std::int64_t turns);
 
+  void look_as(const Interpreter& guarded) { interpreter_.look_as(guarded); }
+
   std::int64_t blobs_out() const { return lenders_.outstanding(); }
   /// Its last turn had a refusal that the guarded run had not, so later cases could have it too.
   bool ended_refusing() const { return turns_refused_ > 0; }

@@ -97,7 +97,15 @@ Trend trend_of(const Loop& loop, const Gauge& gauge) {
   if (gauge.least_rise > 0 && floor.height < std::max(gauge.least_rise * floor.windows, 2 * swing))
     return Trend::flat;
   const bool leaps = gauge.level == &Sample::heap_bytes && grows_in_leaps(loop.samples);
-  if (loop.length == LoopLength::confirming) return verdict_of(floor, leaps);
+  if (loop.length == LoopLength::confirming) {
+    // The process goes on growing for a while after a cache in the heap has filled.
+    constexpr std::int64_t overhead = 4;
+    const bool follows_heap =
+        gauge.clause == Clause::size_grows &&
+        floor.height <
+            overhead * floor_of(loop.samples, &Sample::heap_bytes, &Sample::bytes_dip).height;
+    return std::min(verdict_of(floor, leaps), follows_heap ? Trend::open : Trend::rising);
+  }
   return leaps ? Trend::rising
                : suspicion_of(floor, gauge.is_exact && loop.length != LoopLength::screen);
 }
@@ -171,7 +179,12 @@ bool goes_on(const Loop& loop, const Effort& effort) {
       return false;
     // No cache is emptied by a collection, so a longer loop would show nothing more.
     if (growth.breach.kind == Clause::counter_piles_up) return windows < short_windows;
-    if (growth.blobs == Trend::rising || growth.breach) return windows < confirming_windows;
+    // Slow calls fill a cache in few turns a window, so they get all the windows that there are.
+    constexpr std::int64_t turns_of_a_large_cache = 10'000;
+    const bool is_short =
+        effort.busy > 0.5 && loop.samples.back().iterations < turns_of_a_large_cache;
+    if (growth.blobs == Trend::rising || growth.breach)
+      return windows < confirming_windows || is_short;
     return growth.blobs == Trend::open || growth.memory == Trend::open;
   }
   const Trend trend = growth.is_masked ? Trend::flat : growth.memory;

@@ -110,6 +110,7 @@ inline constexpr int part = 256;
 /// It lives as long as an object does: a NumPy array, or a source with several protocols.
 inline constexpr int held_by_object = 512;
 inline constexpr int padded = 1024;
+inline constexpr int null_context = 2048;
 }  // namespace loan
 
 namespace release_by {

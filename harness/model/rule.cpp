@@ -16,7 +16,8 @@ constexpr auto rules = std::to_array<RuleInfo>({
      "The ledger counts no deleter call after the host has settled.",
      "Call the deleter on every path that takes the tensor, also when it has no elements or its "
      "data is NULL. A smart pointer skips its deleter for NULL, so tie it to the struct.",
-     {.symptoms = {owner_leak}, .explains_growth = true, .keeps = true}},
+     {.symptoms = {owner_leak}, .explains_growth = true, .keeps = true},
+     "never lets go of an argument"},
     {double_release,
      "double-release",
      "releases a tensor twice",

@@ -26,6 +26,11 @@ const std::vector<VerbInfo>& verbs() {
                    special(no_copy, "an import with copy=False"),
                    special(marked_copy, "the flag IS_COPIED"),
                    special(padded, "the flag IS_SUBBYTE_TYPE_PADDED"),
+                   // A loop finds its blobs by that pointer.
+                   {.manner = null_context,
+                    .tag = "a NULL manager_ctx",
+                    .is_never_looped = true,
+                    .is_special = true},
                    special(byte_swapped, "a byte-swapped array"),
                    special(as_view, "a view of another array"),
                    with_other_values(as_text, "an array of byte strings"),
@@ -168,7 +173,7 @@ const Strings& names_of(Manner) {
       "with-nulls",     "strings",        "string-views",   "dictionary",
       "nested",         "sliced",         "no-batches",     "many-batches",
       "schema-fails",   "first-fails",    "later-fails",    "children-moved",
-      "partly-read",    "unread",         "read-late"};
+      "partly-read",    "unread",         "read-late",      "null-context"};
   return names;
 }
 

@@ -71,6 +71,7 @@ enum class Manner : std::uint8_t {
   partly_read,
   unread,
   read_late,
+  null_context,
 };
 const Strings& names_of(Manner);
 

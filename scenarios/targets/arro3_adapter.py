@@ -27,5 +27,4 @@ adapter.imports(
 )
 adapter.exports("arrow")
 adapter.exports("arrow-stream", stream, function="__arrow_c_stream__")
-adapter.exports("buffer", lambda array: array.buffer(), function="buffer")
 adapter.exports("ndarray", lambda array: array.to_numpy(), function="to_numpy")

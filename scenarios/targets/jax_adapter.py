@@ -22,4 +22,7 @@ adapter.imports(DLPACK_OBJECTS, jnp.from_dlpack, function="from_dlpack")
 adapter.imports("ndarray", jax.device_put)
 adapter.exports((*DLPACK_OBJECTS, "buffer", "ndarray"))
 adapter.mutation("delete", lambda array: array.delete())
+adapter.mutation(
+    "donate", jax.jit(lambda x: x, donate_argnums=0), written="`jit(f, donate_argnums=0)`"
+)
 adapter.operation("asarray", numpy.asarray)

@@ -37,7 +37,14 @@ adapter.imports("ndarray", numpy.asarray)
 adapter.exports("ndarray")
 adapter.array_interface()
 
-adapter.mutation("shape", lambda array: setattr(array, "shape", (1, *array.shape)))
-adapter.mutation("resize", lambda array: array.resize(1 << 18, refcheck=False), hazard=True)
+adapter.mutation(
+    "shape", lambda array: setattr(array, "shape", (1, *array.shape)), written="`array.shape = ...`"
+)
+adapter.mutation(
+    "resize",
+    lambda array: array.resize(1 << 18, refcheck=False),
+    hazard=True,
+    written="ndarray.resize",
+)
 adapter.operation("array_interface", lambda array: array.__array_interface__)
 adapter.operation("array_struct", lambda array: array.__array_struct__)

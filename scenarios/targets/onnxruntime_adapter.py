@@ -1,14 +1,19 @@
 import functools
+import importlib
+import os
 from typing import Any
 
 import numpy
-import onnxruntime
-from onnxruntime import OrtValue
 
 from lifetime_check import DLPACK_OBJECTS, Adapter
 
+# Its telemetry would report each run to its makers, and queue the events on the heap.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+onnxruntime = importlib.import_module("onnxruntime")
+OrtValue = onnxruntime.OrtValue
 
-def make(shape: tuple[int, ...], dtype: str) -> OrtValue:
+
+def make(shape: tuple[int, ...], dtype: str) -> Any:
     value = OrtValue.ortvalue_from_shape_and_type(shape, numpy.dtype(dtype).type)
     value.update_inplace(numpy.ones(shape, dtype))
     return value
@@ -37,7 +42,7 @@ def session() -> Any:
     )
 
 
-def bound(array: Any) -> OrtValue:
+def bound(array: Any) -> Any:
     binding = session().io_binding()
     binding.bind_cpu_input("x", array)
     binding.bind_output("y")

@@ -34,3 +34,4 @@ if hasattr(Image, "fromarrow"):
 adapter.array_interface()
 adapter.mutation("close", Image.Image.close)
 adapter.mutation("thumbnail", lambda image: image.thumbnail((1, 1)))
+adapter.mutation("putalpha", lambda image: image.putalpha(255))

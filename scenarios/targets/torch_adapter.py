@@ -50,9 +50,13 @@ adapter.imports("ndarray", torch.as_tensor, function="as_tensor", entry="as_tens
 adapter.exports("ndarray", torch.Tensor.numpy, function="numpy")
 adapter.exports("ndarray", entry="array")
 
-adapter.mutation("unsqueeze_", lambda tensor: tensor.unsqueeze_(0))
-adapter.mutation("module_half", convert_module)
-adapter.mutation("set_", lambda tensor: tensor.set_())
-adapter.mutation("data", lambda tensor: setattr(tensor, "data", tensor.clone()))
-adapter.mutation("resize_", lambda tensor: tensor.resize_(1 << 18), hazard=True)
+adapter.mutation("unsqueeze_", lambda tensor: tensor.unsqueeze_(0), written="Tensor.unsqueeze_")
+adapter.mutation("module_half", convert_module, written="Module.half")
+adapter.mutation("set_", lambda tensor: tensor.set_(), written="Tensor.set_")
+adapter.mutation(
+    "data", lambda tensor: setattr(tensor, "data", tensor.clone()), written="`tensor.data = ...`"
+)
+adapter.mutation(
+    "resize_", lambda tensor: tensor.resize_(1 << 18), hazard=True, written="Tensor.resize_"
+)
 adapter.operation("numpy", torch.Tensor.numpy)

@@ -7,6 +7,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import xml.etree.ElementTree as ET
 
 import jsonschema
@@ -47,10 +48,38 @@ def test_terminal_and_annotations():
 
 
 @pytest.mark.parametrize(
-    ("option", "name"), [("--junit", "junit.xml"), ("--markdown", "summary.md")]
+    ("option", "name"),
+    [("--junit", "junit.xml"), ("--markdown", "summary.md"), ("--sarif", "run.sarif")],
 )
 def test_file_formats(render, option, name):
     assert_approved(name, render(option))
+
+
+def test_a_clean_run_fits_in_ten_lines_and_verbose_has_the_rest():
+    options = (
+        "reference",
+        "numpy",
+        "--python",
+        sys.executable,
+        "--filter",
+        "*/dlpack*/read/vector",
+    )
+    brief, verbose = (cli.command("run", *options, *more).out for more in ((), ("--verbose",)))
+    assert len(brief.splitlines()) <= 10, brief
+    assert brief.splitlines()[-1].startswith("passed")
+    assert ("dlpack-legacy" in brief, "dlpack-legacy" in verbose) == (False, True)
+
+
+def test_sarif_keeps_a_fingerprint_and_says_what_the_baseline_knows(tmp_path):
+    def result_of(*options):
+        cli.run("reference:crash", "--sarif", "out.sarif", *options, cwd=tmp_path)
+        return json.loads((tmp_path / "out.sarif").read_text())["runs"][0]["results"][0]
+
+    plain = result_of("--filter", "*/drop/*")
+    known = result_of("--update-baseline")
+    assert plain["partialFingerprints"] == known["partialFingerprints"]
+    assert (plain.get("baselineState"), known["baselineState"]) == (None, "unchanged")
+    assert (len(plain["suppressions"]), len(known["suppressions"])) == (0, 1)
 
 
 def test_html_data(render):
@@ -119,7 +148,11 @@ def test_a_run_that_could_not_check_is_an_error_in_junit(tmp_path):
 
 def test_markdown_fits_a_comment_however_many_findings_there_are(render, tmp_path):
     report = json.loads((GOLDEN / "run.json").read_text())
-    report["findings"] *= 200
+    report["findings"] = [
+        finding | {"function": f"f{number}"}
+        for finding in report["findings"]
+        for number in range(200)
+    ]
     markdown = render("--markdown", cli.save(report, tmp_path / "many.json"))
     assert len(markdown) < 65_536
     assert "did not fit" in markdown
@@ -139,7 +172,7 @@ def test_a_targets_words_stay_text_everywhere(release, tmp_path):
     assert "</script><b>&amp;]]>" in ET.parse(tmp_path / "out.xml").find(".//failure").text
     assert not re.search("<b>|@all|```", re.sub(r"(?s)````text.*?\n````\n", "", markdown))
     assert "<b>" not in html
-    assert "</script><b>" in page_data(html)["runs"][0]["findings"][0]["headline"]
+    assert "</script><b>" in page_data(html)["runs"][0]["cards"][0]["headline"]
     assert release(*baseline, "--update-baseline", only=["*/int*"], **faults, **named).status == 0
     assert release(*baseline, "--strict", only=["*/int*"], **faults, **named).status == 0
 

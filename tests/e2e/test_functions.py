@@ -97,3 +97,26 @@ def test_the_printed_replay_command_shows_the_finding_again(check, tmp_path):
     again = cli.run_printed(finding["replay"], cwd=tmp_path)
     assert again.status == 1
     assert "error[missed-release]" in again.out
+
+
+KEEPS = """
+    import numpy
+    kept = []
+
+    class Tensor:
+        def __init__(self, array):
+            self.array = array
+        def __dlpack__(self, **keywords):
+            kept.append(self.array)
+            del kept[:-{most}]
+            return self.array.__dlpack__(**keywords)
+
+    def from_numpy(array):
+        return Tensor(array)
+"""
+
+
+@pytest.mark.parametrize(("most", "severity"), [(3, "warning"), (10**9, "error")])
+def test_what_only_a_read_keeps_is_told_from_a_cache(module, most, severity):
+    result = module(KEEPS.format(most=most), "--iterations", 500, only=["*/ndarray/read/vector"])
+    assert result.only(function="__dlpack__")["severity"] == severity

@@ -1,7 +1,9 @@
 """The CMake function and the GitHub Action's script."""
 
+import json
 import os
 import subprocess
+import sys
 
 import cli
 
@@ -51,4 +53,28 @@ def test_the_action_writes_reports_a_summary_and_annotations(tmp_path):
     assert "\n::error title=crash%3A " in done.stdout
     assert (tmp_path / "output").read_text() == "status=1\n"
     assert "## lifetime-check failed: 1 error" in (tmp_path / "summary").read_text()
-    assert len(list((tmp_path / "my reports").iterdir())) == 4
+    assert len(list((tmp_path / "my reports").iterdir())) == 5
+
+
+def test_the_action_runs_in_a_subfolder_and_annotates_the_line(write, tmp_path):
+    write("my project/lifetime-check.toml", 'targets = ["checks.py"]')
+    write("my project/checks.py", "KEPT = []\ndef check_leaks():\n    KEPT.append(bytearray(9))")
+    inputs = dict.fromkeys(("INPUT_TARGETS", "INPUT_OPTIONS", "INPUT_BASELINE"), "")
+    done = call(
+        cli.ROOT / "ci/action/run",
+        cwd=tmp_path,
+        **inputs,
+        INPUT_PYTHON=sys.executable,
+        INPUT_REPORTS="reports",
+        INPUT_WORKING_DIRECTORY="my project",
+        GITHUB_ACTIONS="true",
+        GITHUB_WORKSPACE=tmp_path,
+        GITHUB_STEP_SUMMARY=tmp_path / "summary",
+        GITHUB_OUTPUT=tmp_path / "output",
+    )
+    assert "::error file=my project/checks.py,line=3,title=heap-growth" in done.stdout
+    (run,) = json.loads((tmp_path / "my project/reports/report.sarif").read_text())["runs"]
+    assert run["results"][0]["locations"][0]["physicalLocation"] == {
+        "artifactLocation": {"uri": "my%20project/checks.py"},
+        "region": {"startLine": 3},
+    }

@@ -153,3 +153,8 @@ def test_a_release_at_exit_does_not_narrow_the_trigger_of_a_leak(write, tmp_path
     only = [f"*object-legacy/{name}/vector" for name in ("drop", "export-first", "export-at-exit")]
     result = cli.run("python:hoard", "--python", sys.executable, only=only, cwd=tmp_path)
     assert [finding["trigger"] for finding in result.findings] == ["always"]
+
+
+def test_a_deleter_that_is_skipped_for_a_null_context_is_found(planted):
+    result = planted("missed-release-null-context", only=["*/null-context/vector", "*/drop/vector"])
+    assert result.only(rule="missed-release")["trigger"] == "a NULL manager_ctx"

@@ -387,6 +387,15 @@ OTHERS = [
         "tvm_ffi_faults.read_only_becomes_writable()",
         found_in=TVM_FFI,
     ),
+    *(
+        Fault(
+            f"warning protocol {role} __dlpack__",
+            f"dlpack-object-legacy/{own}export-other-device/vector",
+            "tvm_ffi_faults.other_device_is_ignored()",
+            found_in=TVM_FFI,
+        )
+        for role, own in ROLES
+    ),
     Fault(
         "error heap-growth consumer rank",
         "buffer/drop/vector",

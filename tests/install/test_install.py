@@ -1,38 +1,17 @@
 """Each way of installing gives a program that needs neither the checkout nor its toolchain."""
 
-import os
 import re
 import shutil
 import subprocess
-import sys
 import tarfile
 
 import pytest
+from installing import call, make_venv
 
 import cli
 import planted_suite
 
 SYSTEM_PATH = {"PATH": "/usr/bin:/bin"}
-
-
-def call(*command, **options):
-    done = subprocess.run(
-        list(map(str, command)), capture_output=True, text=True, check=False, **options
-    )
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def make_venv(folder, *packages):
-    call(sys.executable, "-m", "venv", folder)
-    pip(folder, "install", *packages)
-    return folder
-
-
-def pip(venv, *arguments):
-    # Optimising would double the time of a build that is tested only for where it puts its files.
-    defines = {"SKBUILD_CMAKE_DEFINE": "CMAKE_CXX_FLAGS_RELEASE=-O0"}
-    call(venv / "bin/python", "-m", "pip", *arguments, env=os.environ | defines)
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +38,12 @@ def binaries_in(prefix):
     return [*prefix.glob("bin/lifetime-check*"), *prefix.glob("lib/lifetime-check/**/*.so")]
 
 
-def assert_stands_alone(prefix, numpy_venv):
+def newest_glibc_in(prefix):
+    symbols = call("objdump", "--dynamic-syms", *binaries_in(prefix))
+    return max(map(int, re.findall(r"GLIBC_2\.(\d+)", symbols)))
+
+
+def assert_stands_alone(prefix, numpy_venv, has_bench=True):
     for binary in binaries_in(prefix):
         libraries = call("ldd", binary, env=SYSTEM_PATH)
         assert "not found" not in libraries
@@ -68,7 +52,8 @@ def assert_stands_alone(prefix, numpy_venv):
     assert "passed: 0 errors" in call(program, "run", "reference", **away)
     python = ("--python", numpy_venv / "bin/python", "--filter", "*/vector")
     assert "passed: 0 errors" in call(program, "run", "numpy", *python, **away)
-    assert "allocations=" in call(program, "bench", "--benchmark_min_time=0.001", **away)
+    if has_bench:
+        assert "allocations=" in call(program, "bench", "--benchmark_min_time=0.001", **away)
     assert (prefix / "include/lifetime_check/adapter.hpp").exists()
 
 
@@ -86,24 +71,58 @@ def test_the_archive_unpacks_anywhere(tmp_path, numpy_venv):
     assert_stands_alone(tmp_path / top, numpy_venv)
 
 
-def test_the_wheel_carries_the_pytest_plugin(tmp_path, checkout, numpy_venv):
-    venv = make_venv(tmp_path / "venv", "pytest", "numpy")
-    pip(venv, "wheel", checkout, "--wheel-dir", tmp_path)
-    shutil.rmtree(checkout)
-    (wheel,) = tmp_path.glob("lifetime_check-*-py3-none-linux_*.whl")
-    pip(venv, "install", wheel)
-    assert_stands_alone(venv, numpy_venv)
-    project = tmp_path / "project"
-    project.mkdir()
-    (project / "lifetime-check.toml").write_text('targets = ["reference"]')
-    assert "1 passed" in call(venv / "bin/pytest", cwd=project, env=SYSTEM_PATH)
+def run_without_a_compiler(venv, *command, cwd):
+    env = {"PATH": str(venv / "bin")}
+    return subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, check=False)
 
-    planted_suite.build_extension(venv / "bin/python", project)
-    planted_suite.copy_to(project)
-    command = [venv / "bin/pytest", "--lifetimes", "-k", "small_block or raises"]
-    done = subprocess.run(command, cwd=project, env=SYSTEM_PATH, capture_output=True, check=False)
-    assert b"3 checked: 2 clean, 1 leaking" in done.stdout
-    assert b"extension.c:" in done.stdout
+
+def test_the_wheel_stands_alone_on_glibc_2_28(wheel_venv, numpy_venv):
+    assert_stands_alone(wheel_venv, numpy_venv, has_bench=False)
+    assert newest_glibc_in(wheel_venv) <= 28
+
+
+def test_the_wheel_checks_an_example(wheel_venv, tmp_path):
+    example, python = cli.ROOT / "examples/c-api", wheel_venv / "bin/python"
+    call(
+        "cmake",
+        "-GNinja",
+        "-S",
+        example,
+        "-B",
+        tmp_path,
+        "-DFAULT=ON",
+        f"-DPython_EXECUTABLE={python}",
+    )
+    call("cmake", "--build", tmp_path)
+    shutil.copy(example / "checks.py", tmp_path)
+    done = run_without_a_compiler(wheel_venv, "lifetime-check", "run", "checks.py", cwd=tmp_path)
+    assert (done.returncode, "error[owner-leak] checks: check_dot" in done.stdout) == (1, True)
+    (tmp_path / "lifetime-check.toml").write_text('targets = ["reference"]')
+    assert "1 passed" in run_without_a_compiler(wheel_venv, "pytest", cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize("options", [pytest.param((), marks=pytest.mark.slow), ("-n", "2")])
+def test_the_wheel_finds_exactly_the_leaking_tests(wheel_venv, tmp_path, options):
+    planted_suite.build_extension(wheel_venv / "bin/python", tmp_path)
+    planted_suite.copy_to(tmp_path)
+    command = ("pytest", "--lifetimes", "--junitxml=j.xml", *options)
+    done = run_without_a_compiler(wheel_venv, *command, cwd=tmp_path)
+    planted_suite.assert_exactly_the_leaks_fail(done.stdout, tmp_path / "j.xml")
+
+
+def test_the_action_takes_the_wheel(wheel, tmp_path):
+    inputs = dict.fromkeys(("INPUT_OPTIONS", "INPUT_PYTHON", "INPUT_BASELINE"), "")
+    inputs |= {"INPUT_TARGETS": "reference", "INPUT_REPORTS": ".", "INPUT_WHEEL": wheel}
+    files = {"GITHUB_STEP_SUMMARY": "summary", "GITHUB_OUTPUT": "output", "RUNNER_TEMP": tmp_path}
+    output = call(cli.ROOT / "ci/action/run", cwd=tmp_path, env=cli.environment(inputs | files))
+    assert "passed: 0 errors" in output
+    assert list(tmp_path.glob("tmp.*/bin/lifetime-check"))
+
+
+@pytest.mark.slow
+def test_the_conda_recipe_builds_and_passes_its_tests(tmp_path):
+    call(cli.ROOT / "tools/build-conda-package", tmp_path)
+    assert list(tmp_path.glob("linux-*/lifetime-check-*.conda"))
 
 
 @pytest.mark.slow
@@ -113,9 +132,10 @@ def test_pip_installs_from_a_git_url(tmp_path, checkout, numpy_venv):
     assert_stands_alone(venv, numpy_venv)
 
 
-def test_the_build_needs_no_newer_glibc_than_the_readme_says():
+def test_the_build_needs_no_newer_glibc_than_the_manual_says():
     if "conda" not in call("g++", "--version"):
         pytest.skip("a system compiler builds for that system's glibc")
-    stated = re.search(r"glibc 2\.(\d+)", (cli.ROOT / "README.md").read_text())[1]
-    symbols = call("objdump", "--dynamic-syms", *binaries_in(cli.BUILD))
-    assert max(map(int, re.findall(r"GLIBC_2\.(\d+)", symbols))) == int(stated)
+    stated = re.search(
+        r"toolchain needs glibc 2\.(\d+)", (cli.ROOT / "docs/installing.md").read_text()
+    )[1]
+    assert newest_glibc_in(cli.BUILD) == int(stated)

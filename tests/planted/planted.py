@@ -31,12 +31,19 @@ _kept = []
 _last_few = collections.deque(maxlen=3)
 
 
+_pointer_in = ctypes.PYFUNCTYPE(c_void_p, py_object, c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+
+
+def _has_null_context(capsule):
+    name, offset = (b"dltensor_versioned", 8) if "versioned" in repr(capsule) else (b"dltensor", 48)
+    return not c_void_p.from_address(_pointer_in(capsule, name) + offset).value
+
+
 def _flagged_as_copy(capsule):
     if "dltensor_versioned" in repr(capsule):
-        pointer_in = ctypes.PYFUNCTYPE(c_void_p, py_object, c_char_p)(
-            ("PyCapsule_GetPointer", ctypes.pythonapi)
-        )
-        c_int64.from_address(pointer_in(capsule, b"dltensor_versioned") + 24).value |= 2
+        c_int64.from_address(_pointer_in(capsule, b"dltensor_versioned") + 24).value |= 2
     return capsule
 
 
@@ -119,7 +126,11 @@ def from_dlpack(source, *, copy=None):
         raise BufferError("it always copies")
     if copy and PLANTED == "early-release":
         raise BufferError("copying what has been released would be a second fault")
-    handle = _import(_capsule_of(source))
+    capsule = _capsule_of(source)
+    is_skipped = PLANTED == "missed-release-null-context" and _has_null_context(capsule)
+    handle = _import(capsule)
+    if is_skipped:
+        _kept.append(handle)
     if PLANTED == "protocol-read-only":
         _make_writable(handle)
     if PLANTED == "missed-release-bounded":

@@ -111,6 +111,32 @@ TEST_F(Growths, ASawtoothIsNoLeakOnAGaugeThatIsReadOnlyBetweenWindows) {
   }
 }
 
+TEST_F(Growths, ASlowCallIsGivenTimeToFillItsCache) {
+  const auto verdict_with = [](std::int64_t capacity) {
+    constexpr std::int64_t turns_a_window = 60;
+    Loop loop{LoopLength::confirming};
+    for (double spent = 0; goes_on(loop, {spent, spent}); spent += 1.0 / 70) {
+      const std::int64_t turns = turns_a_window * std::ssize(loop.samples);
+      loop.samples.push_back({.iterations = turns, .heap_blocks = std::min(turns, capacity)});
+    }
+    return growth_of(loop).memory;
+  };
+  EXPECT_EQ(verdict_with(4096), Trend::flat);
+  EXPECT_EQ(verdict_with(INT64_MAX), Trend::rising);
+}
+
+TEST_F(Growths, ASizeThatTrailsAFilledCacheIsOpenUnlessItOutgrowsIt) {
+  const auto verdict_with = [](std::int64_t resident_per_turn) {
+    Loop loop = loop_over([](auto turn) { return 100 * std::min<std::int64_t>(turn, 20'000); },
+                          LoopLength::confirming, &Sample::heap_bytes, nullptr);
+    for (Sample& sample : loop.samples)
+      sample.resident_bytes = resident_per_turn * sample.iterations;
+    return growth_of(loop).memory;
+  };
+  EXPECT_EQ(verdict_with(50), Trend::open);
+  EXPECT_EQ(verdict_with(4096), Trend::rising);
+}
+
 TEST_F(Growths, NoiseIsNoLeak) {
   for (int trial = 0; trial < trials; ++trial) {
     const Loop loop = loop_over([&](auto) { return up_to(50); }, LoopLength::confirming,

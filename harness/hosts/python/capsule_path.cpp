@@ -10,7 +10,8 @@ namespace {
 class CapsuleImporter : public CallingImporter {
  public:
   CapsuleImporter(const Declaration& declared, bool versioned)
-      : CallingImporter(declared, {Manner::copy, Manner::twice}), versioned_(versioned) {
+      : CallingImporter(declared, {Manner::copy, Manner::twice, Manner::null_context}),
+        versioned_(versioned) {
     if (versioned) entry.manners = joined(entry.manners, {Manner::marked_copy, Manner::padded});
   }
 

@@ -19,7 +19,7 @@ Object lend_for_path(Lender& lender, PyObject* request, Manner manner) {
 
 std::vector<Manner> import_manners(bool versioned) {
   using enum Manner;
-  return joined(joined({copy, twice, no_copy}, versatile_manners()),
+  return joined(joined({copy, twice, no_copy, null_context}, versatile_manners()),
                 versioned ? std::vector{marked_copy, padded} : std::vector{old_producer});
 }
 

@@ -1,16 +1,48 @@
 """What the quiet checks have found, shown without the harness."""
 
 import contextlib
+import gc
 import sys
+import weakref
+
+
+def keeps_the_type(kind, make):
+    before = sys.getrefcount(kind)
+    for _ in range(100):
+        make()
+    return sys.getrefcount(kind) - before >= 100
 
 
 def opencv_keeps_the_type():
     import cv2
 
-    before = sys.getrefcount(cv2.CLAHE)
-    for _ in range(100):
-        cv2.createCLAHE()
-    return sys.getrefcount(cv2.CLAHE) - before == 100
+    return keeps_the_type(cv2.CLAHE, cv2.createCLAHE)
+
+
+def zstandard_keeps_the_type():
+    import zstandard
+
+    return keeps_the_type(zstandard.ZstdDecompressor, zstandard.ZstdDecompressor)
+
+
+def safetensors_keeps_the_type():
+    import numpy as np
+    import safetensors.numpy
+
+    return keeps_the_type(safetensors.TensorSpec, lambda: safetensors.numpy.save({"a": np.ones(4)}))
+
+
+def numba_keeps_an_argument_that_it_refuses():
+    import numba
+    import numpy as np
+
+    tail, array = numba.njit(lambda a: a[1:]), np.ones(())
+    watched = weakref.ref(array)
+    with contextlib.suppress(numba.TypingError):
+        tail(array)
+    del array
+    gc.collect()
+    return watched() is not None
 
 
 def f2py_keeps_a_refused_array():

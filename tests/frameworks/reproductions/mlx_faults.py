@@ -46,3 +46,8 @@ def iadd_of_another_dtype_frees_data():
 
 def empty_export_is_released_after_exit():
     release_after_exit(mx.ones((0, 3)).__dlpack__())
+
+
+def import_negative_extent():
+    mx.array(Lent(shape=(-1,)))
+    mx.clear_cache()

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import os
 import sys
 import weakref
 
@@ -10,6 +11,7 @@ import numpy
 from lending import Lent, take
 
 sys.modules["openvino_telemetry"] = None
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
 def outlives_its_array(holder_of, address_of):
@@ -243,3 +245,46 @@ def nanoarrow_is_released_after_exit(export):
         capsule = nanoarrow.c_array_stream(array).__arrow_c_stream__()
         address, release = arrow_struct_in(capsule, b"arrow_array_stream", 3)
         lending.call_after_exit(release, address)
+
+
+def nanoarrow_misreads_column_major(function):
+    import nanoarrow
+
+    columns = numpy.arange(6, dtype="f4").reshape(2, 3).T
+    array = nanoarrow.c_array(getattr(nanoarrow, function)(columns))
+    return nanoarrow.Array(array).to_pylist() != columns.ravel().tolist()
+
+
+def nanoarrow_takes_a_negative_extent():
+    import nanoarrow
+
+    nanoarrow.c_array(nanoarrow.c_buffer(Lent(shape=(-1,))))
+
+
+def arro3_exports_a_sliced_stream():
+    import pyarrow
+    from arro3 import core
+
+    records = pyarrow.array([{"a": {"b": number}} for number in range(6)]).slice(2)
+    pyarrow.chunked_array(core.ArrayReader.from_arrow(pyarrow.chunked_array([records])))
+
+
+def polars_export_keeps_objects():
+    import polars
+    import pyarrow
+
+    def is_kept():
+        records = numpy.zeros(4, [("field", "f4")])
+        watched = weakref.ref(records)
+        pyarrow.chunked_array(polars.Series(records))
+        return watched
+
+    watched = [is_kept() for _ in range(1000)]
+    gc.collect()
+    return all(one() is not None for one in watched)
+
+
+def arro3_ignores_byte_order():
+    from arro3 import core
+
+    return misreads_swapped_bytes(lambda array: core.Array.from_numpy(array).to_numpy())

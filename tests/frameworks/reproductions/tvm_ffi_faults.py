@@ -15,3 +15,8 @@ def accepts_major_2():
 def read_only_becomes_writable():
     lent = Lent(major=1, flags=READ_ONLY)
     return exports_as_writable(tvm_ffi.from_dlpack(lent.capsule), lent.address)
+
+
+def other_device_is_ignored():
+    capsule = tvm_ffi.from_dlpack(numpy.ones(4)).__dlpack__(dl_device=(4, 0))
+    return tuple(take(capsule).tensor.device) == (1, 0)
