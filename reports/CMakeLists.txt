@@ -33,7 +33,7 @@ lifetime_check_library(lifetime_check_reports
     terminal.cpp
     wording.cpp
   USES lifetime_check_judge lifetime_check_scenarios lifetime_check::json)
-# Half the time to compile; with less optimisation, large reports are slow.
+# It compiles much sooner so. With less optimisation, a large report takes twice as long.
 target_compile_options(lifetime_check_reports PRIVATE $<$<CONFIG:Release>:-O1>)
 
 lifetime_check_ship_files(lifetime_check_html "${CMAKE_CURRENT_SOURCE_DIR}/html"

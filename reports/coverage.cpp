@@ -80,8 +80,12 @@ Coverage coverage_of(const Run& run, const TargetSummary& target) {
           text("the {} meter is off: {}", meter.name, words_of(meter.reason)));
   }
   for (const std::string& line : lines_of(target.blind_spots)) coverage.not_checked.push_back(line);
-  for (const std::string& line : not_checked.lines(8)) coverage.not_checked.push_back(line);
-  for (const std::string& line : lines_of(target.lacks)) coverage.not_checked.push_back(line);
+  // The first of what a target lacks bear on all of its cases, so a brief report must have them.
+  Strings lines = lines_of(target.lacks);
+  const Strings by_case = not_checked.lines(8);
+  lines.insert(lines.begin() + std::min<std::ptrdiff_t>(std::ssize(lines), 2), by_case.begin(),
+               by_case.end());
+  coverage.not_checked.insert(coverage.not_checked.end(), lines.begin(), lines.end());
   return coverage;
 }
 

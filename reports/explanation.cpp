@@ -107,6 +107,7 @@ constexpr std::string_view export_legacy =
 
 constexpr auto clause_words = std::to_array<ClauseWords>({
     {Clause::argument_kept, "never lets go of an argument", "", give_back},
+    {Clause::source_alive, "never lets go of the object that it imported from"},
     {Clause::buffer_not_ended, "never releases a buffer that it acquires"},
     {Clause::part_not_released, "never releases a part of what it imports"},
     {Clause::deleter_and_capsule, "calls the deleter, and leaves the capsule to call it again"},

@@ -109,25 +109,37 @@ void print_problems(Console& console, const Run& run, const std::vector<FindingG
 /// With the tally and the verdict, at most ten lines.
 void print_coverage_briefly(Console& console, const Run& run) {
   constexpr std::size_t most_unchecked = 7;
+  struct Gap {
+    std::string words;
+    /// Each target has its gravest first.
+    std::size_t rank;
+    Strings targets;
+  };
   Strings checked;
-  std::vector<std::pair<std::size_t, std::string>> unchecked;
+  std::vector<Gap> gaps;
   for (const TargetSummary& target : run.targets) {
     const Coverage coverage = coverage_of(run, target);
     if (coverage.paths.empty() && !run.exploration) continue;
     checked.push_back(target_title(target));
-    const bool is_alone = run.targets.size() == 1;
-    if (is_alone) checked.back() += text(" ({}, {})", target.host, target.host_version);
-    // The targets take turns, and each has its gravest lines first.
-    for (std::size_t rank = 0; const std::string& line : coverage.not_checked)
-      unchecked.emplace_back(rank++, is_alone ? line : text("{}: {}", target.name, line));
+    if (run.targets.size() == 1)
+      checked.back() += text(" ({}, {})", target.host, target.host_version);
+    for (std::size_t rank = 0; const std::string& words : coverage.not_checked) {
+      auto gap = std::ranges::find(gaps, words, &Gap::words);
+      if (gap == gaps.end()) gap = gaps.insert(gap, {words, rank});
+      gap->targets.push_back(target.name);
+      ++rank;
+    }
   }
-  std::ranges::stable_sort(unchecked, {}, [](const auto& line) { return line.first; });
+  std::ranges::stable_sort(gaps, {}, &Gap::rank);
   Strings lines;
-  for (auto& [rank, line] : unchecked) lines.push_back(std::move(line));
+  for (const auto& [words, rank, targets] : gaps) {
+    const std::string some =
+        targets.size() > 3 ? counted(std::ssize(targets), "target") : join(targets, ", ");
+    lines.push_back(targets.size() >= checked.size() ? words : text("{}: {}", some, words));
+  }
   if (lines.size() > most_unchecked) {
     lines.resize(most_unchecked);
-    lines.back() =
-        text("and {} more, which --verbose lists", unchecked.size() - most_unchecked + 1);
+    lines.back() = text("and {} more, which --verbose lists", gaps.size() - most_unchecked + 1);
   }
   if (!checked.empty()) console.labelled("checked", {join(checked, ", ")});
   console.labelled("unchecked", lines);

@@ -1,6 +1,7 @@
 #include "harness/inquiry/confirmation.hpp"
 
 #include "harness/judge/trial.hpp"
+#include "harness/plan/plan.hpp"
 
 namespace lifetime {
 namespace {
@@ -8,7 +9,13 @@ namespace {
 constexpr std::size_t most_tries = 6;
 
 LoopLength loop_to_confirm(const Task& task, const Violation& violation) {
-  if (task.loop == LoopLength::none || violation.detail.kind == Clause::references_gained)
+  // A built-in lifecycle that only reads is not looped at first, since a loop would not read.
+  const Lifecycle& lifecycle = *task.subject.lifecycle;
+  const bool may_fill_a_cache =
+      keeps_something(violation.rule) && lifecycle.since > 0 && has_verb(lifecycle, Verb::read) &&
+      !has_verb(lifecycle, Verb::mutate) && can_be_looped(lifecycle, *task.subject.tensor);
+  if ((task.loop == LoopLength::none && !may_fill_a_cache) ||
+      violation.detail.kind == Clause::references_gained)
     return LoopLength::none;
   if (is_growth(violation.rule)) return LoopLength::confirming;
   if (!keeps_something(violation.rule))

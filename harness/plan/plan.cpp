@@ -247,15 +247,17 @@ Plan plan_cases(const Abilities& target, const Catalogue& catalogue) {
   return Planner(target, catalogue).plan();
 }
 
-LoopLength loop_for(const Lifecycle& lifecycle, const Tensor& tensor) {
+bool can_be_looped(const Lifecycle& lifecycle, const Tensor& tensor) {
   const auto rules_out_a_loop = [](const Step& step) {
     const MannerInfo* how = find_manner(step.verb, step.manner);
     return step.verb == Verb::exit || (how && how->is_never_looped);
   };
   // A blob without a deleter never comes back.
-  if (tensor.null_deleter || std::ranges::any_of(lifecycle.steps, rules_out_a_loop)) {
-    return LoopLength::none;
-  }
+  return !tensor.null_deleter && std::ranges::none_of(lifecycle.steps, rules_out_a_loop);
+}
+
+LoopLength loop_for(const Lifecycle& lifecycle, const Tensor& tensor) {
+  if (!can_be_looped(lifecycle, tensor)) return LoopLength::none;
   const bool is_spared = lifecycle.loop == LoopLength::full && !contains(tensor.groups, "spread") &&
                          tensor.name != lifecycle.name;
   return is_spared ? LoopLength::screen : lifecycle.loop;

@@ -25,6 +25,7 @@ std::optional<Case> case_on(const Abilities& target, int entry,
 /// Whether the importer is given this tensor, which has to be one that its worker was told of.
 bool is_offered(const Entry& importer, const Tensor& tensor);
 
+bool can_be_looped(const Lifecycle& lifecycle, const Tensor& tensor);
 LoopLength loop_for(const Lifecycle& lifecycle, const Tensor& tensor);
 
 /// Stands for whatever a `--make` function returns.

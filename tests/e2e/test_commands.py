@@ -46,7 +46,7 @@ def test_explain_says_how_to_mend():
 
 
 def test_a_finding_reads_like_a_compilers_error():
-    out = cli.run("reference:missed-release-empty").out
+    out = cli.run("reference:missed-release-empty", "--verbose").out
     assert out.count("error[missed-release]") == 1
     for line in (
         r"when +no elements, NULL data \(\d+ cases",
@@ -54,6 +54,8 @@ def test_a_finding_reads_like_a_compilers_error():
         r"steps +t = import +deleter calls 0",
         r"cost +1 block, \d+ B per exchange",
         f"replay +lifetime-check replay {EMPTY_CASE}",
+        r"contract +DLPack: the consumer calls the deleter",
+        r"mend +Call the deleter",
         r"dlpack-versioned( +[\d,]+){7}",
         r"refused +\d+ cases .*the dtype is not supported",
     ):

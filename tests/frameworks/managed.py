@@ -30,7 +30,9 @@ def variables_of(environment):
 
 def run(environment, target, *arguments, planted="", env=None, **options):
     env = variables_of(environment) | {"PLANTED": planted} | (env or {})
-    return cli.run(target, "--lib", library_of(environment), *arguments, env=env, **options)
+    return cli.run(
+        target, "--lib", library_of(environment), "--verbose", *arguments, env=env, **options
+    )
 
 
 @functools.cache

@@ -46,6 +46,6 @@ def arguments_of(release):
 
 @functools.cache
 def native_run(release):
-    result = cli.run(*arguments_of(release))
+    result = cli.run(*arguments_of(release), "--verbose")
     assert result.status in (0, 1), result.out + result.err
     return result

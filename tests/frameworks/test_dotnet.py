@@ -154,7 +154,9 @@ def test_the_example_builds_with_the_documented_command_and_is_clean(environment
     isolated = ("--disable-build-servers", "--source", tmp_path)
     folders = {"DOTNET_CLI_HOME": str(tmp_path), "TMPDIR": str(tmp_path)}
     managed.dotnet(environment, *documented, *isolated, env=folders)
-    result = cli.run(tmp_path / "out/VectorAdapter.dll", env=managed.variables_of(environment))
+    result = cli.run(
+        tmp_path / "out/VectorAdapter.dll", "--verbose", env=managed.variables_of(environment)
+    )
     assert (result.status, result.findings) == (0, [])
     assert managed.statuses(result)["vector"] == "passed"
 

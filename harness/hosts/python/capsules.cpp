@@ -74,9 +74,9 @@ Object lend_on_request(Lender& lender, PyObject* request, Manner manner, bool of
   if (!versioned && !legacy_struct_carries(lender.tensor())) {
     throw CannotCheck("this tensor needs the versioned struct, which was not asked for");
   }
-  return lend_capsule(
-      lender, versioned,
-      ((bits & 2) != 0 ? loan::requested_copy : 0) | (versioned ? traits_for(manner) : 0));
+  return lend_capsule(lender, versioned,
+                      ((bits & 2) != 0 ? loan::requested_copy : 0) |
+                          (versioned || manner == Manner::null_context ? traits_for(manner) : 0));
 }
 
 bool is_versioned_capsule(const Object& capsule) {
