@@ -55,7 +55,8 @@ def environment(extra=None):
         for name, value in os.environ.items()
         if not name.startswith("GITHUB_") and name != "NO_COLOR"
     }
-    inherited["ORT_DISABLE_TELEMETRY"] = "1"
+    # ONNX Runtime would report each run, and Rust spend a tenth of a second on each refusal.
+    inherited |= {"ORT_DISABLE_TELEMETRY": "1", "RUST_BACKTRACE": "0"}
     return inherited | {name: str(value) for name, value in (extra or {}).items()}
 
 

@@ -204,7 +204,14 @@ void LoopRun::examine_growth(Loop& loop, Clock::duration time) {
   if (!growth.breach || loop.length != LoopLength::confirming ||
       growth.breach.kind == Clause::counter_piles_up)
     return;
-  if (grows_when_idle(loop, growth.gauge, time)) {
+  const Tensor& tensor = script_.tensor;
+  const std::int64_t elements =
+      std::min<std::int64_t>(element_count(tensor.shape).value_or(0), 1 << 30);
+  if (!limits_.exact_iterations && current_tool() == Tool::none &&
+      is_too_short_to_tell(loop, elements * tensor.dtype.bits / 8)) {
+    record_unchecked(Why::growth_open);
+    loop.samples.clear();
+  } else if (grows_when_idle(loop, growth.gauge, time)) {
     record_unchecked(Why::grows_when_idle);
     loop.samples.clear();
   } else if (growth.breach.kind == Clause::heap_grows) {

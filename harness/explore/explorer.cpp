@@ -59,12 +59,7 @@ class Explorer {
     return settings;
   }
 
-  TargetSummary summary() const {
-    TargetSummary target = summary_of(launch_, target_, pool_);
-    target.blind_spots.insert(target.blind_spots.end(), missed_drills_.begin(),
-                              missed_drills_.end());
-    return target;
-  }
+  TargetSummary summary() const { return summary_of(launch_, target_, pool_, missed_drills_); }
 
   bool is_out_of_time() const {
     return settings_.is_interrupted() || (search_.time && Clock::now() - start_ > *search_.time);

@@ -37,7 +37,7 @@ class TargetCheck {
 
   /// The evidence on this target alone.
   Evidence run(bool keep_timelines) {
-    const std::vector<Reason> missed = drill_tool(pool_, abilities_, launch_.under);
+    missed_drills_ = drill_tool(pool_, abilities_, launch_.under);
     Evidence own;
     own.frame.targets = {summary()};
     own.cases = run_first(pool_, plan_.tasks, keep_timelines);
@@ -53,8 +53,7 @@ class TargetCheck {
     if (!settings_.debugger) follow_leads({pool_, plan_.tasks, own});
     name_frames(own.cases, settings_.locate);
     // A meter may have gone off since.
-    TargetSummary& target = own.frame.targets.front() = summary();
-    target.blind_spots.insert(target.blind_spots.end(), missed.begin(), missed.end());
+    own.frame.targets = {summary()};
     return own;
   }
 
@@ -78,7 +77,7 @@ class TargetCheck {
   }
 
   TargetSummary summary() const {
-    TargetSummary summary = summary_of(launch_, abilities_, pool_);
+    TargetSummary summary = summary_of(launch_, abilities_, pool_, missed_drills_);
     summary.lacks.insert(summary.lacks.end(), plan_.lacks.begin(), plan_.lacks.end());
     summary.lifecycles = plan_.lifecycles;
     summary.plan = text("{:016x}", plan_hash_);
@@ -91,6 +90,7 @@ class TargetCheck {
   Catalogue catalogue_;
   Pool pool_;
   Abilities abilities_;
+  std::vector<Reason> missed_drills_;
   Plan plan_;
   std::uint64_t plan_hash_ = 0;
   std::int64_t selected_ = 0;

@@ -35,7 +35,8 @@ Scenario scenario_of(const Lifecycle& lifecycle) {
           lifecycle.since};
 }
 
-TargetSummary summary_of(const Launch& launch, const Abilities& abilities, const Pool& pool) {
+TargetSummary summary_of(const Launch& launch, const Abilities& abilities, const Pool& pool,
+                         const std::vector<Reason>& missed_drills) {
   TargetSummary summary{abilities.name.empty() ? launch.spec : abilities.name, abilities.version,
                         abilities.host, abilities.host_version, launch.replay_arguments};
   for (const std::vector<Entry>* entries : {&abilities.importers, &abilities.exporters}) {
@@ -52,6 +53,7 @@ TargetSummary summary_of(const Launch& launch, const Abilities& abilities, const
     summary.meters.push_back({name, is_on, is_on ? Reason{} : off->second});
   }
   summary.blind_spots = pool.blind_spots();
+  summary.blind_spots.insert(summary.blind_spots.end(), missed_drills.begin(), missed_drills.end());
   summary.functions = abilities.functions;
   summary.lacks = abilities.lacks;
   summary.replaced_tensors = !launch.tensors.empty();

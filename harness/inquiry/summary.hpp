@@ -11,7 +11,8 @@ Scenario scenario_of(const Tensor& tensor);
 Scenario scenario_of(const Lifecycle& lifecycle);
 
 /// All but what comes from a plan.
-TargetSummary summary_of(const Launch& launch, const Abilities& abilities, const Pool& pool);
+TargetSummary summary_of(const Launch& launch, const Abilities& abilities, const Pool& pool,
+                         const std::vector<Reason>& missed_drills);
 
 Run empty_run(const Catalogue& catalogue, const Settings& settings);
 

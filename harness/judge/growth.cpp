@@ -41,6 +41,7 @@ constexpr std::int64_t confirming_windows = 64;
 constexpr std::int64_t quiet_windows = 16;
 /// A leak pauses for less than this part of its loop.
 constexpr std::int64_t pause_share = 8;
+constexpr std::int64_t turns_of_a_large_cache = 10'000;
 
 std::int64_t windows_of(const Loop& loop) { return std::ssize(loop.samples) - 1; }
 
@@ -180,7 +181,6 @@ bool goes_on(const Loop& loop, const Effort& effort) {
     // No cache is emptied by a collection, so a longer loop would show nothing more.
     if (growth.breach.kind == Clause::counter_piles_up) return windows < short_windows;
     // Slow calls fill a cache in few turns a window, so they get all the windows that there are.
-    constexpr std::int64_t turns_of_a_large_cache = 10'000;
     const bool is_short =
         effort.busy > 0.5 && loop.samples.back().iterations < turns_of_a_large_cache;
     if (growth.blobs == Trend::rising || growth.breach)
@@ -200,6 +200,21 @@ bool goes_on(const Loop& loop, const Effort& effort) {
   const std::int64_t turns = loop.samples.back().iterations - loop.samples.front().iterations;
   const double spent = trend == Trend::rising ? effort.busy : effort.elapsed;
   return windows < short_windows && (spent < 1 || turns < fewest_turns);
+}
+
+bool is_too_short_to_tell(const Loop& loop, std::int64_t tensor_bytes) {
+  const Growth growth = growth_of(loop);
+  if (growth.breach.kind != Clause::heap_grows || growth.gauge == &Sample::counter) return false;
+  const Sample& first = loop.samples.front();
+  const Sample& last = loop.samples.back();
+  const std::int64_t turns = last.iterations - first.iterations;
+  const std::int64_t bytes = last.heap_bytes - first.heap_bytes;
+  // Blocks that are freed and made again get a few bytes more or fewer.
+  if (growth.gauge == &Sample::heap_bytes && turns < 1000 && bytes < 16 * page) return true;
+  // Only a large tensor wakes a thread pool, whose queues fill over thousands of calls.
+  constexpr std::int64_t large = 1 << 20;
+  return tensor_bytes >= large && turns < turns_of_a_large_cache &&
+         bytes < turns * tensor_bytes / 100;
 }
 
 bool rises_throughout(std::span<const Sample> samples, Reading gauge) {

@@ -42,6 +42,9 @@ bool goes_on(const Loop& loop, const Effort& effort);
 /// The windows of a loop that shows nothing doubtful.
 std::int64_t usual_windows(LoopLength length);
 
+/// Whether a confirming loop of slow calls has seen too little to call its heap's rise a leak.
+bool is_too_short_to_tell(const Loop& loop, std::int64_t tensor_bytes);
+
 /// Whether the gauge rose in every window.
 bool rises_throughout(std::span<const Sample> samples, Reading gauge);
 

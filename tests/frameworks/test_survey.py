@@ -49,9 +49,8 @@ def survey_run(environment, name):
 def test_each_finding_has_its_fault_and_each_fault_a_finding(environment, name):
     run = survey_run(environment, name)
     assert run.keys <= explained_keys(name), run.out
-    assert [
-        fault["what"] for fault in faults_of(name) if run.keys.isdisjoint(fault["findings"])
-    ] == []
+    sure = (fault for fault in faults_of(name) if not fault.get("by_chance"))
+    assert [fault["what"] for fault in sure if run.keys.isdisjoint(fault["findings"])] == []
 
 
 @for_each(name for name in LIBRARIES if faults_of(name))

@@ -137,6 +137,22 @@ TEST_F(Growths, ASizeThatTrailsAFilledCacheIsOpenUnlessItOutgrowsIt) {
   EXPECT_EQ(verdict_with(4096), Trend::rising);
 }
 
+TEST_F(Growths, AFewSlowTurnsConfirmOnlyAPlainLoss) {
+  const auto loop_losing = [](std::int64_t blocks, std::int64_t bytes) {
+    Loop loop{LoopLength::confirming};
+    for (std::int64_t turn = 0; turn < 400; turn += 4)
+      loop.samples.push_back(
+          {.iterations = turn, .heap_blocks = blocks * turn, .heap_bytes = bytes * turn});
+    return loop;
+  };
+  constexpr std::int64_t large = 10 << 20;
+  EXPECT_FALSE(is_too_short_to_tell(loop_losing(1, 40), 16));
+  EXPECT_FALSE(is_too_short_to_tell(loop_losing(0, 1000), 16));
+  EXPECT_FALSE(is_too_short_to_tell(loop_losing(1, large), large));
+  EXPECT_TRUE(is_too_short_to_tell(loop_losing(0, 74), 16));
+  EXPECT_TRUE(is_too_short_to_tell(loop_losing(2, 1400), large));
+}
+
 TEST_F(Growths, NoiseIsNoLeak) {
   for (int trial = 0; trial < trials; ++trial) {
     const Loop loop = loop_over([&](auto) { return up_to(50); }, LoopLength::confirming,
