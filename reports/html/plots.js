@@ -41,8 +41,8 @@ function plots(series) {
 // A choice of loops, each plotted with a curve for every run that has it.
 function growthSection(id, title, runs) {
   const loopsOf = (run) => run.targets.flatMap((target) => target.loops);
-  const leaking = runs.flatMap((run) => run.findings.flatMap((finding) => finding.loops));
-  const byRun = runs.map((run) => new Map([...loopsOf(run), ...run.findings.flatMap((f) => f.loops)].map((loop) => [loop.case, loop.samples])));
+  const leaking = runs.flatMap((run) => run.cards.flatMap((finding) => finding.loops));
+  const byRun = runs.map((run) => new Map([...loopsOf(run), ...run.cards.flatMap((f) => f.loops)].map((loop) => [loop.case, loop.samples])));
   const cases = distinct([...leaking, ...runs.flatMap(loopsOf)].map((loop) => loop.case));
   if (cases.length === 0) return null;
   const shown = element("div", {});

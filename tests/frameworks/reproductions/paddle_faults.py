@@ -1,5 +1,6 @@
 import contextlib
 import gc
+import signal
 import sys
 
 import numpy
@@ -35,6 +36,13 @@ def refused_export_keeps_the_tensor():
     return is_kept(Lent(device=CUDA, context=1), try_to_export) and not is_kept(
         Lent(device=CUDA, context=1)
     )
+
+
+def round_trip_deadlocks():
+    signal.alarm(10)
+    first = paddle.from_dlpack(numpy.ones(4, "f4"))
+    second = paddle.from_dlpack(first)
+    del first, second
 
 
 def each_import_leaks(function):

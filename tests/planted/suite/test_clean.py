@@ -88,7 +88,7 @@ def test_raises(brief):
 
 def test_threads_and_programs():
     assert list(pool.map(abs, range(-8, 0)))
-    assert subprocess.run(["true"], check=False).returncode == 0
+    assert subprocess.run(["/bin/true"], check=False).returncode == 0
 
 
 class TestState:
