@@ -274,6 +274,7 @@ std::string words_of(const Reason& reason) {
     case carrier_at_fault:
       return fields.into("{} shows the same {} by itself; check it as a target");
     case side_at_fault: return fields.into("{} shows the same {} by itself");
+    case export_at_fault: return fields.into("it imports an export of {}, which dangles by itself");
     case like_a_late_release:
       return "its release did not come in time; in cases like it, it came after a longer wait";
     case wore_out:

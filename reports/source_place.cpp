@@ -29,7 +29,7 @@ std::optional<SourcePlace> place_at(const std::string& source) {
 }  // namespace
 
 std::optional<SourcePlace> place_of(const Run& run, const Finding& finding) {
-  const std::optional<SourcePlace> seen = place_at(source_of(run, finding));
+  std::optional<SourcePlace> seen = place_at(source_of(run, finding));
   if (seen && seen->is_in_checkout()) return seen;
   // A line of the user's own is of more use than one in a library that was built elsewhere.
   const std::optional<SourcePlace> defined = place_at(source_of(run, {.key = finding.key}));

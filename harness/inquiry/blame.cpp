@@ -110,12 +110,31 @@ struct Question {
     /// The function that it would convict, or else why the case would not count.
     std::string function;
     Reason excuse;
+    /// The rule that it must break, if not the question's.
+    std::optional<Rule> rule;
   };
 
   std::size_t case_index;
   Rule rule;
   std::deque<Experiment> experiments;
+
+  Rule next_rule() const { return experiments.front().rule.value_or(rule); }
 };
+
+/// The steps up to a re-import, and in its place an export that outlives all else.
+std::optional<Lifecycle> export_in_place_of_reimport(const Case& subject) {
+  const Lifecycle& lifecycle = *subject.lifecycle;
+  const auto reimport = std::ranges::find(lifecycle.steps, Verb::reimport, &Step::verb);
+  if (reimport == lifecycle.steps.end() || subject.exporter == no_entry ||
+      is_pair(subject.target->name) || has_verb(lifecycle, Verb::repeat))
+    return std::nullopt;
+  const std::string exported = "_kept = export " + lifecycle.holders[reimport->subject].name;
+  const int cut = static_cast<int>(reimport - lifecycle.steps.begin());
+  Strings steps = step_texts(beginning_of(lifecycle, cut, false, {exported}));
+  std::erase(steps, "drop _kept");
+  steps.emplace_back("read _kept");
+  return parse_steps(steps);
+}
 
 Question question_of(const Lead& lead, const Task& task, const Trial& first) {
   const Violation& violation = lead.violation;
@@ -137,6 +156,12 @@ Question question_of(const Lead& lead, const Task& task, const Trial& first) {
     alone.carrier_only = true;
     question.experiments.push_back(
         {alone, "", state(Why::carrier_at_fault, carrier, name_of(violation.rule))});
+  }
+  if (const auto kept = export_in_place_of_reimport(task.subject);
+      kept && is_shown_by_reading(violation.rule)) {
+    const std::string& function = task.subject.target->exporters[task.subject.exporter].function;
+    question.experiments.push_back(
+        {with_steps(*kept), "", state(Why::export_at_fault, function), Rule::dangling_export});
   }
   const std::vector<Use> suspects = suspects_of(violation, first.uses);
   for (std::size_t i = 1; i < suspects.size(); ++i) {
@@ -180,8 +205,9 @@ void assign_blame(const Inquiry& inquiry) {
     Blame blame{question.rule};
     if (!question.experiments.empty()) {
       const Question::Experiment experiment = question.experiments.front();
+      const bool is_broken = laboratory.breaks(experiment.task, question.next_rule());
       question.experiments.pop_front();
-      if (!laboratory.breaks(experiment.task, question.rule)) return false;
+      if (!is_broken) return false;
       blame = {question.rule, experiment.function, experiment.excuse};
     }
     cases[question.case_index].blames.push_back(std::move(blame));
@@ -190,7 +216,7 @@ void assign_blame(const Inquiry& inquiry) {
   while (!questions.empty()) {
     for (const Question& question : questions) {
       if (!question.experiments.empty())
-        laboratory.request(question.experiments.front().task, question.rule);
+        laboratory.request(question.experiments.front().task, question.next_rule());
     }
     laboratory.run_requested();
     std::vector<Question> open;

@@ -288,7 +288,10 @@ std::vector<Use> suspects_of(const Violation& violation, const std::vector<Use>&
     const auto is_same = [&](const Use& other) {
       return other.function == use.function && (use.look == no_entry || other.look == use.look);
     };
-    if (std::ranges::none_of(suspects, is_same)) suspects.push_back(use);
+    // An import may fail only on the target's own export, which is then not the last suspect.
+    const bool takes_an_export = !suspects.empty() && suspects.back().step == use.step &&
+                                 suspects.back().look != no_entry && use.look == no_entry;
+    if (takes_an_export || std::ranges::none_of(suspects, is_same)) suspects.push_back(use);
   }
   return certain ? std::vector{*certain} : suspects;
 }

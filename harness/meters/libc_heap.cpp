@@ -7,7 +7,7 @@ namespace lifetime {
 
 /// The layout of `struct mallinfo2`, and of `struct mallinfo`, whose numbers wrap at 4 GiB.
 template <class Number>
-struct HeapInfo {
+struct HeapInfo {  // NOLINT(misc-use-internal-linkage): the C library's functions return it
   std::array<Number, 3> before;
   Number mapped_blocks;
   Number mapped_bytes;

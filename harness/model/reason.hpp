@@ -29,6 +29,7 @@ enum class Why : std::uint8_t {
   unclean_shutdown,
   carrier_at_fault,  // the library, the rule
   side_at_fault,     // the target, the rule
+  export_at_fault,   // the function
   like_a_late_release,
   wore_out,  // the target's words
   journal_full,

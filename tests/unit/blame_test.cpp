@@ -62,6 +62,29 @@ TEST(Blame, WhatTheCarrierBreaksAloneIsNotChecked) {
   EXPECT_EQ(own.findings.size(), 1U);
 }
 
+TEST(Blame, AnImportIsNotBlamedForAnExportThatDangles) {
+  Bench bench;
+  bench.target.importers[0].reimporters = {"take"};
+  bench.add("round-trip", {"t = import", "u = reimport t", "drop t", "drop u"});
+  const auto keys_with = [&](bool export_dangles) {
+    return keys_of(bench.run([=](Scene& scene) {
+      if (scene.has(Verb::reimport)) scene.breaks(Clause::released_under_tensor);
+      if (export_dangles && scene.has(Verb::export_tensor))
+        scene.breaks(Clause::export_data_changed);
+    }));
+  };
+  EXPECT_EQ(keys_with(true), Strings{"error dangling-export give"});
+  EXPECT_EQ(keys_with(false), Strings{"error early-release take"});
+}
+
+TEST(Blame, AnExportIsNotBlamedForWhatOnlyItsImportBreaks) {
+  Bench bench;
+  bench.target.importers[0].reimporters = {"take"};
+  bench.add("round-trip", {"t = import", "u = reimport t", "drop t", "drop u"});
+  const auto run = bench.run([](Scene& scene) { scene.releases = !scene.has(Verb::reimport); });
+  EXPECT_EQ(keys_of(run), Strings{"error missed-release take"});
+}
+
 TEST(Blame, AShutdownThatFailsWithNothingHeldIsNotChecked) {
   Bench bench;
   bench.add("at-exit", {"t = import", "exit"});

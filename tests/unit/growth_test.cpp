@@ -115,7 +115,8 @@ TEST_F(Growths, ASlowCallIsGivenTimeToFillItsCache) {
   const auto verdict_with = [](std::int64_t capacity) {
     constexpr std::int64_t turns_a_window = 60;
     Loop loop{LoopLength::confirming};
-    for (double spent = 0; goes_on(loop, {spent, spent}); spent += 1.0 / 70) {
+    const auto spent = [&] { return static_cast<double>(loop.samples.size()) / 70; };
+    while (goes_on(loop, {spent(), spent()})) {
       const std::int64_t turns = turns_a_window * std::ssize(loop.samples);
       loop.samples.push_back({.iterations = turns, .heap_blocks = std::min(turns, capacity)});
     }
