@@ -80,8 +80,8 @@ constexpr auto rules = std::to_array<RuleInfo>({
      "bounded number of them is a warning. So it is for a call that adds a reference to an "
      "argument, or to a shared object such as a module, a type or a dtype.",
      "A weak reference, or the reference count, after a collection.",
-     "Give back the reference on every path: when an export is refused, and when its capsule is "
-     "never consumed, and when a function raises.",
+     "Give back the reference on every path, also when an export is refused, a capsule is never "
+     "consumed or a function raises.",
      {.explains_growth = true, .keeps = true, .twin = missed_release},
      "keeps a reference that it should give back"},
     {deferred_release,
