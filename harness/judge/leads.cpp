@@ -145,6 +145,32 @@ void mark_symptoms(std::vector<Lead>& leads) {
   }
 }
 
+/// A function that keeps what it imports from also keeps a tensor that is imported again, and the
+/// blob under that. There the missed release follows from the owner's leak.
+void follow_kept_sources(std::vector<Lead>& leads) {
+  std::set<Cause> keepers;
+  for (const Lead& lead : leads) {
+    if (lead.standing == Standing::stands && lead.violation.detail.kind == Clause::source_alive)
+      keepers.insert(lead.cause);
+  }
+  for (Lead& missed : leads) {
+    if (missed.cause.rule != Rule::missed_release || missed.standing != Standing::stands) continue;
+    Cause keeper = missed.cause;
+    keeper.rule = Rule::owner_leak;
+    if (!missed.is_blamed || !keepers.contains(keeper)) continue;
+    const auto owner = std::ranges::find_if(leads, [&](const Lead& lead) {
+      return lead.case_index == missed.case_index &&
+             lead.violation.detail.kind == Clause::owner_alive;
+    });
+    if (owner == leads.end()) continue;
+    missed.standing = Standing::symptom;
+    owner->standing = Standing::stands;
+    owner->is_blamed = true;
+    owner->cause = keeper;
+    owner->violation.function = keeper.function;
+  }
+}
+
 }  // namespace
 
 std::vector<Lead> leads_in(const std::vector<CaseEvidence>& cases) {
@@ -166,6 +192,7 @@ std::vector<Lead> leads_in(const std::vector<CaseEvidence>& cases) {
     if (lead.excuse) lead.standing = Standing::excused;
   }
   mark_symptoms(leads);
+  follow_kept_sources(leads);
   return leads;
 }
 

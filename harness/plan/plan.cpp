@@ -91,7 +91,9 @@ bool has_its_paths(const Lifecycle& lifecycle, const Abilities& target) {
 
 /// Whether the lifecycle is meant for such a target at all. If not, the target does not lack it.
 bool is_meant_for(const Lifecycle& lifecycle, const Abilities& target) {
-  if (is_pair(target.name)) return has_verb(lifecycle, Verb::reimport);
+  if (is_pair(target.name))
+    return lifecycle.since == 0 ? has_verb(lifecycle, Verb::reimport)
+                                : lifecycle.audience == Audience::pairs;
   if (lifecycle.since == 0) return true;
   if (has_checks(target)) return lifecycle.audience == Audience::checks;
   if (!has_its_paths(lifecycle, target)) return false;

@@ -1,6 +1,7 @@
 """Keeps the tests whose `environment` parameter was chosen, and deselects the rest."""
 
 import pytest
+from environments import framework_of
 
 
 def pytest_addoption(parser):
@@ -27,3 +28,6 @@ def pytest_collection_modifyitems(config, items):
         raise pytest.UsageError(f"no test runs in {', '.join(sorted(untested))}")
     config.hook.pytest_deselected(items=[t for t in items if environment_of(t) not in chosen])
     items[:] = [test for test in items if environment_of(test) in chosen]
+    # One process has all releases of a framework, since their tests share default runs.
+    for test in items:
+        test.add_marker(pytest.mark.xdist_group(framework_of(environment_of(test))))
