@@ -86,6 +86,7 @@ def left_open(run):
     lines = [f"the {meter['name']} meter is off" for meter in target["meters"] if not meter["on"]]
     lines += target.get("blind_spots", [])
     lines += [f"{reason} ({count:,})" for reason, count in reasons.most_common(3)]
+    lines = [f"`{line.replace('`', '')}`" for line in lines]
     others = len(reasons) - 3
     return lines + [f"{others} rarer reason{'s' * (others > 1)}"] * (others > 0)
 
@@ -101,7 +102,7 @@ def section_of(name, run):
         text += "\n| | fault | status | script |\n|---|---|---|---|\n"
         text += "".join(map(line_of, faults_of(name)))
     if lines := left_open(run):
-        text += "\nNot checked:\n\n" + "".join(f"- `{line.replace('`', '')}`\n" for line in lines)
+        text += "\nNot checked:\n\n" + "".join(f"- {line}\n" for line in lines)
     return text
 
 
