@@ -1,4 +1,4 @@
-"""What `pytest --lifetimes` finds in public suites, without the harness."""
+"""What `pytest --lifetimes` and checks files find in public libraries, without the harness."""
 
 import contextlib
 import ctypes
@@ -57,3 +57,11 @@ def h5py_keeps_the_dtype_of_a_ragged_attribute():
         ragged = np.array([np.arange(3), np.arange(4)], h5py.vlen_dtype(int))
         file.attrs["ragged"] = ragged
         return gain_of(lambda: file.attrs["ragged"], lambda: sys.getrefcount(np.dtype(int))) > 0.9
+
+
+def h5py_loses_a_text_fill_value():
+    import h5py
+
+    with h5py.File(io.BytesIO(), "w") as file:
+        texts = file.create_dataset("texts", (2,), h5py.string_dtype(), fillvalue=b"x" * 200)
+        return gain_of(lambda: texts.fillvalue, heap_bytes) > 100

@@ -8,6 +8,11 @@ VALUES = FILE.create_dataset("values", data=np.ones((4, 4)))
 WORDS = FILE.create_dataset("words", data=["one", "two"])
 RAGGED = FILE.create_dataset("ragged", (2,), h5py.vlen_dtype(np.int64))
 RAGGED[0], RAGGED[1] = [1, 2], [3]
+FILE.attrs["ragged"] = np.array([np.arange(3), np.arange(4)], h5py.vlen_dtype(int))
+FILLED = FILE.create_dataset("filled", (2,), h5py.string_dtype(), fillvalue=b"nothing")
+SCALE = FILE.create_dataset("scale", data=np.arange(4))
+SCALE.make_scale()
+VALUES.dims[0].attach_scale(SCALE)
 
 
 def check_write(values=np.ones((4, 4))):
@@ -28,3 +33,15 @@ def check_read_words():
 
 def check_read_ragged():
     return list(RAGGED[...])
+
+
+def check_ragged_attribute():
+    return list(FILE.attrs["ragged"])
+
+
+def check_fill_value():
+    return FILLED.fillvalue
+
+
+def check_references():
+    return SCALE.attrs["REFERENCE_LIST"].tolist()
