@@ -121,16 +121,10 @@ struct Question {
   Rule next_rule() const { return experiments.front().rule.value_or(rule); }
 };
 
-/// The steps up to a re-import, and in its place an export that outlives all else.
-std::optional<Lifecycle> export_in_place_of_reimport(const Case& subject) {
-  const Lifecycle& lifecycle = *subject.lifecycle;
-  const auto reimport = std::ranges::find(lifecycle.steps, Verb::reimport, &Step::verb);
-  if (reimport == lifecycle.steps.end() || subject.exporter == no_entry ||
-      is_pair(subject.target->name) || has_verb(lifecycle, Verb::repeat))
-    return std::nullopt;
-  const std::string exported = "_kept = export " + lifecycle.holders[reimport->subject].name;
-  const int cut = static_cast<int>(reimport - lifecycle.steps.begin());
-  Strings steps = step_texts(beginning_of(lifecycle, cut, false, {exported}));
+/// The steps up to the re-import at `cut`, and in its place an export that outlives all else.
+Lifecycle export_in_place_of_reimport(const Lifecycle& lifecycle, int cut) {
+  const std::string& holder = lifecycle.holders[lifecycle.steps[cut].subject].name;
+  Strings steps = step_texts(beginning_of(lifecycle, cut, false, {"_kept = export " + holder}));
   std::erase(steps, "drop _kept");
   steps.emplace_back("read _kept");
   return parse_steps(steps);
@@ -157,11 +151,14 @@ Question question_of(const Lead& lead, const Task& task, const Trial& first) {
     question.experiments.push_back(
         {alone, "", state(Why::carrier_at_fault, carrier, name_of(violation.rule))});
   }
-  if (const auto kept = export_in_place_of_reimport(task.subject);
-      kept && is_shown_by_reading(violation.rule)) {
-    const std::string& function = task.subject.target->exporters[task.subject.exporter].function;
+  for (const Use& use : first.uses) {
+    const bool is_half = use.look != no_entry && lifecycle.steps[use.step].verb == Verb::reimport;
+    if (!is_half || !is_shown_by_reading(violation.rule) || has_verb(lifecycle, Verb::repeat))
+      continue;
+    Task kept = with_steps(export_in_place_of_reimport(lifecycle, use.step));
+    kept.subject.exporter = use.look;
     question.experiments.push_back(
-        {with_steps(*kept), "", state(Why::export_at_fault, function), Rule::dangling_export});
+        {kept, "", state(Why::export_at_fault, use.function), Rule::dangling_export});
   }
   const std::vector<Use> suspects = suspects_of(violation, first.uses);
   for (std::size_t i = 1; i < suspects.size(); ++i) {

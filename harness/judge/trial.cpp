@@ -98,11 +98,10 @@ class Reader {
   void on_step(const Event& event) {
     const Step& step = case_.lifecycle->steps.at(event.step);
     const std::string function = function_of(case_, step);
-    if (step.verb == Verb::reimport && case_.exporter != no_entry && !is_pair(case_.target->name)) {
-      // Its first half is an export, which may be at fault by itself.
-      trial_.uses.push_back(
-          {event.step, case_.target->exporters[case_.exporter].function, case_.exporter});
-    }
+    // The first half of a re-import may be at fault by itself.
+    const int exporter = step.verb == Verb::reimport ? exporter_of_reimport(case_) : no_entry;
+    if (exporter != no_entry)
+      trial_.uses.push_back({event.step, case_.target->exporters[exporter].function, exporter});
     const auto call = std::ranges::find(case_.target->calls, step.call, &Call::name);
     const bool hazard = call != case_.target->calls.end() && call->hazard;
     if (!function.empty()) trial_.uses.push_back({event.step, function, no_entry, hazard});
@@ -294,6 +293,14 @@ std::vector<Use> suspects_of(const Violation& violation, const std::vector<Use>&
     if (takes_an_export || std::ranges::none_of(suspects, is_same)) suspects.push_back(use);
   }
   return certain ? std::vector{*certain} : suspects;
+}
+
+int exporter_of_reimport(const Case& subject) {
+  if (is_pair(subject.target->name)) return no_entry;
+  const std::vector<Entry>& exporters = subject.target->exporters;
+  const std::string& path = subject.target->importers.at(subject.importer).path;
+  const auto first = std::ranges::find(exporters, path, &Entry::path);
+  return first == exporters.end() ? subject.exporter : static_cast<int>(first - exporters.begin());
 }
 
 }  // namespace lifetime

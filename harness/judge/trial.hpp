@@ -16,4 +16,8 @@ Trial skipped_trial(const Case& skipped, Reason reason);
 /// or the end of the case, may involve any earlier one.
 std::vector<Use> suspects_of(const Violation& violation, const std::vector<Use>& uses);
 
+/// The export that is the first half of a re-import: the first one on the import's path, whichever
+/// the case is named after. `no_entry` for a pair, which crosses by its own means.
+int exporter_of_reimport(const Case& subject);
+
 }  // namespace lifetime

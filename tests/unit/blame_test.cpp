@@ -77,6 +77,19 @@ TEST(Blame, AnImportIsNotBlamedForAnExportThatDangles) {
   EXPECT_EQ(keys_with(false), Strings{"error early-release take"});
 }
 
+TEST(Blame, NorIsItBlamedForTheExportOfALaterReimport) {
+  Bench bench;
+  bench.target.importers[0].reimporters = {"take"};
+  bench.add("twice", {"t = import", "u = reimport t", "w = reimport u", "drop u", "drop w"});
+  const auto run = bench.run([](Scene& scene) {
+    if (!scene.has(Verb::reimport)) return;
+    scene.breaks(scene.has(Verb::export_tensor) ? Clause::export_data_changed
+                                                : Clause::released_under_tensor);
+  });
+  EXPECT_EQ(keys_of(run), Strings{});
+  EXPECT_EQ(run.cases.back().reason.kind, Why::export_at_fault);
+}
+
 TEST(Blame, AnExportIsNotBlamedForWhatOnlyItsImportBreaks) {
   Bench bench;
   bench.target.importers[0].reimporters = {"take"};

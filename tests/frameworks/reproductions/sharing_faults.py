@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import os
+import signal
 import sys
 import weakref
 
@@ -288,3 +289,15 @@ def arro3_ignores_byte_order():
     from arro3 import core
 
     return misreads_swapped_bytes(lambda array: core.Array.from_numpy(array).to_numpy())
+
+
+def pyzmq_frame_of_a_frame_deadlocks():
+    """The thread that releases the outer frame blocks while it frees the inner one."""
+    import zmq
+
+    signal.alarm(10)
+    for _ in range(200_000):
+        received = zmq.Frame(b"1234", copy=True)
+        inner = zmq.Frame(memoryview(received), copy=False)
+        outer = zmq.Frame(memoryview(inner), copy=False)
+        del outer, inner, received
