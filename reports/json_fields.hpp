@@ -94,6 +94,7 @@ void fields(Field& field, Use& use) {
   field("function", use.function);
   field("look", use.look);
   field.optional("hazard", use.hazard);
+  field.optional("takes_an_export", use.takes_an_export);
 }
 
 template <class Field>

@@ -11,7 +11,8 @@ namespace {
 
 /// Whether a pair's steps can meet what this lifecycle shows.
 bool is_plain(const Scenario& lifecycle) {
-  const Strings plain_tags{"a read", "an export", "an export that outlives its owner"};
+  const Strings plain_tags{"a read", "an export", "an export that outlives its owner",
+                           "a re-import", "a re-import that outlives its source"};
   return std::ranges::all_of(lifecycle.tags, [&](auto& tag) { return contains(plain_tags, tag); });
 }
 

@@ -104,7 +104,8 @@ class Reader {
       trial_.uses.push_back({event.step, case_.target->exporters[exporter].function, exporter});
     const auto call = std::ranges::find(case_.target->calls, step.call, &Call::name);
     const bool hazard = call != case_.target->calls.end() && call->hazard;
-    if (!function.empty()) trial_.uses.push_back({event.step, function, no_entry, hazard});
+    if (!function.empty())
+      trial_.uses.push_back({event.step, function, no_entry, hazard, step.verb == Verb::reimport});
     if (starts_a_tensor(event)) ++tensors_made_;
   }
 
@@ -287,10 +288,9 @@ std::vector<Use> suspects_of(const Violation& violation, const std::vector<Use>&
     const auto is_same = [&](const Use& other) {
       return other.function == use.function && (use.look == no_entry || other.look == use.look);
     };
-    // An import may fail only on the target's own export, which is then not the last suspect.
-    const bool takes_an_export = !suspects.empty() && suspects.back().step == use.step &&
-                                 suspects.back().look != no_entry && use.look == no_entry;
-    if (takes_an_export || std::ranges::none_of(suspects, is_same)) suspects.push_back(use);
+    // An import may fail only on memory that comes back to it, so it is a suspect once more.
+    const bool is_back = use.takes_an_export && !suspects.empty() && !is_same(suspects.back());
+    if (is_back || std::ranges::none_of(suspects, is_same)) suspects.push_back(use);
   }
   return certain ? std::vector{*certain} : suspects;
 }

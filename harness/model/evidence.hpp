@@ -13,6 +13,8 @@ struct Use {
   int look = no_entry;
   /// The library documents the call as unsafe.
   bool hazard = false;
+  /// The second half of a re-import.
+  bool takes_an_export = false;
 };
 
 /// What one run of one case showed.

@@ -75,11 +75,14 @@ def test_exploring_finds_no_other_fault(environment, name, tmp_path):
 
 
 @in_environments("newest-1", "sharing-1")
-def test_no_pair_has_a_fault_of_its_own(environment):
+def test_a_pair_shows_only_the_faults_of_its_sides(environment):
     sides = adapters_in(environment)
     result = cli.run("--pairs", *sides, *options_for(environment), only=["*/vector"])
     save(result, f"{environment}.pairs")
-    assert {finding["target"] for finding in result.findings} <= set(sides), result.out
+    for finding in result.findings:
+        if finding["target"] not in sides:
+            side, _, function = finding["function"].partition(".")
+            assert key_of(finding | {"function": function}) in explained_keys(side), result.out
 
 
 @in_environments("sharing-1")

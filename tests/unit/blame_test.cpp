@@ -98,6 +98,18 @@ TEST(Blame, AnExportIsNotBlamedForWhatOnlyItsImportBreaks) {
   EXPECT_EQ(keys_of(run), Strings{"error missed-release take"});
 }
 
+TEST(Blame, OfAPairTheSideThatFailsOnTheWayBack) {
+  Bench bench;
+  bench.target.name = "near+far";
+  bench.target.importers[0].reimporters = {"far.take", "take"};
+  bench.add("back", {"a = import", "b = reimport a", "c = reimport b"});
+  const auto run = bench.run([](Scene& scene) {
+    scene.releases =
+        std::ranges::count(scene.task.subject.lifecycle->steps, Verb::reimport, &Step::verb) < 2;
+  });
+  EXPECT_EQ(keys_of(run), Strings{"error missed-release take"});
+}
+
 TEST(Blame, AShutdownThatFailsWithNothingHeldIsNotChecked) {
   Bench bench;
   bench.add("at-exit", {"t = import", "exit"});
