@@ -9,7 +9,14 @@ from lifetime_check._errors import TargetError
 from lifetime_check._handover import handover
 
 # As users would hand a tensor over: by object, so that the two negotiate for themselves.
-_PREFERRED_PATHS = (*reversed(DLPACK_OBJECTS), *DLPACK_CAPSULES, "arrow", "buffer")
+_PREFERRED_PATHS = (
+    *reversed(DLPACK_OBJECTS),
+    *DLPACK_CAPSULES,
+    "arrow",
+    "buffer",
+    "ndarray",
+    "arrow-stream",
+)
 
 
 def _importers(adapter: Adapter) -> list[Entry]:
