@@ -77,7 +77,7 @@ def test_the_matrix_and_the_controls_filter_the_cases(show):
     cell.click()
     Select(find("#cases select")[0]).select_by_visible_text("failed")
     shown = texts(find("#cases code"))
-    assert cell.text.startswith(f"{len(shown)} failed")
+    assert cell.text.startswith(f"dlpack-legacy\n{len(shown)} failed")
     assert all(re.fullmatch("reference:crash/dlpack-legacy/.*/null-deleter", id) for id in shown)
     cell.click()
     find("#cases input")[0].send_keys("/drop/")
