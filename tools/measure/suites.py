@@ -23,7 +23,8 @@ SUITES = (
 )
 PLUGIN = Path(PROGRAM).parents[1] / "lib/lifetime-check/pytest"
 
-# psleak has no plugin, so this hands it each test's call.
+# psleak has no plugin, so this hands it each test's call. It skips all work under another allocator.
+FOR_PSLEAK = {"PYTHONMALLOC": "malloc", "PYTHONUNBUFFERED": "1"}
 UNDER_PSLEAK = """
 import psleak, pytest
 
@@ -47,6 +48,8 @@ def run_suite(suite: str, *options: str, seconds: float | None = None) -> tuple[
         Path(folder, "under_psleak.py").write_text(UNDER_PSLEAK)
         command = [python_of("suites-1"), "-m", "pytest", "-q", *options, "--pyargs", suite]
         variables = os.environ | {"PYTHONPATH": str(PLUGIN), "OMP_NUM_THREADS": "1"}
+        if "under_psleak" in options:
+            variables |= FOR_PSLEAK
         start = time.perf_counter()
         done = subprocess.run(
             command,
