@@ -124,3 +124,79 @@ def test_a_leak_is_not_hidden_by_older_blocks_that_are_freed(suite, freeing):
     """
     result = suite("--lifetimes", source=source)
     assert "each run loses 40 bytes in 1 block" in result.out
+
+
+RECORDING_HOOKS = """
+    import pytest, time
+    records = []
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(item):
+        yield
+        records.append({"test": [item.nodeid], "end": time.time(), "log": bytearray(100)})
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_fixture_setup():
+        records.append(bytearray(100))
+        yield
+
+    def pytest_pyfunc_call(pyfuncitem):
+        if "plugin" in pyfuncitem.name:
+            pyfuncitem.obj()
+            return True
+"""
+
+
+def test_what_a_plugin_records_is_no_leak_but_a_test_that_it_calls_is_seen(suite, write):
+    write("conftest.py", RECORDING_HOOKS)
+    source = """
+        import ctypes
+        malloc = ctypes.CDLL(None).malloc
+        def test_clean(monkeypatch):
+            assert sum([float(i) for i in range(200)])
+        def test_called_by_a_plugin():
+            malloc(40)
+    """
+    output = suite("--lifetimes", source=source).out
+    assert "2 checked: 1 clean, 1 leaking" in output
+    assert "each run loses 40 bytes in 1 block" in output
+
+
+def test_what_pytest_keeps_for_a_test_excuses_no_other_block(suite):
+    source = """
+        import ctypes, pytest
+        malloc, key = ctypes.CDLL(None).malloc, pytest.StashKey()
+        @pytest.fixture(autouse=True)
+        def recorded(request):
+            request.config.stash.setdefault(key, []).append([bytearray(100)])
+        def test_clean():
+            pass
+        def test_leaks():
+            malloc(40)
+    """
+    output = suite("--lifetimes", source=source).out
+    assert "2 checked: 1 clean, 1 leaking" in output
+    assert "each run loses 40 bytes in 1 block" in output
+
+
+def test_a_native_block_that_points_to_a_type_is_no_object(suite):
+    source = """
+        import ctypes
+        malloc = ctypes.CDLL(None).malloc
+        malloc.restype = ctypes.c_void_p
+        def test_leaks():
+            (ctypes.c_uint64 * 2).from_address(malloc(64))[:] = 0x7F00_F000_0000, id(str)
+    """
+    output = suite("--lifetimes", source=source).out
+    assert "1 checked: 0 clean, 1 leaking" in output
+    assert "held by" not in output
+
+
+def test_a_lost_object_of_a_type_with_a_free_list_is_seen(suite):
+    source = """
+        import ctypes, pytest, time
+        @pytest.mark.parametrize("make", [lambda: [], lambda: {}, lambda: (id(1),), time.time])
+        def test_leaks(make):
+            ctypes.pythonapi.Py_IncRef(ctypes.py_object(make()))
+    """
+    assert "4 checked: 0 clean, 4 leaking" in suite("--lifetimes", source=source).out

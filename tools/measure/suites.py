@@ -23,7 +23,7 @@ SUITES = (
 )
 PLUGIN = Path(PROGRAM).parents[1] / "lib/lifetime-check/pytest"
 
-# psleak has no plugin, so this hands it each test's call. It skips all work under another allocator.
+# psleak has no plugin, so this hands it each test's call. It skips all without these.
 FOR_PSLEAK = {"PYTHONMALLOC": "malloc", "PYTHONUNBUFFERED": "1"}
 UNDER_PSLEAK = """
 import psleak, pytest

@@ -16,11 +16,11 @@ from typing import Any
 
 import pytest
 
-# It runs alone, takes every test, stops for nothing and measures no coverage.
+# It runs alone, takes every test, stops for nothing, measures no coverage and writes no report.
 _OPTIONS: dict[str, object] = {
     **dict.fromkeys(("lf", "failedfirst", "stepwise", "stepwise_skip", "cacheclear"), False),
     **dict.fromkeys(("usepdb", "trace", "distload", "looponfail"), False),
-    **dict.fromkeys(("xmlpath", "debug", "pastebin"), None),
+    **dict.fromkeys(("xmlpath", "debug", "pastebin", "allure_report_dir"), None),
     "numprocesses": 0,
     "dist": "no",
     "tx": [],

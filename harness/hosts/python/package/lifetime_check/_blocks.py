@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+import bisect
 import os
 import struct
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 # Before an object may stand the debug allocator's header, the collector's, and a managed dict.
 _OFFSETS = range(0, 64, 16)
-_HEADER = struct.Struct("nP")
-_LEAST_IMMORTAL_COUNT = 1 << 30
+# The count, two bytes that are zero, the flags of Python 3.14, and the type.
+_HEADER = struct.Struct("IH2xP")
+_LEAST_IMMORTAL_COUNT = 1 << 31
+_MOST_SCANNED = 1 << 16
+
+# It begins with its address and its size.
+Block = tuple[int, ...]
 
 
 class FoundObject(NamedTuple):
+    block: Block
     identity: int
     kind: type
     # The interpreter never frees it, as with an interned string of Python 3.12.
@@ -30,29 +37,57 @@ def _all_types() -> dict[int, type]:
     return types
 
 
+def _contents(memory: BinaryIO, address: int, size: int) -> bytes:
+    """Empty if the block has been freed and unmapped meanwhile."""
+    try:
+        return os.pread(memory.fileno(), size, address)
+    except OSError:
+        return b""
+
+
 class BlockReader:
     def __init__(self) -> None:
         self._types = _all_types()
 
-    def objects_in(self, blocks: Iterable[tuple[int, ...]]) -> Iterator[FoundObject]:
-        """Each block begins with its address and its size. One may have been freed meanwhile."""
+    def objects_in(self, blocks: Iterable[Block]) -> Iterator[FoundObject]:
         with open("/proc/self/mem", "rb", buffering=0) as memory:
-            for address, size, *_ in blocks:
-                try:
-                    start = os.pread(memory.fileno(), min(size, _OFFSETS.stop), address)
-                except OSError:
-                    continue
-                if found := self._object_at(address, start):
+            for block in blocks:
+                address, size, *_ = block
+                start = _contents(memory, address, min(size, _OFFSETS.stop))
+                if found := self._object_at(block, start):
                     yield found
 
-    def _object_at(self, address: int, start: bytes) -> FoundObject | None:
+    def pointed_to(self, starts: Iterable[Block], blocks: Iterable[Block]) -> set[Block]:
+        """The starts, which are among the blocks, and each block that their pointers lead to."""
+        ordered = sorted(blocks)
+        addresses = [block[0] for block in ordered]
+        waiting = list(starts)
+        reached = set(waiting)
+        with open("/proc/self/mem", "rb", buffering=0) as memory:
+            for block in waiting:
+                for word in self._words_of(block, memory):
+                    below = ordered[bisect.bisect_right(addresses, word) - 1]
+                    if 0 <= word - below[0] < below[1] and below not in reached:
+                        reached.add(below)
+                        waiting.append(below)
+        return reached
+
+    def _words_of(self, block: Block, memory: BinaryIO) -> list[int]:
+        """Less the collector's two, which link an object to unrelated ones."""
+        contents = _contents(memory, block[0], min(block[1], _MOST_SCANNED))
+        words = memoryview(contents[: len(contents) // 8 * 8]).cast("Q").tolist()
+        if (found := self._object_at(block, contents)) and found.identity > block[0]:
+            header = (found.identity - block[0]) // 8
+            del words[header - 2 : header]
+        return words
+
+    def _object_at(self, block: Block, start: bytes) -> FoundObject | None:
         for offset in _OFFSETS:
             if offset + _HEADER.size > len(start):
                 break
-            count, kind = _HEADER.unpack_from(start, offset)
-            # Since Python 3.14 the upper half holds flags.
-            count &= 0xFFFFFFFF
-            if count and kind in self._types:
-                is_immortal = count >= _LEAST_IMMORTAL_COUNT
-                return FoundObject(address + offset, self._types[kind], is_immortal)
+            count, zero, type_address = _HEADER.unpack_from(start, offset)
+            kind = self._types.get(type_address)
+            # A native block can still hold the words of a freed tuple. Strings are short of size.
+            if count and not zero and kind is not None and block[1] > kind.__basicsize__ / 2:
+                return FoundObject(block, block[0] + offset, kind, count >= _LEAST_IMMORTAL_COUNT)
         return None

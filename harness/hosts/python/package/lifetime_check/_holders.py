@@ -149,6 +149,19 @@ def chain_to_any(lost: list[FoundObject], **options: Any) -> Chain | None:
     return find_chain(lambda value: id(value) in identities, **options)
 
 
+def reachable(objects: list[FoundObject], **options: Any) -> set[FoundObject]:
+    waiting = {found.identity: found for found in objects}
+    reached = set()
+
+    def is_the_last(value: object) -> bool:
+        if id(value) in waiting:
+            reached.add(waiting.pop(id(value)))
+        return not waiting
+
+    find_chain(is_the_last, **options)
+    return reached
+
+
 def chain_to_hoarder(shared: object, least: int, **options: Any) -> Chain | None:
     """To a container that has the object at least that often."""
 

@@ -8,7 +8,7 @@ import time
 from typing import Any
 
 from lifetime_check._bridge import collect_garbage
-from lifetime_check._suite import losses
+from lifetime_check._suite import authors, losses
 from lifetime_check._suite.meters import HANDLES, Gauge, Meters, Site
 from lifetime_check._suite.subject import NotRepeatable, Subject
 
@@ -157,13 +157,17 @@ class Examination:
 
     def _track(self, rounds: int) -> list[Site]:
         for _ in range(rounds):
-            self._meters.track(self._subject.run)
+            self._meters.track(lambda: authors.run_apart(self._subject.run))
         self._subject.run()
-        return [site for site in self._meters.sites() if losses.is_on_behalf_of_the_test(site)]
+        return self._meters.sites()
 
     def _find_sites(self) -> None:
-        sites = self._track(1 + len(_EARLY_ROUNDS))
-        sites = [site for site in sites if losses.loses_in(site, _EARLY_ROUNDS)]
+        sites = [
+            site
+            for site in self._track(1 + len(_EARLY_ROUNDS))
+            if losses.loses_in(site, _EARLY_ROUNDS)
+            and losses.is_on_behalf_of_the_test(site, self._subject)
+        ]
         self._sites = losses.without_immortals(sites) if sites else []
         # From here on the blocks answer for their bytes, and for references to their types.
         self._census.let_types_gain()
@@ -225,15 +229,16 @@ class Examination:
     def _lost_blocks(self) -> Finding | None:
         """A cache would by now have let go of the first blocks, or stopped taking new ones."""
         early = {site.stack for site in self._sites}
+        tracked = self._track(len(_LATE_ROUNDS))
         sites = [
             site
-            for site in self._track(len(_LATE_ROUNDS))
+            for site in tracked
             if site.stack in early
             and losses.loses_in(site, _EARLY_ROUNDS)
             and losses.loses_in(site, _LATE_ROUNDS)
         ]
-        holder = losses.holder_of_sites(sites, self._subject) if sites else None
-        if holder is None:
+        sites, holder = losses.lost_among(sites, tracked, self._subject)
+        if not sites:
             return None
         # Where an object is made says little about who will keep it.
         self._familiar |= {self._subject.function_id(), *(site.stack for site in sites)}
@@ -245,7 +250,7 @@ class Examination:
             f"{_counted(sum(sizes) / rounds, 'byte')} in {_counted(len(sizes) / rounds, 'block')}"
         )
         stack = sites[0].stack
-        own = next((i for i, frame in enumerate(stack) if losses.is_runners(frame)), 0)
+        own = next((i for i, frame in enumerate(stack) if authors.is_runners(frame)), 0)
         return {
             "rule": "heap-growth",
             "seen": f"each run loses {lost}{self._extent()}",

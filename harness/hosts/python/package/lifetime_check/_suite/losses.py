@@ -3,31 +3,19 @@
 from __future__ import annotations
 
 import itertools
-import sysconfig
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from lifetime_check import _holders
-from lifetime_check._blocks import BlockReader
+from lifetime_check._blocks import BlockReader, FoundObject
+from lifetime_check._suite.authors import RUNNER, is_runners, is_users
 from lifetime_check._suite.meters import Site
 from lifetime_check._suite.subject import NotRepeatable, Subject
-
-_RUNNER = ("_pytest", "pluggy", "lifetime_check", "pytest_lifetime_check")
-_STANDARD_LIBRARY = sysconfig.get_path("stdlib")
 
 
 class Holder(NamedTuple):
     words: str
     is_chain: bool = False
-
-
-def is_runners(frame: str) -> bool:
-    return any(f"/{package}/" in frame for package in _RUNNER)
-
-
-def _is_users(frame: str) -> bool:
-    is_standard = "(frozen " in frame or (_STANDARD_LIBRARY in frame and "-packages/" not in frame)
-    return not is_standard and not is_runners(frame)
 
 
 def native_part(site: Site) -> tuple[str, ...]:
@@ -42,12 +30,22 @@ def _is_kept_by_libc(site: Site) -> bool:
     return bool(native) and all("/libc.so" in frame for frame in native)
 
 
-def is_on_behalf_of_the_test(site: Site) -> bool:
+def _is_made_by_a_hook(in_python: list[str], subject: Subject) -> bool:
+    """A plugin may keep a record of each run. It may also call the test or a fixture itself."""
+    from_the_users = list(itertools.dropwhile(lambda frame: not is_users(frame), in_python))
+    called = list(itertools.takewhile(lambda frame: not is_runners(frame), from_the_users))
+    callers = from_the_users[len(called) :]
+    names = {frame[1:].partition(" ")[0] for frame in called}
+    calls_the_test = names & {"pytest_pyfunc_call", *subject.function_names()}
+    return bool(callers) and "/pluggy/" in callers[0] and not calls_the_test
+
+
+def is_on_behalf_of_the_test(site: Site, subject: Subject) -> bool:
     """What pytest does by itself has frames of its own, and none of the user's."""
     in_python = [frame for frame in site.stack if frame.startswith("=")]
-    if in_python and _is_kept_by_libc(site):
+    if in_python and (_is_kept_by_libc(site) or _is_made_by_a_hook(in_python, subject)):
         return False
-    return any(map(_is_users, in_python)) or not any(map(is_runners, in_python))
+    return any(map(is_users, in_python)) or not any(map(is_runners, in_python))
 
 
 def loses_in(site: Site, rounds: range) -> bool:
@@ -65,7 +63,7 @@ def without_immortals(sites: Iterable[Site]) -> list[Site]:
 
 
 def _belongs_to_the_runner(value: object) -> bool:
-    return str(getattr(type(value), "__module__", "")).partition(".")[0] in _RUNNER
+    return str(getattr(type(value), "__module__", "")).partition(".")[0] in RUNNER
 
 
 def _refuse_a_cache(chain: _holders.Chain) -> None:
@@ -73,17 +71,32 @@ def _refuse_a_cache(chain: _holders.Chain) -> None:
         raise NotRepeatable(f"a cache of {size:,} is still filling: {chain.root}")
 
 
-def holder_of_sites(sites: list[Site], subject: Subject) -> Holder | None:
-    """Empty if the blocks are no objects, and None if it is only pytest that keeps them."""
-    lost = list(BlockReader().objects_in(block for site in sites for block in site.blocks))
-    if not lost:
-        return Holder("")
-    roots = subject.lasting_objects()
-    if chain := _holders.chain_to_any(lost, first_roots=roots, is_avoided=_belongs_to_the_runner):
-        _refuse_a_cache(chain)
-        return Holder(str(chain), is_chain=True)
-    is_kept = _holders.chain_to_any(lost, first_roots=[*roots, ("the test", subject)])
-    return None if is_kept else Holder(_holders.describe_lost(lost))
+def _objects_of(sites: list[Site]) -> list[FoundObject]:
+    return list(BlockReader().objects_in(block for site in sites for block in site.blocks))
+
+
+def _less_what_pytest_keeps(sites: list[Site], tracked: list[Site], subject: Subject) -> list[Site]:
+    """That is each object that only pytest refers to, with the blocks that it points to."""
+    objects, roots = _objects_of(tracked), subject.lasting_objects()
+    kept = _holders.reachable(objects, first_roots=[*roots, ("the test", subject)])
+    kept -= _holders.reachable(objects, first_roots=roots, is_avoided=_belongs_to_the_runner)
+    blocks = (block for site in tracked for block in site.blocks)
+    excused = BlockReader().pointed_to((found.block for found in kept), blocks)
+    return [site for site in sites if 2 * len(excused.intersection(site.blocks)) < len(site.blocks)]
+
+
+def lost_among(
+    sites: list[Site], tracked: list[Site], subject: Subject
+) -> tuple[list[Site], Holder]:
+    """Those of the sites whose blocks are lost. The holder is empty if none is an object."""
+    if lost := _objects_of(sites):
+        avoiding = {"first_roots": subject.lasting_objects(), "is_avoided": _belongs_to_the_runner}
+        if chain := _holders.chain_to_any(lost, **avoiding):
+            _refuse_a_cache(chain)
+            return sites, Holder(str(chain), is_chain=True)
+        sites = _less_what_pytest_keeps(sites, tracked, subject)
+    lost = _objects_of(sites)
+    return sites, Holder(_holders.describe_lost(lost) if lost else "")
 
 
 def holder_of_references(shared: object, gained: int, subject: Subject) -> Holder | None:

@@ -91,6 +91,10 @@ class Subject:
         census.let_constants_gain()
         return census
 
+    def function_names(self) -> set[str]:
+        """Of the test and its fixtures."""
+        return {self._name(), *getattr(self._item, "fixturenames", ())}
+
     def function_id(self) -> tuple[str, str]:
         """The same for each of its parameters."""
         return self._item.parent.nodeid, self._name() or self._item.name
