@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import itertools
 import threading
 import time
 from typing import Any
@@ -102,7 +103,11 @@ class Examination:
                 return
         last = rises[_LONGEST_SCREEN // 2 :]
         self._suspects = _rising([sum(column) for column in zip(*last)], len(last))
-        if any(rise[Gauge.BLOCKS] for rise in last):
+        levels = [0, *itertools.accumulate(rise[Gauge.BLOCKS] for rise in rises)]
+        # A thread that has just ended may still have a block, and tracking is dear.
+        if max(levels) - min(levels) <= 1:
+            self._suspects.discard(Gauge.BLOCKS)
+        elif any(rise[Gauge.BLOCKS] for rise in last):
             self._suspects.add(Gauge.BLOCKS)
 
     def _run_stretch(self, runs: int) -> None:
