@@ -4,6 +4,8 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
+#include <utility>
+
 namespace nb = nanobind;
 
 namespace {
@@ -17,14 +19,15 @@ nb::ndarray<float> zeros() {
   return {data, 1, &length, owner};
 }
 
-nb::ndarray<nb::numpy, float> flatten(
-    const nb::ndarray<float, nb::c_contig, nb::device::cpu>& tensor) {
-  using Tensor = std::decay_t<decltype(tensor)>;
+using Tensor = nb::ndarray<float, nb::c_contig, nb::device::cpu>;
+
+nb::ndarray<nb::numpy, float> flatten(Tensor tensor) {
+  float* data = tensor.data();
   const std::size_t length = tensor.size();
-  if (FAULT) return {tensor.data(), 1, &length, nb::none()};
-  const nb::capsule owner(new Tensor(tensor),
+  if (FAULT) return {data, 1, &length, nb::none()};
+  const nb::capsule owner(new Tensor(std::move(tensor)),
                           [](void* owned) noexcept { delete static_cast<Tensor*>(owned); });
-  return {tensor.data(), 1, &length, owner};
+  return {data, 1, &length, owner};
 }
 
 }  // namespace

@@ -270,13 +270,19 @@ OTHERS = [
         "numpy_faults.resize_frees_data_under_export()",
         found_in=NUMPY,
     ),
-    Fault(
-        "error crash producer __dlpack__",
-        "dlpack-object-legacy/own-export-on-thread/vector",
-        "numpy_faults.release_without_gil()",
-        found_in=releases("numpy", "1.22.3", "1.22.4"),
-        absent_in=("numpy-2.5.4",),
-        outcome="SIGABRT",
+    *(
+        Fault(
+            f"error crash {role} __dlpack__",
+            f"dlpack-object-legacy/{case}",
+            "numpy_faults.release_without_gil()",
+            found_in=releases("numpy", "1.22.3", "1.22.4"),
+            absent_in=("numpy-2.5.4",),
+            outcome="SIGABRT",
+        )
+        for role, case in (
+            ("consumer", "export-on-thread/empty-rows-null"),
+            ("producer", "own-export-on-thread/vector"),
+        )
     ),
     Fault(
         "error protocol consumer from_dlpack",
@@ -295,6 +301,12 @@ OTHERS = [
         "error double-release consumer from_dlpack",
         "dlpack-legacy/drop/cuda",
         "tensorflow_faults.absent_device_is_released_twice()",
+        found_in=TENSORFLOW,
+    ),
+    Fault(
+        "error heap-growth consumer convert_to_tensor",
+        "ndarray/as-records/vector",
+        "tensorflow_faults.refused_records_leak()",
         found_in=TENSORFLOW,
     ),
     Fault(
@@ -358,6 +370,7 @@ OTHERS = [
         )
         for blamed, case, reproduction in (
             ("producer __arrow_c_array__", "arrow/own-", "release_arrow_array_after_exit"),
+            ("producer __arrow_c_stream__", "arrow-stream/own-", "release_stream_after_exit"),
             (
                 "producer __dlpack__",
                 "dlpack-object-legacy/own-",
@@ -365,6 +378,14 @@ OTHERS = [
             ),
             ("consumer __dlpack__", "buffer.py_buffer/", "release_buffer_import_after_exit"),
         )
+    ),
+    Fault(
+        "error crash producer __arrow_c_array__",
+        "arrow.nested/own-export-first/empty",
+        "pyarrow_faults.export_view_without_long_strings()",
+        found_in=("pyarrow-24.0.0",),
+        absent_in=("pyarrow-25.0.0",),
+        outcome="SIGSEGV",
     ),
     *(
         Fault(

@@ -5,13 +5,26 @@ import numpy
 import pyarrow
 
 
-def release_arrow_array_after_exit():
-    _, capsule = pyarrow.array(numpy.ones(4)).__arrow_c_array__()
+def release_struct_after_exit(capsule, name, words_before_release):
     # Kept for good, so that its destructor neither releases nor frees the struct.
     lending.api.Py_IncRef(ctypes.py_object(capsule))
-    address = lending.api.PyCapsule_GetPointer(capsule, b"arrow_array")
-    # `release` is the ninth word of an ArrowArray.
-    lending.call_after_exit(ctypes.c_void_p.from_address(address + 64), address)
+    address = lending.api.PyCapsule_GetPointer(capsule, name)
+    release = ctypes.c_void_p.from_address(address + 8 * words_before_release)
+    lending.call_after_exit(release, address)
+
+
+def release_arrow_array_after_exit():
+    _, capsule = pyarrow.array(numpy.ones(4)).__arrow_c_array__()
+    release_struct_after_exit(capsule, b"arrow_array", 8)
+
+
+def release_stream_after_exit():
+    capsule = pyarrow.chunked_array([numpy.ones(4)]).__arrow_c_stream__()
+    release_struct_after_exit(capsule, b"arrow_array_stream", 3)
+
+
+def export_view_without_long_strings():
+    pyarrow.array([None], pyarrow.string()).cast(pyarrow.string_view()).__arrow_c_array__()
 
 
 def release_dlpack_after_exit():
