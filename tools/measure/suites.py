@@ -42,14 +42,14 @@ def pytest_runtest_call(item):
 """
 
 
-def run_suite(suite: str, *options: str, seconds: float | None = None) -> tuple[float, str]:
+def run_suite(
+    suite: str, *options: str, seconds: float | None = None, env: dict[str, str] | None = None
+) -> tuple[float, str]:
     """Its time and its output."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "under_psleak.py").write_text(UNDER_PSLEAK)
         command = [python_of("suites-1"), "-m", "pytest", "-q", *options, "--pyargs", suite]
-        variables = os.environ | {"PYTHONPATH": str(PLUGIN), "OMP_NUM_THREADS": "1"}
-        if "under_psleak" in options:
-            variables |= FOR_PSLEAK
+        variables = os.environ | {"PYTHONPATH": str(PLUGIN), "OMP_NUM_THREADS": "1"} | (env or {})
         start = time.perf_counter()
         done = subprocess.run(
             command,
@@ -63,10 +63,10 @@ def run_suite(suite: str, *options: str, seconds: float | None = None) -> tuple[
         return time.perf_counter() - start, done.stdout
 
 
-def ratio_of(suite: str, plain: float, *options: str) -> str:
+def ratio_of(suite: str, plain: float, *options: str, env: dict[str, str] | None = None) -> str:
     most = 30
     try:
-        return f"{run_suite(suite, *options, seconds=most * plain)[0] / plain:.1f}x"
+        return f"{run_suite(suite, *options, seconds=most * plain, env=env)[0] / plain:.1f}x"
     except subprocess.TimeoutExpired:
         return f"over {most}x"
 
@@ -78,7 +78,7 @@ def main() -> None:
         (summary,) = re.findall(r"^\d+ checked: .*", output, re.MULTILINE)
         print(f"{suite}: {summary}; {seconds / plain:.1f}x the plain run", end="; ")
         print(f"pytest-memray {ratio_of(suite, plain, '--memray')}", end="; ")
-        print(f"psleak {ratio_of(suite, plain, '-p', 'under_psleak')}", flush=True)
+        print(f"psleak {ratio_of(suite, plain, '-p', 'under_psleak', env=FOR_PSLEAK)}", flush=True)
 
 
 if __name__ == "__main__":

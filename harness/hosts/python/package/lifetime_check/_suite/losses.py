@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from lifetime_check import _holders
-from lifetime_check._blocks import BlockReader, FoundObject
+from lifetime_check._blocks import Block, BlockReader
 from lifetime_check._suite.authors import RUNNER, is_runners, is_users
 from lifetime_check._suite.meters import Site
 from lifetime_check._suite.subject import NotRepeatable, Subject
@@ -71,31 +71,33 @@ def _refuse_a_cache(chain: _holders.Chain) -> None:
         raise NotRepeatable(f"a cache of {size:,} is still filling: {chain.root}")
 
 
-def _objects_of(sites: list[Site]) -> list[FoundObject]:
-    return list(BlockReader().objects_in(block for site in sites for block in site.blocks))
+def _blocks_of(sites: list[Site]) -> list[Block]:
+    return [block for site in sites for block in site.blocks]
 
 
-def _less_what_pytest_keeps(sites: list[Site], tracked: list[Site], subject: Subject) -> list[Site]:
-    """That is each object that only pytest refers to, with the blocks that it points to."""
-    objects, roots = _objects_of(tracked), subject.lasting_objects()
+def _kept_by_pytest(blocks: list[Block], reader: BlockReader, subject: Subject) -> set[Block]:
+    """Each object that only pytest refers to, with the blocks that it points to."""
+    objects, roots = list(reader.objects_in(blocks)), subject.lasting_objects()
     kept = _holders.reachable(objects, first_roots=[*roots, ("the test", subject)])
     kept -= _holders.reachable(objects, first_roots=roots, is_avoided=_belongs_to_the_runner)
-    blocks = (block for site in tracked for block in site.blocks)
-    excused = BlockReader().pointed_to((found.block for found in kept), blocks)
-    return [site for site in sites if 2 * len(excused.intersection(site.blocks)) < len(site.blocks)]
+    return reader.pointed_to((found.block for found in kept), blocks)
 
 
 def lost_among(
     sites: list[Site], tracked: list[Site], subject: Subject
 ) -> tuple[list[Site], Holder]:
     """Those of the sites whose blocks are lost. The holder is empty if none is an object."""
-    if lost := _objects_of(sites):
-        avoiding = {"first_roots": subject.lasting_objects(), "is_avoided": _belongs_to_the_runner}
-        if chain := _holders.chain_to_any(lost, **avoiding):
-            _refuse_a_cache(chain)
-            return sites, Holder(str(chain), is_chain=True)
-        sites = _less_what_pytest_keeps(sites, tracked, subject)
-    lost = _objects_of(sites)
+    reader = BlockReader()
+    lost = list(reader.objects_in(_blocks_of(sites)))
+    if not lost:
+        return sites, Holder("")
+    roots = subject.lasting_objects()
+    if chain := _holders.chain_to_any(lost, first_roots=roots, is_avoided=_belongs_to_the_runner):
+        _refuse_a_cache(chain)
+        return sites, Holder(str(chain), is_chain=True)
+    kept = _kept_by_pytest(_blocks_of(tracked), reader, subject)
+    sites = [site for site in sites if 2 * len(kept.intersection(site.blocks)) < len(site.blocks)]
+    lost = list(reader.objects_in(_blocks_of(sites)))
     return sites, Holder(_holders.describe_lost(lost) if lost else "")
 
 
