@@ -288,6 +288,8 @@ std::string words_of(const Reason& reason) {
       return "the check is slow, so it was called again with only some variations; give "
              "--iterations";
     case variation_unmade: return fields.into("this variation of the example cannot be made: {}");
+    case like_a_second_release:
+      return fields.into("{}: it may follow from {}, which now and then releases a tensor twice");
     case miscounted_by_owner: return fields.into("references to {}, which its library miscounts");
     case threads_linger:
       return "growth: threads pile up for a while and then end, which would hide it";

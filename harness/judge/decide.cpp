@@ -68,9 +68,11 @@ void apply_leads(std::vector<Lead> leads, const std::map<Cause, Why>& doubts,
     const Reason doubt = is_decided[lead.case_index]
                              ? Reason{}
                              : doubt_about(lead, confirmations.at(lead.cause), doubts);
-    const bool is_of_growth_alone =
-        doubt.kind == Why::growth_open || doubt.kind == Why::grows_when_idle;
-    if (doubt && (result.status == Status::failed || is_of_growth_alone)) {
+    // Its steps went through, so a baseline must not miss the case.
+    const bool is_of_a_part = doubt.kind == Why::growth_open ||
+                              doubt.kind == Why::grows_when_idle ||
+                              doubt.kind == Why::like_a_second_release;
+    if (doubt && (result.status == Status::failed || is_of_a_part)) {
       add_once(result.unchecked, doubt);
     } else if (doubt) {
       result.status = Status::skipped;

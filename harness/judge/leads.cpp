@@ -145,6 +145,33 @@ void mark_symptoms(std::vector<Lead>& leads) {
   }
 }
 
+/// The ledger counts a second release only of a blob. One that hits the target's own export, as
+/// after a re-import, frees real memory twice. If it is rare, which of the two it hits depends on
+/// how many turns the timed loops before it have made, and so must not decide the findings.
+void excuse_uncounted_releases(const std::vector<CaseEvidence>& cases, std::vector<Lead>& leads) {
+  std::map<std::string, std::set<std::string>> convicted;
+  for (const Lead& lead : leads) {
+    if (lead.cause.rule == Rule::double_release && lead.violation.in_loop &&
+        lead.standing == Standing::stands)
+      convicted[lead.cause.target].insert(lead.cause.function);
+  }
+  for (Lead& lead : leads) {
+    const Rule rule = lead.cause.rule;
+    const bool may_follow =
+        info_of(Rule::double_release).traits.symptoms.has(rule) || rule == Rule::memory_error;
+    if (!may_follow || lead.standing != Standing::stands) continue;
+    // The damage may also have been done in an earlier case of the same process.
+    const bool needs_company = lead.violation.confirmation == Confirmation::not_repeated;
+    const Strings& called = cases[lead.case_index].first.result.functions;
+    for (const std::string& function : convicted[lead.cause.target]) {
+      if (!needs_company && !(lead.violation.in_loop && contains(called, function))) continue;
+      lead.standing = Standing::excused;
+      lead.excuse = state(Why::like_a_second_release, name_of(rule), function);
+      break;
+    }
+  }
+}
+
 /// A function that keeps what it imports from also keeps a tensor that is imported again, and the
 /// blob under that. There the missed release follows from the owner's leak.
 void follow_kept_sources(std::vector<Lead>& leads) {
@@ -192,6 +219,7 @@ std::vector<Lead> leads_in(const std::vector<CaseEvidence>& cases) {
     if (lead.excuse) lead.standing = Standing::excused;
   }
   mark_symptoms(leads);
+  excuse_uncounted_releases(cases, leads);
   follow_kept_sources(leads);
   return leads;
 }

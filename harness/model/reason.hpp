@@ -69,7 +69,8 @@ enum class Why : std::uint8_t {
   result_too_large,
   passed_as_it_is,  // the parameter, its type
   numpy_hides_frees,
-  miscounted_by_owner,  // the object
+  miscounted_by_owner,    // the object
+  like_a_second_release,  // the rule, the function
 
   // A meter is off, or blind in part.
   missed_planted_release,

@@ -124,6 +124,73 @@ TEST(Confirmation, AnAbandonedHolderOwesNoRelease) {
   }
 }
 
+void release_twice_in_loop(Scene& scene) {
+  if (scene.task.loop != LoopLength::none) scene.records(EventKind::released_again_in_loop);
+}
+
+TEST(RareSecondRelease, IsOneFindingWhereverItStrikes) {
+  const std::vector<std::function<void(Scene&)>> uncounted{
+      [](Scene& scene) { scene.crashes_in_loop = true; },
+      [](Scene& scene) {
+        if (!scene.is_alone) scene.breaks(Clause::exited, 0);
+      }};
+  for (const auto& strike : uncounted) {
+    const auto run = Bench().run([&](Scene& scene) {
+      if (scene.is_on("vector")) release_twice_in_loop(scene);
+      if (scene.is_on("matrix")) strike(scene);
+    });
+    EXPECT_EQ(keys_of(run), Strings{"error double-release take"});
+    for (const CaseResult& result : run.cases) {
+      if (result.tensor != "matrix") continue;
+      EXPECT_NE(result.status, Status::skipped) << "a baseline would call that lost coverage";
+      EXPECT_TRUE(contains(result.unchecked, state(Why::like_a_second_release, "crash", "take")));
+    }
+  }
+}
+
+TEST(RareSecondRelease, ExplainsACrashInAnotherShard) {
+  const Bench bench;
+  std::vector<SavedRun> shards;
+  for (const int index : {1, 2}) {
+    ScriptedExecutor executor([&](Scene& scene) {
+      if (index == 1) release_twice_in_loop(scene);
+      scene.crashes_in_loop = index == 2;
+    });
+    Evidence evidence = bench.gather(
+        executor, [&](std::size_t place) { return static_cast<int>(place % 2) == index - 1; });
+    evidence.frame.shard = {index, 2};
+    shards.push_back({"", decide(std::move(evidence))});
+  }
+  EXPECT_EQ(keys_of(merge_shards(shards)), Strings{"error double-release take"});
+}
+
+TEST(RareSecondRelease, HidesNoCrashThatComesEveryTime) {
+  const auto run = Bench().run([](Scene& scene) {
+    if (scene.is_on("vector")) release_twice_in_loop(scene);
+    if (scene.is_on("matrix")) scene.breaks(Clause::exited, 0);
+  });
+  EXPECT_EQ(run.findings.size(), 2U);
+  EXPECT_TRUE(contains(keys_of(run), "error crash take"));
+}
+
+TEST(RareSecondRelease, HidesNoCrashOfALoopThatDoesNotCallItsFunction) {
+  const auto run = Bench().run([](Scene& scene) {
+    if (scene.has(Verb::view)) release_twice_in_loop(scene);
+    scene.crashes_in_loop = !scene.has(Verb::view) && scene.is_on("bytes");
+  });
+  EXPECT_TRUE(contains(keys_of(run), "error double-release view"));
+  EXPECT_TRUE(contains(keys_of(run), "error crash take"));
+}
+
+TEST(RareSecondRelease, IsNotInferredFromOneThatComesEveryTime) {
+  const auto run = Bench().run([](Scene& scene) {
+    if (scene.is_on("vector")) scene.breaks(Clause::deleter_called_twice, 0);
+    scene.crashes_in_loop = scene.is_on("matrix");
+  });
+  EXPECT_EQ(run.findings.size(), 2U);
+  EXPECT_TRUE(contains(keys_of(run), "error crash take"));
+}
+
 TEST(Decide, ShardsThatAreMergedEqualTheWhole) {
   const auto script = [](Scene& scene) {
     scene.releases = !scene.has(Verb::view);

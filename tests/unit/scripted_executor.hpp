@@ -45,8 +45,14 @@ class Scene {
     }
     seen.events.insert(seen.events.end(), extra_.begin(), extra_.end());
     if (task.loop != LoopLength::none) add_loop(seen);
-    seen.events.push_back({EventKind::case_settled});
     seen.is_tainted = is_tainted;
+    if (crashes_in_loop && task.loop != LoopLength::none) {
+      seen.ending = Ending::crashed;
+      seen.ended_in_loop = true;
+      seen.how_it_ended = state(Clause::exited, 1);
+    } else {
+      seen.events.push_back({EventKind::case_settled});
+    }
     return seen;
   }
 
@@ -55,6 +61,7 @@ class Scene {
   bool caches_are_full;
   bool releases = true;
   bool is_tainted = false;
+  bool crashes_in_loop = false;
   /// After that many turns.
   std::function<std::int64_t(std::int64_t)> blobs_kept = [this](auto turns) {
     return releases ? 0 : turns;
