@@ -18,6 +18,7 @@ lifetime_check_library(lifetime_check_wire
     wire/channel.cpp
     wire/journal.cpp
     wire/protocol.cpp
+    wire/suite_journal.cpp
   USES lifetime_check_model lifetime_check::json)
 
 lifetime_check_library(lifetime_check_judge
@@ -32,6 +33,7 @@ lifetime_check_library(lifetime_check_judge
     judge/pairs.cpp
     judge/scenarios.cpp
     judge/severity.cpp
+    judge/suite.cpp
     judge/timeline.cpp
     judge/trial.cpp
     judge/trigger.cpp
@@ -108,8 +110,7 @@ add_library(lifetime_check_engine SHARED
   hosts/python/reference_count.cpp
   hosts/python/reference_watch.cpp
   hosts/python/result_search.cpp
-  hosts/python/source_object.cpp
-  hosts/python/suite_interface.cpp)
+  hosts/python/source_object.cpp)
 target_link_libraries(lifetime_check_engine PRIVATE
   lifetime_check_meters lifetime_check_judge ${CMAKE_DL_LIBS})
 target_link_options(lifetime_check_engine PRIVATE
@@ -169,3 +170,4 @@ get_target_property(dlpack_folder lifetime_check::dlpack INTERFACE_INCLUDE_DIREC
 lifetime_check_ship_files(lifetime_check_dlpack_header "${dlpack_folder}/dlpack"
   include/lifetime_check/fallback dlpack.h)
 add_subdirectory(hosts/managed)
+add_subdirectory(subjects)

@@ -6,6 +6,7 @@ lifetime_check_library(lifetime_check_reports
     baseline/baseline_writer.cpp
     baseline/case_patterns.cpp
     baseline/losses.cpp
+    baseline/suite.cpp
     baseline/target_view.cpp
     baseline/toml_comments.cpp
     baseline/update.cpp
@@ -29,7 +30,7 @@ lifetime_check_library(lifetime_check_reports
     phrases.cpp
     sarif.cpp
     source_place.cpp
-    suite.cpp
+    suite_summary.cpp
     terminal.cpp
     wording.cpp
   USES lifetime_check_judge lifetime_check_scenarios lifetime_check::json)

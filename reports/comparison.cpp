@@ -1,5 +1,6 @@
 #include "reports/comparison.hpp"
 
+#include "reports/baseline/suite.hpp"
 #include "reports/baseline/target_view.hpp"
 #include "reports/wording.hpp"
 
@@ -54,7 +55,9 @@ void sort_findings(Comparison& comparison, const Run& earlier, const Baseline& b
     const auto entry = std::ranges::find(baseline.findings, key, &AcceptedFinding::key);
     const TargetSummary* target = find_named(later.targets, key.target);
     const bool is_fixed =
-        target && entry != baseline.findings.end() && TargetView(later, *target).is_stale(*entry);
+        target && entry != baseline.findings.end() &&
+        (is_suite(later) ? contains(stale_suite_entries(baseline, later), &*entry)
+                         : TargetView(later, *target).is_stale(*entry));
     (is_fixed ? comparison.fixed : comparison.not_compared)
         .push_back(comparison.before().run.findings[i]);
   }
@@ -119,7 +122,9 @@ Comparison compare_runs(SavedRun before, SavedRun after, bool strict) {
   Comparison comparison{{std::move(before), std::move(after)}};
   Run& later = comparison.runs[1].run;
   Run earlier = comparison.before().run;
-  if (earlier.targets.size() == 1 && later.targets.size() == 1) {
+  if (is_suite(earlier) != is_suite(later))
+    throw InputError("only one of the two reports is of a pytest suite; compare like with like");
+  if (earlier.targets.size() == 1 && later.targets.size() == 1 && !is_suite(later)) {
     earlier = renamed(std::move(earlier), later.targets.front().name);
   }
   Baseline baseline;

@@ -7,13 +7,14 @@
 namespace lifetime {
 namespace {
 
-/// Counts cases by reason, and remembers some of their tensors.
+/// Counts cases by reason, and remembers some of their tensors or tests.
 class Reasons {
  public:
   void add(const std::string& reason, const CaseResult& result) {
     Entry& entry = entries_[reason];
     ++entry.cases;
-    add_once(entry.tensors, result.tensor);
+    if (entry.tensors.size() <= 2)
+      add_once(entry.tensors, result.test.empty() ? result.tensor : result.test);
   }
 
   Strings lines(std::size_t most) const {

@@ -39,7 +39,7 @@ constexpr auto protocols = std::to_array<Protocol>({
 
 const Protocol& protocol_for(const Finding& finding) {
   const Strings parts = split(finding.example, '/');
-  const std::string path = parts.size() == 4 ? parts[1] : "";
+  const std::string path = parts.size() == 4 && !is_of_tests(finding) ? parts[1] : "";
   return *std::ranges::find_if(protocols, [&](auto& row) { return path.starts_with(row.path); });
 }
 
@@ -104,6 +104,9 @@ constexpr std::string_view flag_copies =
 constexpr std::string_view max_version = "DLPack: the struct is no newer than max_version allows";
 constexpr std::string_view export_legacy =
     "Export the legacy struct unless max_version is 1.0 or more.";
+constexpr std::string_view unless_meant =
+    "It may be a cache, or what the tests keep. To know whether it ever stops, repeat the call in a "
+    "check.";
 
 constexpr auto clause_words = std::to_array<ClauseWords>({
     {Clause::argument_kept, "never lets go of an argument", "", give_back},
@@ -161,6 +164,30 @@ constexpr auto clause_words = std::to_array<ClauseWords>({
     {Clause::failure_without_exception, "fails without setting an exception",
      "DLPack: a failed call of the exchange table sets an exception",
      "Set an exception on every path that returns -1."},
+    {Clause::blocks_lost, "loses memory", "",
+     "Free the block, or give back the reference to the object, on every path: also when the call "
+     "raises, and in the deallocator of whatever it is stored in."},
+    {Clause::cycle_lost, "makes a cycle that is never freed", "",
+     "Give the type Py_TPFLAGS_HAVE_GC, a tp_traverse that visits every object that it holds, and "
+     "a tp_clear."},
+    {Clause::mappings_lost, "loses a mapping", "",
+     "Call munmap on every path, also when the call raises."},
+    {Clause::references_surplus, "takes a reference and never gives it back", "",
+     "Match each Py_INCREF, and each call that gives a new reference, with a Py_DECREF: also when "
+     "the call raises, and in the deallocator of whatever it is stored in."},
+    {Clause::references_missing, "drops a reference that it does not own", "",
+     "Call Py_INCREF before you return a borrowed object, or pass it to a function that steals, "
+     "such as PyTuple_SetItem. Do not call Py_DECREF on one."},
+    {Clause::type_not_released, "keeps the type of each instance that it frees", "",
+     "An instance of a heap type owns a reference to its type. Call Py_DECREF on the type after "
+     "tp_free."},
+    {Clause::block_freed_twice, "frees a block twice", "",
+     "Give the block one owner, and clear the pointer when you free it."},
+    {Clause::freed_block_written, "frees memory that is written to later", "",
+     "Free it after its last use. Whoever keeps a pointer to an object must own a reference to it."},
+    {Clause::memory_held, "keeps adding memory through many tests", "", unless_meant},
+    {Clause::descriptors_held, "keeps opening files through many tests", "", unless_meant},
+    {Clause::threads_held, "keeps starting threads through many tests", "", unless_meant},
 });
 
 std::string_view deed_of(const RuleInfo& rule, const Finding& finding) {
@@ -181,6 +208,10 @@ Explanation explanation_of(const Finding& finding) {
   if (finding.confirmation == Confirmation::bounded) {
     return {"keeps a few arrays that it is done with", "none: a cache may do this",
             "If nothing is meant to keep them, look for a cache or a stored exception."};
+  }
+  if (is_of_tests(finding) && rule.rule == Rule::crash) {
+    return {"ends the process", "",
+            "Mend the other findings of the run first: a crash often follows from one of them."};
   }
   const ClauseInfo* clause = clause_of(finding.detail);
   const auto* words =

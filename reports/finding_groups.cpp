@@ -24,7 +24,14 @@ std::vector<Strings> marks_of(const Finding& finding) {
   if (finding.key.rule == Rule::crash && !finding.stacks.empty())
     marks[0].push_back(finding.stacks[0].location);
   const Strings id = split(finding.example, '/');
-  if (!finding.stacks.empty()) {
+  if (is_of_tests(finding)) {
+    // One line may be a wrapper of the allocator, so its caller has to be the same too.
+    if (!finding.stacks.empty() && finding.stacks[0].frames.size() > 1) {
+      const Strings& frames = finding.stacks[0].frames;
+      const auto own = std::ranges::find(frames, finding.stacks[0].location);
+      if (frames.end() - own > 1) marks.emplace_back(frames.begin(), own + 2);
+    }
+  } else if (!finding.stacks.empty()) {
     const Stack& stack = finding.stacks.front();
     if (stack.title != allocation_title && stack.frames.size() >= telling_frames)
       marks.emplace_back(stack.frames.begin(), stack.frames.begin() + telling_frames);
@@ -66,7 +73,10 @@ std::string headline_of(const Run& run, const FindingGroup& group) {
   const std::int64_t more = std::ssize(functions) - 1;
   const std::string company = more == 1 ? functions[1] : counted(more, "other function");
   const TargetSummary* target = find_named(run.targets, lead.key.target);
-  return text("{}: {}{} {}", target ? target_title(*target) : lead.key.target, functions[0],
+  // A test's function has its module in its name.
+  const std::string title =
+      is_of_tests(lead) ? "" : (target ? target_title(*target) : lead.key.target) + ": ";
+  return text("{}{}{} {}", title, functions[0],
               more == 0 ? "" : text(", like {},", company), explanation_of(lead).deed);
 }
 

@@ -95,7 +95,7 @@ void add_cases(Json& data, const Run& run) {
     Strings broken;
     for (const Violation& violation : result.violations) broken.push_back(name_of(violation.rule));
     for (const std::string& word :
-         {result.target, result.path, result.lifecycle, result.tensor, name_of(result.status),
+         {result.target, result.path, result.lifecycle, result.tensor + result.test, name_of(result.status),
           broken.empty() ? words_of(result.reason) : join(broken, ", ")}) {
       const auto [entry, is_new] = indices.try_emplace(word, words.size());
       if (is_new) words.push_back(word);

@@ -66,6 +66,9 @@ void fields(Field& field, Violation& violation) {
   field.optional("stacks", violation.stacks);
   field.optional("output", violation.output);
   field.optional("held_by", violation.held_by);
+  field.optional("count", violation.count);
+  field.optional("bytes", violation.bytes);
+  field.optional("untraced", violation.is_untraced);
 }
 
 template <class Field>
@@ -86,6 +89,7 @@ void fields(Field& field, CaseResult& result) {
   field.optional("loop", result.loop);
   field.optional("timeline", result.timeline);
   field.optional("position", result.position);
+  field.optional("test", result.test);
 }
 
 template <class Field>
@@ -235,6 +239,8 @@ void fields(Field& field, TargetSummary& target) {
   field.optional("selected", target.selected);
   field.optional("under", target.under);
   field.optional("functions", target.functions);
+  field.optional("modules", target.modules);
+  field.optional("scopes", target.scopes);
 }
 
 template <class Field>

@@ -168,6 +168,7 @@ void check_references(const Run& run) {
     for (const PathSummary& path : target.paths)
       known.insert(text("path {}/{}", target.name, path.id));
   }
+  if (is_suite(run)) known.insert({"tensor ", "lifecycle "});
   const auto check_case = [&](const CaseResult& result) {
     for (const std::string& part : {"tensor " + result.tensor, "lifecycle " + result.lifecycle,
                                     text("path {}/{}", result.target, result.path)}) {
@@ -181,6 +182,13 @@ void check_references(const Run& run) {
   for (const Finding& finding : run.findings) {
     if (find_named(run.targets, finding.key.target)) continue;
     throw FieldError(finding.key.target, "a finding has a target that the report does not list");
+  }
+  std::set<FindingKey> keys;
+  for (const Finding& finding : run.findings) keys.insert(finding.key);
+  for (const CaseResult& result : run.cases) {
+    const auto is_listed = [&](auto& violation) { return keys.contains(key_of(result, violation)); };
+    if (!is_suite(run) || std::ranges::all_of(result.violations, is_listed)) continue;
+    throw FieldError(result.id(), "a test has a finding that the report does not list");
   }
   if (run.shard.index < 1 || run.shard.index > run.shard.count) {
     throw FieldError("shard", "the shard's index must be from 1 to its count");

@@ -6,7 +6,7 @@
 
 namespace lifetime {
 
-inline constexpr int report_schema = 2;
+inline constexpr int report_schema = 3;
 
 /// The whole run, a case to a line.
 void write_json(std::ostream& stream, const Run& run);

@@ -37,6 +37,8 @@ void check_shards(const std::vector<SavedRun>& shards) {
   std::map<int, std::string> files;
   const int count = shards.front().run.shard.count;
   for (const auto& [file, run] : shards) {
+    if (is_suite(run))
+      throw InputError(text("{} is of a pytest suite, which has no shards; use `report`", file));
     for (const SavedRun& other : shards) {
       if (const std::string what = difference(other.run, run); !what.empty()) {
         throw InputError(

@@ -53,9 +53,9 @@ Strings obstacles_of(const Run& run) {
       obstacles.push_back(text("cannot check {}: {}", target.name, target.error));
     } else if (const Strings failing = failing_examples(run, target); !failing.empty()) {
       obstacles.insert(obstacles.end(), failing.begin(), failing.end());
-    } else if (run.shard.count > 1 || is_pair(target.name)) {
+    } else if (run.shard.count > 1 || is_pair(target.name) || is_suite(run)) {
       // A shard may hold only refusals, or nothing: `merge` judges that. Two targets may have no
-      // path in common.
+      // path in common. A suite has no tensors.
       continue;
     } else if (const auto why = why_nothing_was_accepted(run, target, Role::consumer);
                !why.empty()) {
@@ -82,7 +82,7 @@ Strings obstacles_of(const Run& run) {
             : text("no case was selected by --filter '{}'; the nearest id is '{}', of {}", pattern,
                    nearest, target));
   }
-  if (tally_of(run).cases == 0 && obstacles.empty() && run.shard.count == 1) {
+  if (tally_of(run).cases == 0 && obstacles.empty() && run.shard.count == 1 && !is_suite(run)) {
     obstacles.emplace_back(
         "no case was selected; `lifetime-check list TARGET` shows the ids that "
         "--filter is matched against");

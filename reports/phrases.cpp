@@ -15,6 +15,8 @@ class Fields {
   std::int64_t number(std::size_t index) const {
     return std::strtoll(values_[index].c_str(), nullptr, 10);
   }
+  /// The second, as a size.
+  std::string size() const { return byte_size(static_cast<double>(number(1))); }
   std::string into(const char* pattern) const {
     return format_arguments(pattern, fmt::make_format_args(values_[0], values_[1], values_[2]));
   }
@@ -43,6 +45,15 @@ std::string handle_words(const char* what, const Fields& fields) {
 std::string count_words(const Fields& fields, const char* verb) {
   return text("`{}` {} {} in {}", fields.all()[0], verb, counted(fields.number(1), "reference"),
               counted(fields.number(2), "call"));
+}
+
+std::string lost_words(const Fields& fields) {
+  const std::string& object = fields.all()[2];
+  const std::int64_t count = fields.number(0);
+  if (object.empty())
+    return text("{} are lost: nothing points to {}", fields.size(), counted(count, "block"));
+  return text("{} are lost: nothing reaches {}{}", fields.size(), object,
+              count > 1 ? text(", and {} more", grouped(count - 1)) : "");
 }
 
 std::string lacking(const Fields& fields, const char* pattern) {
@@ -194,6 +205,30 @@ std::string words_of(const Breach& breach) {
     case descriptors_grow: return handle_words("open file descriptors", fields);
     case threads_grow: return handle_words("threads", fields);
     case mappings_grow: return handle_words("mapped files", fields);
+    case blocks_lost: return lost_words(fields);
+    case cycle_lost: return lost_words(fields) + ", in a cycle that the collector cannot free";
+    case mappings_lost:
+      return text("nothing points to {} of {}", counted(fields.number(0), "mapping"), fields.size());
+    case references_surplus:
+    case type_not_released:
+      return text("{} gained {} that nothing holds{}", fields.all()[2],
+                  counted(fields.number(0), "reference"),
+                  fields.number(1) > 0 ? text(", so {} are lost", fields.size()) : "");
+    case references_missing:
+      return text("{} lost {} that its holders still count on", fields.all()[2],
+                  counted(fields.number(0), "reference"));
+    case block_freed_twice:
+      return text("a block{} was freed again", fields.number(1) > 0 ? " of " + fields.size() : "");
+    case freed_block_written:
+      return text("a block of {} was changed after it was freed", fields.size());
+    case memory_held:
+      return text("{} in {} are still held at the end", fields.size(),
+                  counted(fields.number(0), "block"));
+    case descriptors_held:
+      return text("{} are still open at the end", counted(fields.number(0), "file descriptor"));
+    case threads_held:
+      return text("{} are still running at the end", counted(fields.number(0), "thread"));
+    case killed: return "the process was killed, perhaps for lack of memory";
     case size_grows: return growth_words("the process's size", fields);
     case exception_lost: return "the pending exception was cleared or replaced";
     case used_capsule_taken: return "it takes a capsule that is already used";
@@ -363,6 +398,24 @@ std::string words_of(const Reason& reason) {
     case own_allocator:
       return fields.into(
           "the heap of {}: it has a malloc of its own, which the heap meter does not see");
+    case test_is_skipped: return "skipped tests";
+    case process_ended_first: return "tests whose process ended before a snapshot";
+    case imported_in_test:
+      return "references to an extension's own objects, in the test that first imports it";
+    case counts_cut_short: return "references, in the last tests before the process ended";
+    case scan_failed: return "tests after which the scan of the memory failed";
+    case missed_planted_fault: return "it missed a planted fault";
+    case malloc_is_not_libcs: return fields.into("malloc is not libc's, but that of {}");
+    case is_free_threaded: return "a free-threaded Python keeps its objects out of sight";
+    case unknown_python_allocator:
+      return "Python's allocator has been replaced; unset PYTHONMALLOC, or turn the profiler off";
+    case calls_not_seen: {
+      Strings names = fields.all();
+      names.insert(names.begin(), "");
+      return lacking(Fields(names), "objects and references in these calls, which cannot be wrapped");
+    }
+    case no_native_call:
+      return "native code: no test called a checked extension; name one with --lifetimes-module";
     case not_instrumented:
       return fields.all()[0] == name_of(Tool::asan)
                  ? "overflows outside calls such as memcpy and free: it is not instrumented; build "

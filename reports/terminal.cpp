@@ -58,42 +58,6 @@ Tone tone_of(const Finding& finding) {
   return finding.key.severity == Severity::error ? Tone::error : Tone::warning;
 }
 
-void print_finding(Console& console, const Run& run, const FindingGroup& group) {
-  constexpr std::size_t most_frames = 8;
-  const Finding& finding = *group.lead;
-  console.put(finding_label(finding), tone_of(finding)).put(" ").line(group.headline, Tone::strong);
-  const Strings brief{"in", "when", "reason", "link", "also in", "replay"};
-  const auto print = [&](const std::vector<LabelledLine>& lines) {
-    for (const auto& [label, words] : lines) {
-      if (finding.known && !contains(brief, label)) continue;
-      console.labelled(label, label == "mend" ? Console::wrap(words) : Strings{words});
-    }
-  };
-  print(finding_summary(run, group));
-  if (!finding.known) {
-    console.labelled("steps", timeline_lines(finding.timeline));
-    for (const Stack& stack : finding.stacks) {
-      Strings lines{stack.title + ":"};
-      for (const std::string& frame : stack.frames) {
-        if (lines.size() <= most_frames) lines.push_back("  " + frame);
-      }
-      console.labelled("stack", lines);
-    }
-    console.labelled("output", output_lines(finding));
-  }
-  print(finding_advice(run, finding));
-  console.line();
-}
-
-void print_complaint(Console& console, const Run& run, const Complaint& complaint) {
-  console.put(complaint_label(complaint), tone_of(complaint))
-      .put(" ")
-      .line(complaint_text(complaint), Tone::strong);
-  console.labelled("cases", complaint.cases);
-  if (!run.update_command.empty()) console.labelled("accept", {run.update_command});
-  console.line();
-}
-
 /// What fails the run comes first, and what is known last.
 void print_problems(Console& console, const Run& run, const std::vector<FindingGroup>& groups) {
   for (const Tone tone : {Tone::error, Tone::warning, Tone::faint}) {
@@ -146,6 +110,43 @@ void print_coverage_briefly(Console& console, const Run& run) {
 }
 
 }  // namespace
+
+void print_finding(Console& console, const Run& run, const FindingGroup& group) {
+  constexpr std::size_t most_frames = 8;
+  const Finding& finding = *group.lead;
+  console.put(finding_label(finding), tone_of(finding)).put(" ").line(group.headline, Tone::strong);
+  const Strings brief{"in", "when", "reason", "link", "tests", "also in", "replay"};
+  const auto print = [&](const std::vector<LabelledLine>& lines) {
+    for (const auto& [label, words] : lines) {
+      if (finding.known && !contains(brief, label)) continue;
+      console.labelled(label, label == "mend" ? Console::wrap(words) : Strings{words});
+    }
+  };
+  print(finding_summary(run, group));
+  if (!finding.known) {
+    console.labelled("steps", timeline_lines(finding.timeline));
+    for (const Stack& stack : finding.stacks) {
+      if (is_of_tests(finding) && stack.frames == Strings{stack.location}) continue;
+      Strings lines{stack.title + ":"};
+      for (const std::string& frame : stack.frames) {
+        if (lines.size() <= most_frames) lines.push_back("  " + frame);
+      }
+      console.labelled("stack", lines);
+    }
+    console.labelled("output", output_lines(finding));
+  }
+  print(finding_advice(run, finding));
+  console.line();
+}
+
+void print_complaint(Console& console, const Run& run, const Complaint& complaint) {
+  console.put(complaint_label(complaint), tone_of(complaint))
+      .put(" ")
+      .line(complaint_text(complaint), Tone::strong);
+  console.labelled("cases", complaint.cases);
+  if (!run.update_command.empty()) console.labelled("accept", {run.update_command});
+  console.line();
+}
 
 void print_run(Console& console, const Run& run, bool is_verbose) {
   const std::vector<FindingGroup> groups = groups_of(run);

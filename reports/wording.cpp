@@ -1,5 +1,7 @@
 #include "reports/wording.hpp"
 
+#include <map>
+
 #include "harness/model/abilities.hpp"
 #include "harness/model/escaping.hpp"
 #include "harness/model/tensor.hpp"
@@ -60,6 +62,30 @@ void add_others(std::vector<LabelledLine>& lines, const Run& run, const FindingG
     lines.push_back({"also in", text("{} more, which --json lists", group.others.size() - most)});
 }
 
+std::string tests_text(const Strings& tests) {
+  const std::int64_t more = std::ssize(tests) - 1;
+  return tests.front() + (more > 0 ? text(", and {} more", grouped(more)) : "");
+}
+
+std::vector<LabelledLine> summary_of_tests(const FindingGroup& group) {
+  const Finding& finding = *group.lead;
+  std::vector<LabelledLine> lines{{"seen", words_of(finding.detail)}};
+  if (finding.trigger != call_trigger) lines.push_back({"when", finding.trigger});
+  const std::map<std::string, std::string> labels{
+      {"freed again", "again at"}, {"freed", "freed at"}, {"function", "defined"}, {"crash", "where"}};
+  for (const Stack& stack : finding.stacks) {
+    if (labels.contains(stack.title) && !stack.location.empty())
+      lines.push_back({labels.at(stack.title), stack.location});
+  }
+  std::ranges::move(origin_lines(finding), std::back_inserter(lines));
+  if (!finding.cases.empty()) lines.push_back({"tests", tests_text(finding.cases)});
+  for (const Finding* other : group.others)
+    lines.push_back({"also in", text("{} ({})", other->key.function, tests_text(other->cases))});
+  if (!finding.reason.empty()) lines.push_back({"reason", finding.reason});
+  if (!finding.link.empty()) lines.push_back({"link", finding.link});
+  return lines;
+}
+
 /// "capsule renamed, deleter calls 0"
 std::string moment_text(const Moment& moment) {
   Strings parts = lines_of(moment.notes);
@@ -83,6 +109,7 @@ std::string finding_label(const Finding& finding) {
 }
 
 std::string key_text(const FindingKey& key) {
+  if (key.target == suite_target) return text("{} in {}", name_of(key.rule), key.function);
   return text("{} in {}, as {}", name_of(key.rule), key.function, name_of(key.role));
 }
 
@@ -95,6 +122,12 @@ std::string complaint_text(const Complaint& complaint) {
 }
 
 std::string replay_command(const Run& run, const Finding& finding) {
+  if (is_of_tests(finding)) {
+    // What is held shows only through many tests.
+    const bool is_held = finding.key.severity == Severity::warning && finding.trigger == call_trigger;
+    return shell_command(is_held ? Strings{"pytest", "--lifetimes"}
+                                 : Strings{"pytest", finding.example, "--lifetimes"});
+  }
   Strings words{"lifetime-check", "replay", finding.example};
   if (const TargetSummary* target = find_named(run.targets, finding.key.target)) {
     words.insert(words.end(), target->replay_arguments.begin(), target->replay_arguments.end());
@@ -155,6 +188,7 @@ std::vector<LabelledLine> origin_lines(const Finding& finding) {
 
 std::vector<LabelledLine> finding_summary(const Run& run, const FindingGroup& group) {
   const Finding& finding = *group.lead;
+  if (is_of_tests(finding)) return summary_of_tests(group);
   const std::string passing =
       finding.passing > 0
           ? text("; {} pass{}", counted(finding.passing, "other"), finding.passing == 1 ? "es" : "")
@@ -188,6 +222,7 @@ std::vector<LabelledLine> finding_advice(const Run& run, const Finding& finding)
   std::vector<LabelledLine> lines{{"contract", explanation.contract},
                                   {"mend", std::string(explanation.mend)},
                                   {"replay", replay_command(run, finding)}};
+  if (is_of_tests(finding)) lines.erase(lines.begin());
   if (!finding.known && !run.update_command.empty())
     lines.push_back({"accept", run.update_command});
   return lines;

@@ -60,9 +60,13 @@ std::optional<std::vector<Value>> values_at(const TomlTable& owner, const toml::
 
 }  // namespace
 
-TomlTable TomlTable::read(const std::filesystem::path& file, std::int64_t newest_schema) {
-  constexpr std::size_t largest_file = std::size_t{1} << 20;
-  const std::string contents = read_input_file(file, largest_file);
+TomlTable TomlTable::read(const std::filesystem::path& file, std::int64_t newest_schema,
+                          std::size_t largest_file) {
+  return parse(file, read_input_file(file, largest_file), newest_schema);
+}
+
+TomlTable TomlTable::parse(const std::filesystem::path& file, const std::string& contents,
+                           std::int64_t newest_schema) {
   refuse_deep_keys(file, contents);
   const auto document = std::make_shared<Place::Document>(Place::Document{file, contents});
   try {

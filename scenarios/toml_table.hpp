@@ -12,8 +12,11 @@ namespace lifetime {
 /// A table of a user's TOML file. Every complaint is an InputError with the file and the line.
 class TomlTable {
  public:
-  /// Files have 1 MiB and 16 levels at most. A `schema` key, if there is one, may not be newer.
-  static TomlTable read(const std::filesystem::path& file, std::int64_t newest_schema);
+  /// Files have 16 levels at most. A `schema` key, if there is one, may not be newer.
+  static TomlTable read(const std::filesystem::path& file, std::int64_t newest_schema,
+                        std::size_t largest_file = std::size_t{1} << 20);
+  static TomlTable parse(const std::filesystem::path& file, const std::string& contents,
+                         std::int64_t newest_schema);
 
   void allow_only(const Strings& known) const;
 

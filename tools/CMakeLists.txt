@@ -25,6 +25,7 @@ lifetime_check_library(lifetime_check_cli
     cli/run.cpp
     cli/setup.cpp
     cli/suite.cpp
+    cli/suite_reader.cpp
     cli/targets.cpp
     cli/under.cpp
   USES lifetime_check_runner lifetime_check_reports lifetime_check::cli11)

@@ -7,6 +7,7 @@
 #include "harness/judge/findings.hpp"
 #include "harness/judge/leads.hpp"
 #include "harness/judge/pairs.hpp"
+#include "harness/judge/suite.hpp"
 
 namespace lifetime {
 namespace {
@@ -119,10 +120,23 @@ void mark_inconclusive_loops(std::vector<CaseResult>& cases) {
   }
 }
 
+Run decide_suite(Run run, const std::vector<TestObservation>& tests) {
+  run.cases = results_of(tests);
+  run.findings = findings_of_tests(run.cases);
+  TargetSummary& target = run.targets.front();
+  std::set<std::string> files;
+  for (const CaseResult& test : run.cases) files.insert(test.path);
+  for (const std::string& file : files) target.paths.push_back({file, file, true});
+  if (std::ranges::all_of(tests, [](auto& test) { return test.is_seen && !test.is_native; }))
+    target.blind_spots.push_back({Why::no_native_call});
+  return run;
+}
+
 }  // namespace
 
 Run decide(Evidence evidence) {
   Run run = std::move(evidence.frame);
+  if (is_suite(run)) return decide_suite(std::move(run), evidence.tests);
   std::vector<Lead> leads = leads_in(evidence.cases);
   const std::map<Cause, Why> doubts = doubts_in(leads, evidence.cases);
   run.cases.reserve(evidence.cases.size());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "harness/model/run.hpp"
+#include "harness/model/sighting.hpp"
 
 namespace lifetime {
 
@@ -9,6 +10,8 @@ struct Evidence {
   /// Its settings, targets, tensors and lifecycles, without cases or findings.
   Run frame;
   std::vector<CaseEvidence> cases;
+  /// A suite has these instead.
+  std::vector<TestObservation> tests;
 };
 
 /// Turns evidence into verdicts and findings. Nothing else does, and it runs nothing.

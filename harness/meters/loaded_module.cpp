@@ -23,7 +23,10 @@ bool is_function_slot(const ElfW(Rela) & relocation) {
 }  // namespace
 
 LoadedModule::LoadedModule(const dl_phdr_info& info)
-    : file_(info.dlpi_name), base_(info.dlpi_addr), segments_(info.dlpi_phdr, info.dlpi_phnum) {
+    : file_(info.dlpi_name),
+      name_(info.dlpi_name),
+      base_(info.dlpi_addr),
+      segments_(info.dlpi_phdr, info.dlpi_phnum) {
   const auto dynamic = std::ranges::find(segments_, PT_DYNAMIC, &ElfW(Phdr)::p_type);
   if (dynamic == segments_.end()) return;
   const auto value = [&](ElfW(Sxword) tag) -> ElfW(Addr) {
@@ -41,6 +44,9 @@ LoadedModule::LoadedModule(const dl_phdr_info& info)
   };
   names_ = {std::bit_cast<const char*>(address(DT_STRTAB)), value(DT_STRSZ)};
   symbols_ = std::bit_cast<ElfW(Sym)*>(address(DT_SYMTAB));
+  if (value(DT_GNU_HASH) != 0)
+    hash_table_ = std::bit_cast<const std::uint32_t*>(address(DT_GNU_HASH));
+  if (value(DT_VERSYM) != 0) versions_ = std::bit_cast<const ElfW(Versym)*>(address(DT_VERSYM));
   // Those that name no symbol come first, and are the most by far.
   relocations_ = {table(DT_RELA, DT_RELASZ).subspan(value(DT_RELACOUNT)),
                   table(DT_JMPREL, DT_PLTRELSZ)};
@@ -51,6 +57,54 @@ bool LoadedModule::holds(const void* address) const {
     return segment.p_type == PT_LOAD &&
            std::bit_cast<ElfW(Addr)>(address) - base_ - segment.p_vaddr < segment.p_memsz;
   });
+}
+
+std::pair<ElfW(Addr), ElfW(Addr)> LoadedModule::extent_of(ElfW(Word) segment_type) const {
+  std::pair<ElfW(Addr), ElfW(Addr)> extent;
+  for (const ElfW(Phdr) & segment : segments_) {
+    if (segment.p_type != segment_type) continue;
+    if (extent.second == 0) extent.first = base_ + segment.p_vaddr;
+    extent.second = base_ + segment.p_vaddr + segment.p_memsz;
+  }
+  return extent;
+}
+
+std::pair<ElfW(Addr), ElfW(Addr)> LoadedModule::globals() const {
+  for (const ElfW(Phdr) & segment : segments_) {
+    const ElfW(Addr) start = std::max(base_ + segment.p_vaddr, sealed_data().second);
+    const ElfW(Addr) end = base_ + segment.p_vaddr + segment.p_memsz;
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_W) != 0 && start < end)
+      return {start, end};
+  }
+  return {};
+}
+
+std::span<ElfW(Sym)> LoadedModule::definitions() const {
+  // The table has four numbers, a filter, buckets, and a word for each symbol from the first that
+  // is hashed. A chain ends at an odd word.
+  if (!hash_table_) return {};
+  const std::uint32_t first = hash_table_[1];
+  const std::span buckets(hash_table_ + 4 + 2 * hash_table_[2], hash_table_[0]);
+  std::uint32_t last = buckets.empty() ? 0 : std::ranges::max(buckets);
+  if (last < first) return {};
+  while ((*(std::to_address(buckets.end()) + last - first) & 1U) == 0) ++last;
+  return {symbols_ + first, symbols_ + last + 1};
+}
+
+const ElfW(Sym) * LoadedModule::definition_of(std::string_view name) const {
+  constexpr ElfW(Versym) hidden = 0x8000;
+  if (!hash_table_ || hash_table_[0] == 0) return nullptr;
+  std::uint32_t hash = 5381;
+  for (const unsigned char letter : name) hash = hash * 33 + letter;
+  const std::uint32_t* buckets = hash_table_ + 4 + 2 * hash_table_[2];
+  for (std::uint32_t number = buckets[hash % hash_table_[0]]; number != 0; ++number) {
+    const ElfW(Sym)& symbol = symbols_[number];
+    if (symbol.st_shndx != SHN_UNDEF && name == &names_[symbol.st_name] &&
+        (!versions_ || (versions_[number] & hidden) == 0))
+      return &symbol;
+    if ((buckets[hash_table_[0] + number - hash_table_[1]] & 1U) != 0) break;
+  }
+  return nullptr;
 }
 
 void LoadedModule::for_each_import(const std::function<void(const char*, void**)>& visit) const {

@@ -17,7 +17,20 @@ class LoadedModule {
 
   /// Empty for the program.
   const std::string& file() const { return file_; }
+  /// The loader's own copy of it.
+  const char* name() const { return name_; }
+  ElfW(Addr) base() const { return base_; }
   bool holds(const void* address) const;
+  /// From the start of its first segment to the end of its last.
+  std::pair<ElfW(Addr), ElfW(Addr)> extent() const { return extent_of(PT_LOAD); }
+  /// What the loader has filled in, and then made read-only.
+  std::pair<ElfW(Addr), ElfW(Addr)> sealed_data() const { return extent_of(PT_GNU_RELRO); }
+  /// Its first writable segment that the loader has not sealed.
+  std::pair<ElfW(Addr), ElfW(Addr)> globals() const;
+  /// The symbols that others can bind to.
+  std::span<ElfW(Sym)> definitions() const;
+  /// Null if it has none. Of several versions, the one that new code binds to.
+  const ElfW(Sym) * definition_of(std::string_view name) const;
   /// The names of all that it imports and exports, each ended by a zero.
   std::string_view symbol_names() const { return names_; }
 
@@ -29,11 +42,16 @@ class LoadedModule {
   bool overwrite(void* place, std::uintptr_t value) const;
 
  private:
+  std::pair<ElfW(Addr), ElfW(Addr)> extent_of(ElfW(Word) segment_type) const;
+
   std::string file_;
+  const char* name_;
   ElfW(Addr) base_;
   std::span<const ElfW(Phdr)> segments_;
   std::string_view names_;
   ElfW(Sym) * symbols_ = nullptr;
+  const std::uint32_t* hash_table_ = nullptr;
+  const ElfW(Versym) * versions_ = nullptr;
   std::array<std::span<const ElfW(Rela)>, 2> relocations_;
 };
 

@@ -106,6 +106,18 @@ constexpr auto clauses = std::to_array<ClauseInfo>({
     {Clause::descriptors_grow, "descriptors-grow", Rule::handle_growth},
     {Clause::threads_grow, "threads-grow", Rule::handle_growth},
     {Clause::mappings_grow, "mappings-grow", Rule::handle_growth},
+    {Clause::blocks_lost, "blocks-lost", Rule::heap_growth},
+    {Clause::cycle_lost, "cycle-lost", Rule::heap_growth},
+    {Clause::mappings_lost, "mappings-lost", Rule::heap_growth},
+    {Clause::references_surplus, "references-surplus", Rule::owner_leak},
+    {Clause::references_missing, "references-missing", Rule::stolen_reference},
+    {Clause::type_not_released, "type-not-released", Rule::owner_leak},
+    {Clause::block_freed_twice, "block-freed-twice", Rule::double_release},
+    {Clause::freed_block_written, "freed-block-written", Rule::use_after_release},
+    {Clause::memory_held, "memory-held", Rule::heap_growth, Severity::warning},
+    {Clause::descriptors_held, "descriptors-held", Rule::handle_growth, Severity::warning},
+    {Clause::threads_held, "threads-held", Rule::handle_growth, Severity::warning},
+    {Clause::killed, "killed", Rule::crash},
 });
 
 constexpr std::size_t first_clause = 2;

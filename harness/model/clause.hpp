@@ -108,6 +108,19 @@ enum class Clause : std::uint8_t {
   descriptors_grow,
   threads_grow,
   mappings_grow,
+  // A snapshot has shown these. They have how many, their bytes, and the object if there is one.
+  blocks_lost,
+  cycle_lost,
+  mappings_lost,
+  references_surplus,
+  references_missing,
+  type_not_released,
+  block_freed_twice,
+  freed_block_written,
+  memory_held,
+  descriptors_held,
+  threads_held,
+  killed,
 };
 
 using Breach = Statement<Clause>;

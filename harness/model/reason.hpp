@@ -37,6 +37,8 @@ enum class Why : std::uint8_t {
   example_raised,  // the exception, its traceback
   too_slow_to_vary,
   variation_unmade,  // the exception
+  test_is_skipped,
+  process_ended_first,
 
   // A part of a case was not checked.
   reimport_abandoned,
@@ -71,6 +73,9 @@ enum class Why : std::uint8_t {
   numpy_hides_frees,
   miscounted_by_owner,    // the object
   like_a_second_release,  // the rule, the function
+  imported_in_test,
+  counts_cut_short,
+  scan_failed,
 
   // A meter is off, or blind in part.
   missed_planted_release,
@@ -88,6 +93,12 @@ enum class Why : std::uint8_t {
   tool_names_no_functions,
   foreign_allocator,  // the library, the function that it calls, the library that has it
   own_allocator,      // the library
+  missed_planted_fault,
+  malloc_is_not_libcs,  // the library
+  is_free_threaded,
+  unknown_python_allocator,
+  calls_not_seen,  // the functions
+  no_native_call,
 
   // The target lacks something.
   adapter_says,      // its words

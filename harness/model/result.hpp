@@ -10,6 +10,9 @@ namespace lifetime {
 
 inline constexpr const char* allocation_title = "allocation";
 
+/// What `pytest --lifetimes` has its cases and findings under.
+inline constexpr const char* suite_target = "pytest";
+
 struct Stack {
   /// What happened there: "release 2", "touch", "allocation".
   std::string title;
@@ -46,6 +49,11 @@ struct Violation {
   std::string output;
   /// The shortest chain from a root to an object that is kept, in the host's notation.
   std::string held_by;
+  /// In a test: the blocks, references or handles, and the memory that they keep.
+  std::int64_t count = 0;
+  std::int64_t bytes = 0;
+  /// In a test: no native call was seen to do it.
+  bool is_untraced = false;
 };
 
 /// The violation of a clause, as grave as its row says.
@@ -93,7 +101,7 @@ const Strings& names_of(Status);
 
 /// What a case showed beside its verdict.
 enum class Fact : std::uint8_t {
-  /// The target took or made a tensor.
+  /// The target took or made a tensor, or a test ran code of a checked extension.
   accepted,
   /// The target refused one of the steps.
   refused,
@@ -118,7 +126,7 @@ enum class Fact : std::uint8_t {
   example_raised,
   /// Only an exhaustive run has the case.
   extra,
-  /// Its loop was cut short or disturbed, and may have missed a rare loss.
+  /// Its loop was cut short or disturbed, and may have missed a rare loss; or a test had no snapshot.
   inconclusive,
 };
 const Strings& names_of(Fact);
@@ -145,8 +153,13 @@ struct CaseResult {
   std::vector<Moment> timeline;
   /// In a shard: its place among all of the target's cases.
   std::int64_t position = 0;
+  /// The id that pytest gives it, if it is a test. Its path is then its file, and it has neither a
+  /// lifecycle nor a tensor.
+  std::string test;
 
-  std::string id() const { return text("{}/{}/{}/{}", target, path, lifecycle, tensor); }
+  std::string id() const {
+    return test.empty() ? text("{}/{}/{}/{}", target, path, lifecycle, tensor) : test;
+  }
 };
 
 }  // namespace lifetime

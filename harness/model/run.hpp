@@ -32,6 +32,13 @@ struct FindingKey {
   auto operator<=>(const FindingKey&) const = default;
 };
 
+inline FindingKey key_of(const CaseResult& result, const Violation& violation) {
+  return {result.target, violation.rule, violation.severity, result.role, violation.function};
+}
+
+/// The trigger of a finding in a test, where the native call was seen to do it.
+inline constexpr const char* call_trigger = "in the call";
+
 /// One rule broken by one function, however many cases show it.
 struct Finding {
   FindingKey key;
@@ -55,6 +62,8 @@ struct Finding {
   std::string reason;
   std::string link;
 };
+
+inline bool is_of_tests(const Finding& finding) { return finding.key.target == suite_target; }
 
 struct MeterState {
   std::string name;
@@ -103,6 +112,10 @@ struct TargetSummary {
   std::int64_t selected = 0;
   std::optional<Tool> under;
   std::vector<FunctionNote> functions;
+  /// Of a suite: the extensions that were checked, and how the ids begin in the folders and files
+  /// whose tests were all meant to be.
+  Strings modules;
+  Strings scopes;
 };
 
 /// A tensor or a lifecycle, as far as reports and triggers need it.
@@ -212,5 +225,8 @@ auto* find_named(Items& items, std::string_view name) {
   const auto found = std::ranges::find_if(items, [&](auto& item) { return item.name == name; });
   return found == items.end() ? nullptr : &*found;
 }
+
+/// It is of `pytest --lifetimes`, and then has no other target.
+inline bool is_suite(const Run& run) { return find_named(run.targets, suite_target) != nullptr; }
 
 }  // namespace lifetime

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "harness/model/names.hpp"
+#include "harness/model/reason.hpp"
 
 namespace nlohmann {
 
@@ -35,3 +36,9 @@ struct adl_serializer<std::optional<Value>, void> {
 };
 
 }  // namespace nlohmann
+
+namespace lifetime {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reason, kind, fields)
+
+}  // namespace lifetime

@@ -12,7 +12,6 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tensor, name, dtype, shape, strides, byte_off
                                    variations)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entry, path, name, function, label, manners, carries, opaque,
                                    allocates, carrier, reimporters, arguments, ends_with_tensor)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Reason, kind, fields)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, name, verb, hazard)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FunctionNote, name, written, source)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Abilities, name, version, host, host_version, importers,

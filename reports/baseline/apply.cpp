@@ -3,6 +3,7 @@
 #include "harness/judge/growth.hpp"
 #include "harness/model/abilities.hpp"
 #include "reports/baseline/losses.hpp"
+#include "reports/baseline/suite.hpp"
 #include "reports/phrases.hpp"
 #include "reports/wording.hpp"
 
@@ -234,6 +235,7 @@ void apply_baseline(const Baseline& baseline, Run& run) {
     finding.known = false;
     finding.reason = finding.link = "";
   }
+  if (is_suite(run)) return SuiteGate(baseline).judge(run);
   for (const TargetSummary& target : run.targets) {
     if (target.error.empty() && !target.paths.empty()) Gate(baseline, run, target).judge();
   }

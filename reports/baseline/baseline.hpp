@@ -1,11 +1,10 @@
 #pragma once
 
+#include <map>
+
 #include "reports/baseline/case_patterns.hpp"
 
 namespace lifetime {
-
-/// What `pytest --lifetimes` has its entries under.
-inline constexpr const char* suite_target = "pytest";
 
 /// What people wrote about an entry. Updates keep it.
 struct Notes {
@@ -24,6 +23,15 @@ struct RecordedLoss {
   CasePatterns cases;
 };
 
+/// What one test loses to one finding.
+struct AcceptedLoss {
+  /// Blocks or references.
+  std::int64_t count = 0;
+  std::int64_t bytes = 0;
+  /// How many lines allocate it.
+  std::int64_t lines = 0;
+};
+
 struct AcceptedFinding {
   FindingKey key;
   Notes notes;
@@ -40,6 +48,8 @@ struct AcceptedFinding {
   std::string allocated_in;
   /// The --iterations that it takes to see it; 0 in an entry of schema 1.
   std::int64_t iterations = 0;
+  /// Of a suite, by id.
+  std::map<std::string, AcceptedLoss> tests;
 };
 
 /// Which cases a target had, and which of them it accepted.

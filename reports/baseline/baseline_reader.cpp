@@ -42,10 +42,23 @@ std::vector<RecordedLoss> read_losses(const TomlTable& entry) {
   return losses;
 }
 
+std::map<std::string, AcceptedLoss> read_tests(const TomlTable& entry) {
+  std::map<std::string, AcceptedLoss> tests;
+  for (const TomlTable& table : entry.tables("tests")) {
+    table.allow_only({"id", "count", "bytes", "lines"});
+    const auto number = [&](const char* key) {
+      return table.integer(key, 0, INT64_MAX / 2).value_or(0);
+    };
+    tests[table.required("id", table.string("id"))] = {number("count"), number("bytes"),
+                                                       number("lines")};
+  }
+  return tests;
+}
+
 AcceptedFinding read_finding(const TomlTable& table, Comments& comments) {
   table.allow_only({"target", "rule", "severity", "role", "function", "reason", "link", "versions",
                     "trigger", "cases", "case_count", "measured_in", "bytes_per_exchange", "losses",
-                    "allocated_in", "iterations"});
+                    "allocated_in", "iterations", "tests"});
   return {.key = {table.required("target", table.string("target")), read_name<Rule>(table, "rule"),
                   read_name<Severity>(table, "severity"), read_name<Role>(table, "role"),
                   table.required("function", table.string("function"))},
@@ -57,7 +70,8 @@ AcceptedFinding read_finding(const TomlTable& table, Comments& comments) {
           .bytes_per_exchange = table.number("bytes_per_exchange").value_or(0),
           .losses = read_losses(table),
           .allocated_in = table.string("allocated_in").value_or(""),
-          .iterations = table.integer("iterations", 0, INT32_MAX).value_or(0)};
+          .iterations = table.integer("iterations", 0, INT32_MAX).value_or(0),
+          .tests = read_tests(table)};
 }
 
 RecordedCoverage read_coverage(const TomlTable& table, Comments& comments) {
@@ -83,15 +97,14 @@ RecordedCoverage read_coverage(const TomlTable& table, Comments& comments) {
 }  // namespace
 
 Baseline read_baseline(const std::filesystem::path& file) {
-  const TomlTable root = TomlTable::read(file, baseline_schema);
+  const TomlTable root = TomlTable::read(file, baseline_schema, largest_baseline);
   root.allow_only({"schema", "finding", "coverage"});
   Comments comments = comments_by_table(root.contents());
   Baseline baseline;
+  std::set<std::pair<FindingKey, std::string>> seen;
   for (const TomlTable& table : root.tables("finding")) {
     const AcceptedFinding entry = read_finding(table, comments);
-    if (std::ranges::any_of(baseline.findings, [&](const AcceptedFinding& other) {
-          return other.key == entry.key && other.notes.versions == entry.notes.versions;
-        })) {
+    if (!seen.emplace(entry.key, entry.notes.versions).second) {
       throw table.error("", "an earlier entry has the same finding and versions; remove one");
     }
     baseline.findings.push_back(entry);

@@ -1,5 +1,8 @@
+#include <sstream>
+
 #include "reports/baseline/baseline_file.hpp"
 #include "reports/markup.hpp"
+#include "scenarios/toml_table.hpp"
 
 // The layout is for review and for small diffs, which a TOML library's own would not give.
 
@@ -47,6 +50,20 @@ void write_losses(std::ostream& stream, const std::vector<RecordedLoss>& losses)
   stream << "]\n";
 }
 
+void write_tests(std::ostream& stream, const std::map<std::string, AcceptedLoss>& tests) {
+  if (tests.empty()) return;
+  stream << "tests = [\n";
+  for (const auto& [id, loss] : tests) {
+    stream << "  { id = " << toml_string(id);
+    for (const auto& [key, number] : {std::pair("count", loss.count), std::pair("bytes", loss.bytes),
+                                      std::pair("lines", loss.lines)}) {
+      if (number > 0) stream << text(", {} = {}", key, number);
+    }
+    stream << " },\n";
+  }
+  stream << "]\n";
+}
+
 void write_header(std::ostream& stream, const char* name, const Notes& notes) {
   stream << '\n';
   for (const std::string& comment : notes.comments) stream << comment << '\n';
@@ -68,12 +85,13 @@ void write_finding(std::ostream& stream, const AcceptedFinding& entry) {
   write_text(stream, "role", name_of(entry.key.role));
   write_text(stream, "function", entry.key.function);
   write_notes(stream, entry.notes, true);
-  write_text(stream, "trigger", entry.trigger);
+  if (!entry.trigger.empty()) write_text(stream, "trigger", entry.trigger);
   write_list(stream, "cases", entry.cases.lines(), true);
   write_number(stream, "case_count", entry.case_count);
   write_number(stream, "iterations", entry.iterations);
   if (!entry.allocated_in.empty()) write_text(stream, "allocated_in", entry.allocated_in);
   write_losses(stream, entry.losses);
+  write_tests(stream, entry.tests);
   if (entry.measured_in.empty()) return;
   write_text(stream, "measured_in", entry.measured_in);
   stream << text("bytes_per_exchange = {:.4g}\n", entry.bytes_per_exchange);
@@ -98,7 +116,8 @@ void write_coverage(std::ostream& stream, const RecordedCoverage& record) {
 
 }  // namespace
 
-void write_baseline(std::ostream& stream, const Baseline& baseline) {
+void write_baseline(std::ostream& file, const Baseline& baseline) {
+  std::ostringstream stream;
   const Strings introduction{
       "# The findings that this project accepts for now, from `lifetime-check run "
       "--update-baseline`.",
@@ -108,6 +127,14 @@ void write_baseline(std::ostream& stream, const Baseline& baseline) {
          << "\nschema = " << baseline_schema << '\n';
   for (const AcceptedFinding& entry : baseline.findings) write_finding(stream, entry);
   for (const RecordedCoverage& record : baseline.coverage) write_coverage(stream, record);
+  const std::string contents = std::move(stream).str();
+  if (contents.size() > largest_baseline) {
+    throw InputError(text("the baseline would be larger than {}, the limit for such a file; give "
+                          "parts of the run a baseline each",
+                          byte_size(largest_baseline)));
+  }
+  TomlTable::parse("the new baseline", contents, baseline_schema);
+  file << contents;
 }
 
 }  // namespace lifetime

@@ -7,7 +7,9 @@ function casesOf(run) {
   for (let at = 0; at < numbers.length; at += 6) {
     const word = (field) => run.words[numbers[at + field]];
     const [target, path] = [word(0), word(1)];
-    cases.push({ target, path, id: `${target}/${path}/${word(2)}/${word(3)}`, status: word(4), note: word(5) });
+    // A test has no lifecycle, and its id in the place of a tensor.
+    const id = word(2) ? `${target}/${path}/${word(2)}/${word(3)}` : word(3);
+    cases.push({ target, path, id, status: word(4), note: word(5) });
   }
   return cases;
 }

@@ -24,7 +24,7 @@ function findingCard(finding, open, tone = finding.tone) {
   const isCommand = (label) => label === "replay" || label === "accept";
   return card(tone, `${tone} · ${finding.rule}`, finding.headline, open, () => [
     ...finding.summary,
-    ["steps", timeline(finding.timeline)],
+    finding.timeline.length > 0 && ["steps", timeline(finding.timeline)],
     ...finding.loops.map((loop) => ["growth", [element("code", {}, loop.case), plots([loop.samples])]]),
     ...finding.stacks.map((stack) => ["stack", [stack.title, lines(stack.frames)]]),
     finding.output.some(Boolean) && ["output", lines(finding.output)],

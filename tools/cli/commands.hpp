@@ -15,8 +15,8 @@ ExitStatus explore_command(const ExploreOptions& options);
 ExitStatus merge_command(const MergeOptions& options);
 ExitStatus report_command(const RenderOptions& options);
 ExitStatus compare_command(const CompareOptions& options);
-/// Reads the tests that the pytest plugin has checked from standard input, and answers in JSON.
-ExitStatus suite_command(const GateOptions& options);
+/// Judges for the pytest plugin, whose socket is its standard input.
+ExitStatus suite_command(const SuiteOptions& options);
 /// Hands the process over to the program that links Google Benchmark.
 ExitStatus bench_command(const Strings& arguments);
 /// An empty rule stands for all of them.

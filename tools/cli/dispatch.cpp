@@ -175,7 +175,10 @@ class Commands {
 
   void add_suite() {
     auto [command, options] = add("pytest-plugin", "", suite_command);
-    add_gate_options(*command.group(""), options);
+    command.group("")->add_option("--journal", options.journal);
+    command.add_option("--python-version", options.python);
+    add_gate_options(command, options.gate);
+    add_report_options(command, options.reports);
   }
 
   CLI::App& app_;

@@ -63,6 +63,14 @@ struct RunOptions {
   ReportOptions reports;
 };
 
+struct SuiteOptions {
+  /// A descriptor. Without one, it only says where the meters are.
+  int journal = -1;
+  std::string python;
+  GateOptions gate;
+  ReportOptions reports;
+};
+
 struct MergeOptions {
   Strings files;
   std::string config;

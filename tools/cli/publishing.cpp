@@ -62,9 +62,13 @@ void write_reports(const ReportOptions& options, std::span<const SavedRun> runs)
   if (failure) std::rethrow_exception(failure);
 }
 
-void annotate(const Run& run) {
+bool is_on_github() {
   const char* on_github = std::getenv("GITHUB_ACTIONS");
-  if (on_github && std::string_view(on_github) == "true") write_annotations(std::cout, run);
+  return on_github && std::string_view(on_github) == "true";
+}
+
+void annotate(const Run& run) {
+  if (is_on_github()) write_annotations(std::cout, run);
 }
 
 Publisher::Publisher(GateOptions gate, ReportOptions reports, const Config& config, Strings inputs)
@@ -95,7 +99,11 @@ Strings Publisher::outputs() const {
 }
 
 void Publisher::update_baseline_file(Run& run) {
-  if (run.interrupted || !outcome_of(run).obstacles.empty()) {
+  const auto is_unseen = [](const CaseResult& result) {
+    return !result.test.empty() && contains(result.facts, Fact::inconclusive);
+  };
+  if (run.interrupted || !outcome_of(run).obstacles.empty() || (is_suite(run) && run.cases.empty()) ||
+      std::ranges::any_of(run.cases, is_unseen)) {
     notes_ = {text("{} was left as it is, because the run is incomplete", gate_.baseline)};
     return;
   }
@@ -113,6 +121,20 @@ void Publisher::update_baseline_file(Run& run) {
 }
 
 ExitStatus Publisher::publish(Run run) {
+  ExitStatus status = ExitStatus::passed;
+  publish(std::move(run), [&](const Run& final, const Strings& notes) {
+    Console console = standard_output();
+    print_run(console, final, reports_.is_verbose);
+    for (const std::string& note : notes) console.line(note);
+    annotate(final);
+    const Outcome outcome = outcome_of(final);
+    print_outcome(final, outcome);
+    status = outcome.status;
+  });
+  return status;
+}
+
+void Publisher::publish(Run run, const std::function<void(const Run&, const Strings&)>& show) {
   // The run is shown and saved even if the baseline cannot be.
   std::exception_ptr failure;
   try {
@@ -123,18 +145,13 @@ ExitStatus Publisher::publish(Run run) {
   }
   if (!gate_.baseline.empty()) {
     if (!run.exploration) run.update_command = update_command(gate_.typed);
+    if (is_suite(run)) run.update_command = "pytest --lifetimes-update-baseline";
     apply_baseline(baseline_, run);
   }
-  Console console = standard_output();
-  print_run(console, run, reports_.is_verbose);
-  for (const std::string& note : notes_) console.line(note);
-  annotate(run);
-  const Outcome outcome = outcome_of(run);
-  print_outcome(run, outcome);
+  show(run, notes_);
   const SavedRun saved{"", std::move(run)};
   write_reports(reports_, {&saved, 1});
   if (failure) std::rethrow_exception(failure);
-  return outcome.status;
 }
 
 }  // namespace lifetime

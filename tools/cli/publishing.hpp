@@ -15,6 +15,8 @@ Strings files_of(const ReportOptions& options);
 /// Writes every report that is asked for, and then throws for the first that failed.
 void write_reports(const ReportOptions& options, std::span<const SavedRun> runs);
 
+bool is_on_github();
+
 /// Only on GitHub's runners.
 void annotate(const Run& run);
 
@@ -26,6 +28,10 @@ class Publisher {
 
   /// Applies or updates the baseline, prints the run and writes its reports.
   ExitStatus publish(Run run);
+
+  /// The same, where `show` takes the place of printing. It gets what there is to say of the
+  /// baseline too.
+  void publish(Run run, const std::function<void(const Run&, const Strings& notes)>& show);
 
   Strings outputs() const;
   const Baseline& baseline() const { return baseline_; }

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import pytest
 
-from pytest_lifetime_check.program import add_program_options
+from pytest_lifetime_check.program import REPORT_FORMATS, add_program_options
 
 _LEAST_PYTEST = 7
 _IS_SUPPORTED = int(pytest.__version__.partition(".")[0]) >= _LEAST_PYTEST
@@ -18,7 +18,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--lifetimes",
         action="store_true",
-        help="also repeat each test under the meters, and fail those that lose something",
+        help="fail the tests in which an extension loses memory or miscounts references",
     )
     group.addoption(
         "--lifetimes-baseline",
@@ -30,6 +30,15 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="store_true",
         help="as --lifetimes, but write the losses into the baseline",
     )
+    group.addoption(
+        "--lifetimes-module",
+        metavar="NAME",
+        action="append",
+        default=[],
+        help="check this extension or package; repeatable [the project's, or what the tests import]",
+    )
+    for name in REPORT_FORMATS:
+        group.addoption(f"--lifetimes-{name}", metavar="FILE", help=f"write a report as {name}")
     add_program_options(parser)
 
 
@@ -38,18 +47,18 @@ def pytest_configure(config: pytest.Config) -> None:
         "markers", "lifetimes(enabled=True): check this test for leaks, or with False never do"
     )
     plugins = config.pluginmanager
-    if plugins.has_plugin("lifetime-check-repeater"):
-        return
     if not _IS_SUPPORTED:
         from pytest_lifetime_check.old_pytest import OldPytest
 
         plugins.register(OldPytest(config, _LEAST_PYTEST))
         return
     from pytest_lifetime_check.config_file import ConfigCollection
-    from pytest_lifetime_check.suite import Suite
-    from pytest_lifetime_check.summary import Summary
+    from pytest_lifetime_check.observer import Observer
+    from pytest_lifetime_check.reporter import Reporter
 
     plugins.register(ConfigCollection(config))
-    plugins.register(Suite(config))
-    if not hasattr(config, "workerinput"):
-        plugins.register(Summary(config))
+    is_worker = hasattr(config, "workerinput")
+    reporter = None if is_worker else Reporter(config)
+    if reporter:
+        plugins.register(reporter)
+    plugins.register(Observer(config, reporter))

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import json
 import os
 import shlex
 import shutil
 import subprocess
 import sysconfig
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 CONFIG_NAME = "lifetime-check.toml"
+REPORT_FORMATS = ("json", "sarif", "markdown", "html")
 _OPTIONS = ("lifetime_check_options", "more options for `lifetime-check run`")
 
 
@@ -40,7 +39,16 @@ def add_program_options(parser: pytest.Parser) -> None:
 
 
 def wants_all_tests(config: pytest.Config) -> bool:
-    return bool(config.option.lifetimes or config.option.lifetimes_update_baseline)
+    options = config.option
+    is_idle = any(config.getoption(name, False) for name in ("collectonly", "setuponly", "help"))
+    return bool(options.lifetimes or options.lifetimes_update_baseline) and not is_idle
+
+
+def is_wanted(item: pytest.Item) -> bool:
+    if marker := item.get_closest_marker("lifetimes"):
+        is_on = marker.args[0] if marker.args else marker.kwargs.get("enabled", True)
+        return bool(is_on) and not item.config.getoption("setuponly", False)
+    return wants_all_tests(item.config)
 
 
 def options_for_run(config: pytest.Config) -> list[str]:
@@ -58,41 +66,23 @@ def home_of(config: pytest.Config) -> Path:
 
 
 def run_program(
-    config: pytest.Config, *arguments: object, feed: str = ""
+    config: pytest.Config, *arguments: object, **streams: Any
 ) -> subprocess.CompletedProcess[str]:
     program = config.option.lifetime_check or _default_program()
     if os.sep in program:
         program = config.invocation_params.dir / program
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE} | streams
     try:
         return subprocess.run(
             [program, *map(str, arguments)],
-            input=feed,
             cwd=home_of(config),
-            capture_output=True,
+            stderr=subprocess.PIPE,
             encoding="utf-8",
             errors="replace",
             check=False,
+            **streams,
         )
     except OSError as error:
         raise ProgramError(
             f"cannot run {program}: {error.strerror}; name it with --lifetime-check"
         ) from None
-
-
-def ask_about(
-    config: pytest.Config,
-    tests: list[dict[str, Any]],
-    update: bool = False,
-    present: Sequence[str] = (),
-    scopes: Sequence[str] = (),
-) -> Any:
-    """Compares checked tests with the baseline; tools/cli/suite.cpp answers."""
-    options = ["--update-baseline"] * update
-    if named := config.option.lifetimes_baseline:
-        options.append(f"--baseline={config.invocation_params.dir / named}")
-    # Encoding then replaces a lone surrogate, which JSON cannot have.
-    feed = json.dumps({"tests": tests, "present": present, "scopes": scopes}, ensure_ascii=False)
-    done = run_program(config, "pytest-plugin", *options, feed=feed)
-    if done.returncode:
-        raise ProgramError(done.stderr.strip().removeprefix("error: "))
-    return json.loads(done.stdout)

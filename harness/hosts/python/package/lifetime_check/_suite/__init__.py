@@ -1,1 +1,0 @@
-"""The process in which `pytest --lifetimes` repeats tests under the meters."""

@@ -1,0 +1,136 @@
+#include "harness/hosts/python/snapshot/allocator.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstring>
+#include <string_view>
+
+#include "harness/hosts/python/snapshot/cpython.hpp"
+#include "harness/meters/snapshot/malloc_hooks.hpp"
+#include "harness/meters/snapshot/memory_map.hpp"
+#include "harness/meters/snapshot/origins.hpp"
+#include "harness/meters/snapshot/quarantine.hpp"
+
+namespace lifetime::snapshot {
+namespace {
+
+constinit bool has_debug_hooks = false;
+
+std::size_t size_of_old(Address block) {
+  if (has_debug_hooks) return __builtin_bswap64(at<std::uint64_t>(block - 16));
+  const std::size_t size = size_in_pool(block);
+  return size != 0 ? size : old_block_size(&at<char>(block));
+}
+
+/// It is never given back, so that the count of an object in it can always be read.
+void free_old(Address start, Address frame) {
+  constexpr std::size_t least_unmapped_size = std::size_t{64} << 20;
+  Range block{start, start + size_of_old(start)};
+  if (block.end - start >= least_unmapped_size) {
+    unmap({page_ceiling(start + page_size), page_floor(block.end)});
+    block.end = start + page_size;
+  }
+  free_old_block(block, origin_above(frame, 1), nullptr);
+}
+
+template <BlockKind Kind>
+struct Domain {
+  static inline constinit PyMemAllocatorEx previous{};
+
+  static void* allocate(std::size_t size, Address frame) {
+    if (void* block = allocate_block(size, 16, Kind, origin_above(frame))) return block;
+    // Not from malloc, whose blocks are ours.
+    return size > largest_block - 8 ? previous.calloc(previous.context, 1, size) : nullptr;
+  }
+
+  static void release(void* block, Address frame) {
+    if (block_range.holds(address_of(block))) return free_tracked(address_of(block), frame);
+    if (block) free_old(address_of(block), frame);
+  }
+
+  static void* malloc(void*, std::size_t size) {
+    return allocate(size, address_of(__builtin_dwarf_cfa()));
+  }
+
+  // The interpreter has checked the product.
+  static void* calloc(void*, std::size_t items, std::size_t size) {
+    return allocate(items * size, address_of(__builtin_dwarf_cfa()));
+  }
+
+  static void* realloc(void*, void* block, std::size_t size) {
+    const Address frame = address_of(__builtin_dwarf_cfa());
+    if (block_range.holds(address_of(block)))
+      return resize_tracked(address_of(block), size, frame, allocate);
+    void* moved = allocate(size, frame);
+    if (!moved || !block) return moved;
+    std::memcpy(moved, block, std::min(size, size_of_old(address_of(block))));
+    release(block, frame);
+    return moved;
+  }
+
+  static void free(void*, void* block) { release(block, address_of(__builtin_dwarf_cfa())); }
+
+  static void install(int domain) {
+    PyMem_GetAllocator(domain, &previous);
+    PyMemAllocatorEx own{nullptr, malloc, calloc, realloc, free};
+    PyMem_SetAllocator(domain, &own);
+  }
+};
+
+/// Only an instance of the very type goes on its free list. So it is deallocated as an instance of
+/// a copy of the type.
+template <PyObject* Type>
+struct FreeListBypass {
+  static inline constinit std::array<Address, 64> copy{};
+
+  static void dealloc(Address object) {
+    if (type_of(object) == address_of(Type)) type_of(object) = address_of(&copy);
+    std::bit_cast<void (*)(Address)>(field_of(address_of(&copy), TypeField::dealloc))(object);
+  }
+
+  static void install() {
+    // Later releases have a few more bytes, which only types with watchers use.
+    std::memcpy(copy.data(), Type, type_size);
+    field_of(address_of(Type), TypeField::dealloc) = address_of(dealloc);
+  }
+};
+
+constexpr int minor_with_int_free_list = 14;
+
+void drain(PyObject* (*make)()) {
+  const std::uint32_t before = this_thread.heap_turns;
+  PyObject* made = make();
+  if (made && this_thread.heap_turns == before) drain(make);
+  Py_DecRef(made);
+}
+
+}  // namespace
+
+bool take_over_python_allocator() {
+  constexpr int memory_domain = 1;
+  constexpr int object_domain = 2;
+  const auto current_name = std::bit_cast<const char* (*)()>(
+      dlsym(RTLD_DEFAULT, "_PyMem_GetCurrentAllocatorName"));
+  const std::string_view name = current_name && current_name() ? current_name() : "";
+  has_debug_hooks = name.ends_with("_debug");
+  if (cpython.is_free_threaded() || (!has_debug_hooks && name != "pymalloc" && name != "malloc"))
+    return false;
+  Domain<BlockKind::host>::install(memory_domain);
+  Domain<BlockKind::object>::install(object_domain);
+  FreeListBypass<&PyTuple_Type>::install();
+  FreeListBypass<&PyList_Type>::install();
+  FreeListBypass<&PyDict_Type>::install();
+  FreeListBypass<&PyFloat_Type>::install();
+  if (cpython.minor >= minor_with_int_free_list) FreeListBypass<&PyLong_Type>::install();
+  return true;
+}
+
+void drain_free_lists() {
+  ++this_thread.excused;
+  drain([] { return PyFloat_FromDouble(0.5); });
+  if (cpython.minor >= minor_with_int_free_list) drain([] { return PyLong_FromLongLong(1 << 20); });
+  --this_thread.excused;
+}
+
+}  // namespace lifetime::snapshot

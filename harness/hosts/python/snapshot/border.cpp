@@ -1,0 +1,171 @@
+#include "harness/hosts/python/snapshot/border.hpp"
+
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <unordered_map>
+
+#include "harness/hosts/python/snapshot/allocator.hpp"
+#include "harness/hosts/python/snapshot/call_watch.hpp"
+#include "harness/hosts/python/snapshot/entry_points.hpp"
+#include "harness/meters/snapshot/detour.hpp"
+#include "harness/meters/snapshot/memory_map.hpp"
+#include "harness/meters/snapshot/origins.hpp"
+
+namespace lifetime::snapshot {
+namespace {
+
+struct WrappedCode {
+  Address original = 0;
+  Signature signature;
+  NativeFunction* function = nullptr;
+  std::unordered_map<Address, NativeFunction*> selected;
+};
+
+struct Border {
+  std::deque<NativeFunction> functions;
+  std::unordered_map<Address, WrappedCode> wrapped;
+  std::vector<std::uint32_t> called;
+  std::vector<std::string> unwrapped;
+  Range last_module;
+  Range last_globals;
+};
+
+constinit bool watches_counts = false;
+
+/// Makes a call the thread's innermost.
+class Crossing {
+ public:
+  Crossing(std::uint32_t call, Address frame, Address dying)
+      : call_(std::exchange(this_thread.call, call)),
+        frame_(std::exchange(this_thread.call_frame, frame)),
+        dying_(std::exchange(this_thread.dying, dying)),
+        depth_(this_thread.call_depth++) {}
+  Crossing(const Crossing&) = delete;
+  Crossing& operator=(const Crossing&) = delete;
+
+  // It restores, and does not count down: greenlets leave calls in any order.
+  ~Crossing() {
+    this_thread.call = call_;
+    this_thread.call_frame = frame_;
+    this_thread.dying = dying_;
+    this_thread.call_depth = depth_;
+  }
+
+ private:
+  std::uint32_t call_;
+  Address frame_;
+  Address dying_;
+  int depth_;
+};
+
+/// A walk up the stack ends where it comes to this frame, whose size is not known to it.
+[[gnu::noinline]] Address call_original_code(const WrappedCode& code, std::uint32_t function,
+                                             const Arguments& given) {
+  Address stack_pointer = 0;
+  asm volatile("mov %%rsp, %0" : "=r"(stack_pointer));
+  const Crossing crossing(function, stack_pointer,
+                          code.signature.is_dealloc && watches_counts ? given[0] : 0);
+  return std::bit_cast<Address (*)(Address, Address, Address, Address, Address)>(code.original)(
+      given[0], given[1], given[2], given[3], given[4]);
+}
+
+NativeFunction& count_call(const WrappedCode& code, const Arguments& given, Period period) {
+  const std::scoped_lock locked(records_lock);
+  const auto selected = code.selected.find(given[code.signature.selector]);
+  NativeFunction& function = selected == code.selected.end() ? *code.function : *selected->second;
+  if (std::exchange(function.last_period, period) != period) {
+    function.calls_in_period = 0;
+    if (period != nobodys) lasting<Border>().called.push_back(function.number);
+  }
+  ++function.calls_in_period;
+  return function;
+}
+
+/// No entry point has more than five arguments, and none is a floating-point number.
+Address cross(Address first, Address second, Address third, Address fourth, Address fifth,
+              const WrappedCode& code) {
+  const Arguments given{first, second, third, fourth, fifth};
+  if (!is_observing || this_thread.excused > 0) return call_original_code(code, 0, given);
+  const NativeFunction& function = count_call(code, given, period_here());
+  if (code.signature.is_dealloc && watches_counts) {
+    const DeallocWatch watch(function, first);
+    call_original_code(code, function.number, given);
+    watch.finish();
+    return 0;
+  }
+  std::optional<CallWatch> watch;
+  if (watches_counts && period_here() != nobodys) {
+    drain_free_lists();
+    watch.emplace(function, code.signature, given);
+  }
+  const Address result = call_original_code(code, function.number, given);
+  if (watch) watch->finish(code.signature.returns_object ? result : 0);
+  if (code.signature.returns_object && result != 0) wrap_what_is_new_in(result);
+  return result;
+}
+
+/// A linker may fold functions of different kinds into one.
+void keep_what_is_common(Signature& known, const Signature& other) {
+  known.objects &= other.objects;
+  known.returns_object = known.returns_object && other.returns_object;
+  known.is_dealloc = known.is_dealloc && other.is_dealloc;
+  if (known.vector != other.vector) known.vector = 0;
+  known.has_keywords = known.has_keywords && other.has_keywords;
+}
+
+}  // namespace
+
+const NativeFunction& function_numbered(std::uint32_t number) {
+  return lasting<Border>().functions.at(number - 1);
+}
+
+void wrap(Address code, const Signature& signature, const std::string& name, Address selected_by,
+          bool owes_type) {
+  auto& border = lasting<Border>();
+  if (!border.last_module.holds(code)) {
+    border.last_module = module_around(code);
+    border.last_globals = globals_around(code);
+  }
+  const Range globals = border.last_globals;
+  std::unique_lock locked(records_lock);
+  const auto add_function = [&] {
+    const auto number = static_cast<std::uint32_t>(border.functions.size() + 1);
+    return &border.functions.emplace_back(
+        NativeFunction{.number = number, .name = name, .code = code, .globals = globals});
+  };
+  const auto [place, is_new] = border.wrapped.try_emplace(code, WrappedCode{0, signature});
+  WrappedCode& wrapped = place->second;
+  keep_what_is_common(wrapped.signature, signature);
+  if (is_new) wrapped.function = add_function();
+  wrapped.function->owes_type = wrapped.function->owes_type || owes_type;
+  if (selected_by != 0 && signature.selector == wrapped.signature.selector &&
+      !wrapped.selected.contains(selected_by)) {
+    wrapped.selected[selected_by] = add_function();
+    // A call that selects none of several is not one of the first.
+    if (wrapped.selected.size() == 2) wrapped.function->name = "a function of " + module_name_at(code);
+  }
+  if (!is_new) return;
+  locked.unlock();
+  // The interpreter jumps to a deallocator, so the call seems to come from the extension. It does
+  // call others itself, and so its callers count on no register.
+  const bool takes_all_calls = signature.is_dealloc || !is_checked_code(code) || is_host_code(code);
+  if (!detour(code, takes_all_calls ? Range{} : border.last_module, address_of(cross),
+              address_of(&wrapped), wrapped.original) &&
+      function_size(code) - 1 >= 4) {
+    border.unwrapped.push_back(name);
+  }
+}
+
+void watch_counts_at_border() { watches_counts = true; }
+
+std::vector<std::uint32_t> take_called_functions() {
+  const std::scoped_lock locked(records_lock);
+  return std::exchange(lasting<Border>().called, {});
+}
+
+std::vector<std::string> unwrapped_functions() {
+  return std::exchange(lasting<Border>().unwrapped, {});
+}
+
+}  // namespace lifetime::snapshot

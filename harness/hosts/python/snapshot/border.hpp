@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "harness/meters/snapshot/observed.hpp"
+
+// The border between Python and the checked extensions. It knows which native call is running.
+
+namespace lifetime::snapshot {
+
+/// Which of a native function's arguments are objects, and what it returns.
+struct Signature {
+  /// A bit for each.
+  std::uint8_t objects = 1;
+  bool returns_object = true;
+  /// The argument that is an array of objects, with its length behind it; or 0.
+  std::uint8_t vector = 0;
+  /// The names of keyword arguments follow the length, and their values the array.
+  bool has_keywords = false;
+  bool is_dealloc = false;
+  /// Where several functions have the same code: the argument that tells them apart.
+  std::uint8_t selector = 0;
+};
+
+struct NativeFunction {
+  std::uint32_t number = 0;
+  std::string name;
+  Address code = 0;
+  /// It is the deallocator of a type whose instances own a reference to it.
+  bool owes_type = false;
+  Period last_period = nobodys;
+  std::uint32_t calls_in_period = 0;
+  /// The writable memory of its library.
+  Range globals;
+  /// It has been seen to return None or the like with a reference.
+  mutable bool returns_owned_constants = false;
+};
+
+/// From 1.
+const NativeFunction& function_numbered(std::uint32_t number);
+
+/// Wraps the function. `selected_by` is the value of its selector, if it has one of its own.
+void wrap(Address code, const Signature& signature, const std::string& name,
+          Address selected_by = 0, bool owes_type = false);
+
+/// Calls are followed in their effect on reference counts.
+void watch_counts_at_border();
+
+/// The functions that were called in a period since this was last asked, in order.
+std::vector<std::uint32_t> take_called_functions();
+
+/// The names of those whose calls cannot be seen.
+std::vector<std::string> unwrapped_functions();
+
+}  // namespace lifetime::snapshot

@@ -1,0 +1,191 @@
+#include "harness/hosts/python/snapshot/call_watch.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "harness/hosts/python/snapshot/cpython.hpp"
+#include "harness/meters/snapshot/origins.hpp"
+#include "harness/meters/snapshot/tracked_heap.hpp"
+
+namespace lifetime::snapshot {
+namespace {
+
+constexpr std::uint32_t calls_with_shared_objects = 3;
+constexpr std::uint32_t calls_with_nested_objects = 64;
+constexpr int most_visits = 40;
+
+/// The members of these are the whole program.
+bool is_namespace(Address object) {
+  const Address type = type_of(object);
+  return has_flag(type, type_subclass) || type == address_of(&PyModule_Type);
+}
+
+std::span<const Address> fields_in(Address object) {
+  constexpr Address most_read = 256;
+  const Address size = std::min(field_of(type_of(object), TypeField::basic_size), most_read);
+  // The header of a string is shorter than its type says.
+  return {&at<Address>(object + 8), has_flag(type_of(object), unicode_subclass) ? 0 : size / 8 - 1};
+}
+
+/// With the blocks that they point to, as far as a few of those go.
+std::uint64_t sum_of_words(std::span<const Address> words, int depth) {
+  constexpr std::size_t most_followed = 32;
+  std::uint64_t sum = 0;
+  for (const Address word : words) sum = std::rotl(sum, 7) + word;
+  for (const Address word : words.first(depth == 0 ? 0 : std::min(words.size(), most_followed))) {
+    // Another thread may free a block meanwhile, but the first page of a slot stays.
+    const Block block = block_at(word);
+    if (block && block.info->is_allocated() && block.info->kind != BlockKind::object)
+      sum += sum_of_words({&at<Address>(block.start), std::min(block.info->size / 8, 64U)}, depth - 1);
+  }
+  return sum;
+}
+
+bool holds(Address holder, Address object) {
+  if (holder == 0 || holder == object || count_of(holder) <= 0) return false;
+  if (std::ranges::count(fields_in(holder), object) > 0) return true;
+  if (is_namespace(holder) || !can_traverse(holder)) return false;
+  bool is_found = false;
+  traverse(holder, [&, visits = 0](Address referent) mutable {
+    is_found = is_found || referent == object;
+    return !is_found && ++visits < most_visits;
+  });
+  return is_found;
+}
+
+}  // namespace
+
+CallWatch::CallWatch(const NativeFunction& function, const Signature& signature,
+                     const Arguments& given)
+    : function_(function),
+      room_(function.calls_in_period <= calls_with_nested_objects ? watched_.size() : 6) {
+  for (unsigned i = 0; i < 3; ++i) {
+    if ((signature.objects >> i & 1U) != 0) add(given[i], 0);
+  }
+  if (signature.vector != 0) {
+    // The top bit is a flag.
+    std::size_t length = given[signature.vector + 1] << 1U >> 1U;
+    if (const Address names = signature.has_keywords ? given[signature.vector + 2] : 0)
+      length += PyTuple_Size(as_object(names));
+    for (std::size_t i = 0; i < std::min(length, room_); ++i)
+      add(at<Address>(given[signature.vector] + 8 * i), 0);
+  }
+  arguments_ = size_;
+  if ((signature.objects & 1U) != 0) receiver_ = given[0];
+  for (const Address constant : cpython.constants) add(constant, 0);
+  const bool is_wide = room_ == watched_.size();
+  // The receiver comes last, since it may be a container that would take all the room.
+  for (std::size_t i = 0; i < size_ && size_ < room_; ++i) {
+    const Address holder = watched_[i < arguments_ ? arguments_ - 1 - i : i].object.address;
+    if (!is_wide && type_of(holder) != address_of(&PyTuple_Type)) continue;
+    if (is_namespace(holder) || !can_traverse(holder)) continue;
+    traverse(holder, [&, visits = 0](Address referent) mutable {
+      add(referent, holder);
+      return size_ < room_ && ++visits < most_visits;
+    });
+  }
+  if (function.calls_in_period <= calls_with_shared_objects) {
+    state_sum_ = sum_of_state();
+    shared_ = shared_objects();
+    shared_counts_.reserve(shared_->size());
+    for (const Identity& object : *shared_) shared_counts_.push_back(count_of(object.address));
+  }
+  heap_turns_ = this_thread.heap_turns;
+}
+
+void CallWatch::add(Address object, Address holder) {
+  if (object == 0 || size_ == room_ || !is_counted(count_of(object)) || is_watched(object)) return;
+  const Block block = block_at(object);
+  if (block) block.info->is_exposed = true;
+  watched_[size_++] = {identity_in(block, object), count_of(object), holder};
+}
+
+bool CallWatch::is_watched(Address object) const {
+  return std::ranges::any_of(std::span(watched_).first(size_),
+                             [&](const Watched& one) { return one.object.address == object; });
+}
+
+bool CallWatch::is_visibly_held(const Watched& watched, Address result) const {
+  const Address object = watched.object.address;
+  return holds(result, object) ||
+         std::ranges::any_of(std::span(watched_).first(arguments_), [&](const Watched& argument) {
+           return argument.object.address != watched.holder && argument.object.is_alive() &&
+                  holds(argument.object.address, object);
+         });
+}
+
+std::optional<std::uint64_t> CallWatch::sum_of_state() const {
+  constexpr Address most_read = Address{64} << 10;
+  const auto [start, end] = function_.globals;
+  if (end - start > most_read) return std::nullopt;
+  std::uint64_t sum = 0;
+  for (Address place = start / 8 * 8; place + 8 <= end; place += 8) sum += at<Address>(place) ^ place;
+  return sum + (receiver_ == 0 ? 0 : sum_of_words(fields_in(receiver_), 2));
+}
+
+bool CallWatch::has_changed_nothing_else(Address object, Address result) const {
+  const auto is_level = [&](const Watched& other) {
+    const Address address = other.object.address;
+    return address == object || count_of(address) - (address == result ? 1 : 0) == other.count;
+  };
+  return state_sum_ && this_thread.heap_turns == heap_turns_ &&
+         std::ranges::all_of(std::span(watched_).first(size_), is_level) &&
+         sum_of_state() == state_sum_;
+}
+
+void CallWatch::note(const Watched& watched, Address result) const {
+  const Address object = watched.object.address;
+  const std::int32_t change = count_of(object) - watched.count - (object == result ? 1 : 0);
+  if (object == result && change == 0 && is_constant(object))
+    function_.returns_owned_constants = true;
+  if (change == 0 || !is_counted(watched.count) || !watched.object.is_in_place()) return;
+  Clue clue = Clue::unexplained;
+  if (change > 0 ? is_visibly_held(watched, result)
+                 : watched.holder != 0 && (!identity_of(watched.holder).is_alive() ||
+                                           !holds(watched.holder, object))) {
+    clue = Clue::explained;
+  } else if ((!is_constant(object) || (object == result && change == -1)) &&
+             has_changed_nothing_else(object, result)) {
+    clue = Clue::nothing_else_changed;
+  }
+  note_move(watched.object, {period_here(), function_.number, clue, this_thread.call_depth, change});
+}
+
+void CallWatch::note_new_result(Address result) const {
+  const Block block = block_at(result);
+  const std::int32_t count = count_of(result);
+  if (!block || count == 1 || !is_counted(count) ||
+      origin_numbered(block.info->origin).call != function_.number)
+    return;
+  note_move(identity_in(block, result),
+            {period_here(), function_.number, Clue::made_with_more, 0, count - 1});
+}
+
+void CallWatch::finish(Address result) const {
+  for (const Watched& watched : std::span(watched_).first(size_)) note(watched, result);
+  for (std::size_t i = 0; i < shared_counts_.size(); ++i) {
+    const Identity& object = (*shared_)[i];
+    if ((count_of(object.address) != shared_counts_[i] || object.address == result) &&
+        !is_watched(object.address))
+      note({object, shared_counts_[i], 0}, result);
+  }
+  if (result != 0 && !is_watched(result)) note_new_result(result);
+}
+
+DeallocWatch::DeallocWatch(const NativeFunction& function, Address object) : function_(function) {
+  const Address type = type_of(object);
+  if (!function.owes_type || !has_flag(type, heap_type)) return;
+  type_ = identity_of(type);
+  count_ = count_of(type);
+  // The collector may run in any later test.
+  const Block block = block_at(object);
+  period_ = block && block.info->period != nobodys ? block.info->period : period_here();
+}
+
+void DeallocWatch::finish() const {
+  if (period_ != nobodys && is_counted(count_) && type_.is_alive() &&
+      count_of(type_.address) >= count_)
+    note_move(type_, {period_, function_.number, Clue::kept_by_dealloc, 0, 1});
+}
+
+}  // namespace lifetime::snapshot

@@ -1,0 +1,116 @@
+#include "harness/hosts/python/snapshot/cpython.hpp"
+
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <string_view>
+
+#include "harness/meters/safe_memory.hpp"
+#include "harness/meters/snapshot/memory_map.hpp"
+#include "harness/meters/snapshot/origins.hpp"
+
+namespace lifetime::snapshot {
+namespace {
+
+Address symbol_address(const char* name) { return address_of(dlsym(RTLD_DEFAULT, name)); }
+
+}  // namespace
+
+bool learn_interpreter() {
+  const Address type = address_of(&PyType_Type);
+  cpython.minor = static_cast<int>(std::strtol(Py_GetVersion() + 2, nullptr, 10));
+  cpython.extra_header = at<Address>(type + 8) == type ? 0 : 16;
+  cpython.constants = {symbol_address("_Py_NoneStruct"), symbol_address("_Py_TrueStruct"),
+                       symbol_address("_Py_FalseStruct"), symbol_address("_Py_NotImplementedStruct")};
+  cpython.frame_type = symbol_address("PyFrame_Type");
+  cpython.weak_reference_types = {symbol_address("_PyWeakref_RefType"),
+                                  symbol_address("_PyWeakref_ProxyType"),
+                                  symbol_address("_PyWeakref_CallableProxyType")};
+  set_host_code(module_around(address_of(PyThreadState_Get)),
+                symbol_address("_PyEval_EvalFrameDefault"));
+  const Address list = address_of(&PyList_Type);
+  const auto name = peek(&at<std::array<char, 5>>(field_of(list, TypeField::name)));
+  return type_of(type) == type && name && std::string_view(name->data(), 4) == "list" &&
+         has_flag(list, list_subclass) && has_flag(type, type_subclass) &&
+         field_of(list, TypeField::base) == field_of(type, TypeField::base);
+}
+
+bool is_subtype(Address type, Address base) {
+  while (type != 0 && type != base) type = field_of(type, TypeField::base);
+  return type != 0;
+}
+
+bool is_constant(Address object) {
+  return is_host_code(object) && !has_flag(type_of(object), type_subclass);
+}
+
+Address header_size(Address type) {
+  const bool is_managed = cpython.minor >= 11 && has_flag(type, managed_dict | managed_weakref);
+  return (has_flag(type, has_gc) ? gc_header_size : 0) + (is_managed ? 16 : 0);
+}
+
+bool can_traverse(Address object) {
+  const Address type = type_of(object);
+  if (!has_flag(type, has_gc) || field_of(type, TypeField::traverse) == 0) return false;
+  if (type == address_of(&PyTuple_Type) || type == address_of(&PyDict_Type)) return true;
+  // A static type has no header of the collector's.
+  if (has_flag(type, type_subclass) && !has_flag(object, heap_type)) return false;
+  return next_in_gc_list(object) != 0;
+}
+
+Address end_of_frame(Address frame) {
+  return frame + field_of(cpython.frame_type, TypeField::basic_size) - 8 + 8 * field_of(frame, 16);
+}
+
+Range unused_items(Address list) {
+  const auto length = static_cast<std::int64_t>(field_of(list, 16));
+  const auto room = static_cast<std::int64_t>(field_of(list, 32));
+  const Address items = field_of(list, 24);
+  return room > length && length >= 0 ? Range{items + 8 * length, items + 8 * room} : Range{};
+}
+
+Address pointer_in_int(Address type_place) {
+  // From 3.12 on, the sign and a flag stand below the number of digits, which have 30 bits each.
+  const Address size = at<Address>(type_place + 8);
+  if ((cpython.minor >= 12 ? size >> 3U : size) != 2) return 0;
+  return Address{at<std::uint32_t>(type_place + 20)} << 30U | at<std::uint32_t>(type_place + 16);
+}
+
+Range unused_frames() {
+  // The thread's state has a chunk, its top and its end side by side, in a place that varies.
+  constexpr Address searched = 400;
+  const Address state = address_of(PyThreadState_Get());
+  for (Address place = state; cpython.minor >= 11 && place < state + searched; place += 8) {
+    const auto words = peek(&at<std::array<Address, 3>>(place));
+    if (!words) break;
+    const auto [chunk, top, end] = *words;
+    if (chunk != 0 && chunk < top && top <= end && peek(&at<Address>(chunk + 8)) == end - chunk)
+      return {top, end};
+  }
+  return {};
+}
+
+std::size_t size_in_pool(Address block) {
+  struct PoolHeader {
+    std::array<Address, 4> links;
+    std::uint32_t arena, size_index, next_offset, last_offset;
+  };
+  for (const Address pool_size : {Address{16} << 10U, Address{4} << 10U}) {
+    const Address pool = block / pool_size * pool_size;
+    // Blocks are freed in runs, and asking the kernel is dear.
+    static constinit std::atomic<Address> last_pool = 0;
+    const bool is_readable = pool == page_floor(block) || pool == last_pool;
+    const auto header = is_readable ? at<PoolHeader>(pool) : peek(&at<PoolHeader>(pool));
+    if (!header || header->size_index >= 32) continue;
+    const std::size_t size = 16 * (header->size_index + std::size_t{1});
+    const Address first = pool + sizeof(PoolHeader);
+    if (header->last_offset != pool_size - size || block < first || (block - first) % size != 0 ||
+        block - pool >= header->next_offset)
+      continue;
+    last_pool = pool;
+    return size;
+  }
+  return 0;
+}
+
+}  // namespace lifetime::snapshot

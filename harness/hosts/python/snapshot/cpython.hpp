@@ -1,0 +1,159 @@
+#pragma once
+
+#include "harness/hosts/python/python_api.hpp"
+#include "harness/meters/snapshot/observed.hpp"
+
+// All that a snapshot knows of CPython beyond its stable ABI: the layouts of 3.9 to 3.15.
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+struct PyMemAllocatorEx {
+  void* context;
+  void* (*malloc)(void* context, std::size_t size);
+  void* (*calloc)(void* context, std::size_t items, std::size_t size);
+  void* (*realloc)(void* context, void* block, std::size_t size);
+  void (*free)(void* context, void* block);
+};
+
+[[gnu::weak]] extern PyObject PyType_Type, PyLong_Type, PyFloat_Type, PyModule_Type,
+    PyCFunction_Type;
+
+[[gnu::weak]] void PyMem_GetAllocator(int domain, PyMemAllocatorEx*);
+[[gnu::weak]] void PyMem_SetAllocator(int domain, PyMemAllocatorEx*);
+[[gnu::weak]] PyThreadState* PyThreadState_Get();
+[[gnu::weak]] PyObject* PyImport_GetModuleDict();
+[[gnu::weak]] PyObject* PyModule_GetDict(PyObject*);
+[[gnu::weak]] PyObject* PyFloat_FromDouble(double);
+[[gnu::weak]] PyObject* PyLong_FromLongLong(long long);
+[[gnu::weak]] int PyArg_ParseTuple(PyObject* arguments, const char* format, ...);
+[[gnu::weak]] void PyErr_WriteUnraisable(PyObject*);
+[[gnu::weak]] const char* Py_GetVersion();
+
+}  // extern "C"
+#pragma GCC visibility pop
+
+namespace lifetime::snapshot {
+
+struct Interpreter {
+  /// As in 3.MINOR.
+  int minor = 0;
+  /// What a free-threaded build adds to the header of every object.
+  Address extra_header = 0;
+  /// None, True, False and NotImplemented.
+  std::array<Address, 4> constants{};
+  Address frame_type = 0;
+  std::array<Address, 3> weak_reference_types{};
+
+  bool is_free_threaded() const { return extra_header != 0; }
+};
+
+inline constinit Interpreter cpython;
+
+/// Fills `cpython` in. False if objects are not laid out as this file says.
+bool learn_interpreter();
+
+/// Offsets in a type object.
+enum class TypeField : std::uint16_t {
+  name = 24,
+  basic_size = 32,
+  dealloc = 48,
+  vectorcall_offset = 56,
+  as_async = 80,
+  as_number = 96,
+  as_sequence = 104,
+  as_mapping = 112,
+  call = 128,
+  as_buffer = 160,
+  flags = 168,
+  traverse = 184,
+  methods = 232,
+  getset = 248,
+  base = 256,
+  mro = 344,
+};
+
+enum TypeFlag : std::uint32_t {
+  managed_weakref = 1U << 3U,
+  managed_dict = 1U << 4U,
+  heap_type = 1U << 9U,
+  has_vectorcall = 1U << 11U,
+  has_gc = 1U << 14U,
+  list_subclass = 1U << 25U,
+  unicode_subclass = 1U << 28U,
+  type_subclass = 1U << 31U,
+};
+
+/// It ends with `tp_vectorcall`.
+inline constexpr std::size_t type_size = 408;
+
+inline Address& field_of(Address object, Address offset) {
+  return at<Address>(object + cpython.extra_header + offset);
+}
+inline Address& field_of(Address type, TypeField field) {
+  return field_of(type, static_cast<Address>(field));
+}
+inline Address& type_of(Address object) { return field_of(object, 8); }
+inline bool has_flag(Address type, std::uint32_t flags) {
+  return (field_of(type, TypeField::flags) & flags) != 0;
+}
+inline const char* name_of_type(Address type) { return &at<char>(field_of(type, TypeField::name)); }
+inline PyObject* as_object(Address object) { return std::bit_cast<PyObject*>(object); }
+
+bool is_subtype(Address type, Address base);
+
+/// Of a built-in function: its PyMethodDef, and its first argument.
+inline Address definition_of(Address function) { return field_of(function, 16); }
+inline Address receiver_of(Address function) { return field_of(function, 24); }
+
+// The rest is for builds with a GIL.
+
+inline std::int32_t count_of(Address object) { return at<std::int32_t>(object); }
+/// Neither dead nor immortal.
+inline bool is_counted(std::int32_t count) { return count > 0 && count < (1 << 30); }
+/// Whether the word can be the count of an object. From 3.14 on, its top has flags.
+inline bool is_count(Address word) { return (word >> 32U & 0xffffU) == 0; }
+
+/// None and the like, which have counts before 3.12.
+bool is_constant(Address object);
+
+inline constexpr Address gc_header_size = 16;
+inline Address next_in_gc_list(Address object) {
+  return at<Address>(object - gc_header_size) & ~Address{3};
+}
+
+/// What its block has before an instance of the type.
+Address header_size(Address type);
+
+/// Whether the collector could call its `tp_traverse` now, or need not only since it has no cycle.
+bool can_traverse(Address object);
+
+/// Calls `visit` with each object that it owns a reference to, until that returns false.
+template <class Visit>
+void traverse(Address object, Visit visit) {
+  using Visitor = int (*)(Address referent, void* visit);
+  const Visitor visitor = [](Address referent, void* given) {
+    return referent == 0 || (*static_cast<Visit*>(given))(referent) ? 0 : 1;
+  };
+  std::bit_cast<int (*)(Address, Visitor, void*)>(field_of(type_of(object), TypeField::traverse))(
+      object, visitor, &visit);
+}
+
+/// With its variables and its stack, before 3.11.
+Address end_of_frame(Address frame);
+/// The slots of a list that are beyond its length.
+Range unused_items(Address list);
+/// Where a weak reference has its referent.
+inline Address referent_place(Address reference) { return reference + 16; }
+
+/// The value of an int that has as many digits as a pointer needs, or 0. `type_place` is where the
+/// object has its type, and 24 bytes can be read from there.
+Address pointer_in_int(Address type_place);
+
+/// The part of this thread's stack of frames that is not in use. Empty before 3.11.
+Range unused_frames();
+
+/// The size of a block of pymalloc's, or 0.
+std::size_t size_in_pool(Address block);
+
+}  // namespace lifetime::snapshot

@@ -1,0 +1,203 @@
+#include "harness/hosts/python/snapshot/entry_points.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <mutex>
+#include <span>
+#include <unordered_set>
+
+#include "harness/hosts/python/snapshot/border.hpp"
+#include "harness/hosts/python/snapshot/cpython.hpp"
+#include "harness/meters/snapshot/memory_map.hpp"
+#include "harness/meters/snapshot/origins.hpp"
+
+namespace lifetime::snapshot {
+namespace {
+
+struct KnownCode {
+  std::vector<std::pair<Range, std::string>> modules;
+  /// Types, and the definitions of functions.
+  std::unordered_set<Address> seen;
+};
+
+struct Slot {
+  Address offset;
+  const char* name;
+  Signature signature;
+};
+
+constexpr Signature unary{0b1};
+constexpr Signature binary{0b11};
+constexpr Signature ternary{0b111};
+constexpr Signature inquiry{0b1, false};
+constexpr Signature binary_procedure{0b11, false};
+constexpr Signature ternary_procedure{0b111, false};
+constexpr Signature vectorcall{.vector = 1, .has_keywords = true};
+
+constexpr auto type_slots = std::to_array<Slot>({
+    {48, "tp_dealloc", {.objects = 0, .returns_object = false, .is_dealloc = true}},
+    {64, "__getattr__", unary},
+    {72, "__setattr__", {0b101, false}},
+    {88, "__repr__", unary},
+    {120, "__hash__", inquiry},
+    {128, "__call__", ternary},
+    {136, "__str__", unary},
+    {144, "__getattribute__", binary},
+    {152, "__setattr__", ternary_procedure},
+    {192, "tp_clear", {0, false}},
+    {200, "tp_richcompare", binary},
+    {216, "__iter__", unary},
+    {224, "__next__", unary},
+    {272, "__get__", ternary},
+    {280, "__set__", ternary_procedure},
+    {296, "__init__", ternary_procedure},
+    {312, "__new__", ternary},
+    {392, "__del__", {0, false}},
+    {400, "__new__", vectorcall},
+});
+
+constexpr auto number_slots = std::to_array<Slot>({
+    {0, "__add__", binary},         {8, "__sub__", binary},         {16, "__mul__", binary},
+    {24, "__mod__", binary},        {32, "__divmod__", binary},     {40, "__pow__", ternary},
+    {48, "__neg__", unary},         {56, "__pos__", unary},         {64, "__abs__", unary},
+    {72, "__bool__", inquiry},      {80, "__invert__", unary},      {88, "__lshift__", binary},
+    {96, "__rshift__", binary},     {104, "__and__", binary},       {112, "__xor__", binary},
+    {120, "__or__", binary},        {128, "__int__", unary},        {144, "__float__", unary},
+    {152, "__iadd__", binary},      {160, "__isub__", binary},      {168, "__imul__", binary},
+    {176, "__imod__", binary},      {184, "__ipow__", ternary},     {192, "__ilshift__", binary},
+    {200, "__irshift__", binary},   {208, "__iand__", binary},      {216, "__ixor__", binary},
+    {224, "__ior__", binary},       {232, "__floordiv__", binary},  {240, "__truediv__", binary},
+    {248, "__ifloordiv__", binary}, {256, "__itruediv__", binary},  {264, "__index__", unary},
+    {272, "__matmul__", binary},    {280, "__imatmul__", binary},
+});
+
+constexpr auto sequence_slots = std::to_array<Slot>({
+    {0, "__len__", inquiry},
+    {8, "__add__", binary},
+    {16, "__mul__", unary},
+    {24, "__getitem__", unary},
+    {40, "__setitem__", {0b101, false}},
+    {56, "__contains__", binary_procedure},
+    {64, "__iadd__", binary},
+    {72, "__imul__", unary},
+});
+
+constexpr auto mapping_slots = std::to_array<Slot>(
+    {{0, "__len__", inquiry}, {8, "__getitem__", binary}, {16, "__setitem__", ternary_procedure}});
+constexpr auto async_slots = std::to_array<Slot>(
+    {{0, "__await__", unary}, {8, "__aiter__", unary}, {16, "__anext__", unary}});
+constexpr auto buffer_slots =
+    std::to_array<Slot>({{0, "__buffer__", inquiry}, {8, "__release_buffer__", inquiry}});
+
+struct GetSetDef {
+  const char* name;
+  Address get, set, doc, closure;
+};
+
+Signature signature_of(const PyMethodDef& method) {
+  constexpr int keywords = 0x2;
+  constexpr int no_arguments = 0x4;
+  constexpr int fastcall = 0x80;
+  constexpr int takes_class = 0x200;
+  if ((method.flags & no_arguments) != 0) return unary;
+  const bool has_keywords = (method.flags & keywords) != 0;
+  if ((method.flags & fastcall) == 0) return has_keywords ? ternary : binary;
+  return {.vector = (method.flags & takes_class) != 0 ? std::uint8_t{2} : std::uint8_t{1},
+          .has_keywords = has_keywords};
+}
+
+bool is_first_sight(Address thing) {
+  const std::scoped_lock locked(records_lock);
+  return lasting<KnownCode>().seen.insert(thing).second;
+}
+
+bool is_builtin_function(Address object) {
+  return is_subtype(type_of(object), address_of(&PyCFunction_Type));
+}
+
+}  // namespace
+
+bool check_extension(const std::string& file, const std::string& name) {
+  void* handle = dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  link_map* library = nullptr;
+  if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library)) != 0) return false;
+  const Range module = module_around(address_of(library->l_ld));
+  add_checked_code(module);
+  const std::scoped_lock locked(records_lock);
+  lasting<KnownCode>().modules.emplace_back(module, name);
+  return true;
+}
+
+std::string module_name_at(Address code) {
+  for (const auto& [module, name] : lasting<KnownCode>().modules) {
+    if (module.holds(code)) return name;
+  }
+  return "";
+}
+
+bool wrap_type(Address type, const std::string& name) {
+  bool has_checked_code = false;
+  const auto add = [&](Address code, const char* member, const Signature& signature,
+                       Address selected_by = 0) {
+    if (!is_checked_code(code)) return;
+    has_checked_code = true;
+    wrap(code, signature, name + "." + member, selected_by,
+         signature.is_dealloc && has_flag(type, heap_type));
+  };
+  const auto add_slots = [&](Address table, std::span<const Slot> slots) {
+    for (const Slot& slot : table == 0 ? std::span<const Slot>{} : slots)
+      add(at<Address>(table + slot.offset), slot.name, slot.signature);
+  };
+  add_slots(type + cpython.extra_header, type_slots);
+  add_slots(field_of(type, TypeField::as_mapping), mapping_slots);
+  add_slots(field_of(type, TypeField::as_number), number_slots);
+  add_slots(field_of(type, TypeField::as_sequence), sequence_slots);
+  add_slots(field_of(type, TypeField::as_async), async_slots);
+  add_slots(field_of(type, TypeField::as_buffer), buffer_slots);
+  for (const auto* method = std::bit_cast<const PyMethodDef*>(field_of(type, TypeField::methods));
+       method && method->name; ++method) {
+    add(address_of(method->function), method->name, signature_of(*method));
+  }
+  for (const auto* member = std::bit_cast<const GetSetDef*>(field_of(type, TypeField::getset));
+       member && member->name; ++member) {
+    add(member->get, member->name, {.selector = 1}, member->closure);
+    add(member->set, member->name, {.objects = 0b11, .returns_object = false, .selector = 2},
+        member->closure);
+  }
+  return has_checked_code;
+}
+
+void wrap_callable(Address object, const std::string& name) {
+  const Address type = type_of(object);
+  if (is_builtin_function(object)) {
+    const auto& method = at<PyMethodDef>(definition_of(object));
+    if (is_checked_code(address_of(method.function)))
+      wrap(address_of(method.function), signature_of(method), name, receiver_of(object));
+    return;
+  }
+  if (has_flag(type, type_subclass)) return;
+  if (const Address call = field_of(type, TypeField::call); is_checked_code(call))
+    wrap(call, ternary, name, object);
+  if (!has_flag(type, has_vectorcall)) return;
+  const Address call = at<Address>(object + field_of(type, TypeField::vectorcall_offset));
+  if (is_checked_code(call)) wrap(call, vectorcall, name, object);
+}
+
+void wrap_foreign_calls(Address type, const std::string& name) {
+  wrap(field_of(type, TypeField::call), ternary, name);
+}
+
+void wrap_what_is_new_in(Address result) {
+  const Address type = type_of(result);
+  if (is_checked_code(field_of(type, TypeField::dealloc)) || has_flag(type, heap_type)) {
+    if (is_first_sight(type)) wrap_type(type, name_of_type(type));
+  } else if (type == address_of(&PyCFunction_Type) && is_first_sight(definition_of(result))) {
+    const auto& method = at<PyMethodDef>(definition_of(result));
+    const Address code = address_of(method.function);
+    if (is_checked_code(code))
+      wrap(code, signature_of(method), module_name_at(code) + "." + method.name);
+  }
+}
+
+}  // namespace lifetime::snapshot

@@ -1,0 +1,263 @@
+// Nothing here asks the interpreter, which may have crashed: objects are recognised by their types.
+
+#include "harness/hosts/python/snapshot/object_graph.hpp"
+
+#include <algorithm>
+
+#include "harness/hosts/python/snapshot/cpython.hpp"
+#include "harness/meters/snapshot/fork.hpp"
+#include "harness/meters/snapshot/origins.hpp"
+
+namespace lifetime::snapshot {
+namespace {
+
+std::uint16_t mark_of_place(Address place) {
+  return static_cast<std::uint16_t>(place * 0x9e3779b97f4a7c15 >> 48U);
+}
+
+/// Its instances have fields that only an extension knows.
+bool is_native_type(Address type) {
+  while (type != 0 && is_host_code(field_of(type, TypeField::dealloc)) && has_flag(type, heap_type))
+    type = field_of(type, TypeField::base);
+  const Address dealloc = type == 0 ? 0 : field_of(type, TypeField::dealloc);
+  return dealloc != 0 && !is_host_code(dealloc) && !own_module().holds(dealloc);
+}
+
+}  // namespace
+
+ObjectGraph::ObjectGraph(const Memory& memory, const std::vector<Range>& other_modules,
+                         bool sees_objects)
+    : memory_(memory), sees_objects_(sees_objects), old_objects_(1U << 18U) {
+  knowledge_.header_sizes.resize(memory.slot_count());
+  by_slot_.resize(memory.slot_count());
+  balances_.reserve(memory.slot_count() + last_balances().size() + old_objects_.size() / 2);
+  memory.for_each_block([&](const Block& block) {
+    if (block.info->kind == BlockKind::object) add_tracked_object(block);
+  });
+  count_roots(other_modules);
+  memory.for_each_block([&](const Block& block) {
+    const Place kind = place_of(block);
+    memory.for_each_word(block, [&](Address place, Address value) { count_word(place, value, kind); });
+  });
+  // An extension's `tp_traverse` may crash, and so may the one for what only looks like an object.
+  for (std::size_t next = 0; next < balances_.size();) {
+    survives([&] {
+      while (next < balances_.size()) count_references(next++);
+    });
+  }
+  erase_borrowed_pointers();
+  Memory::for_each_word(memory.idle_stack(), [&](Address, Address value) {
+    if (const Balance* object = find(value))
+      balances_[object - balances_.data()].is_on_idle_stack = true;
+  });
+}
+
+const Balance* ObjectGraph::object_in(const Block& block) const {
+  const std::uint32_t index = by_slot_[memory_.number_of(block)];
+  return index == 0 ? nullptr : &balances_[index - 1];
+}
+
+const Balance* ObjectGraph::find(Address object) const {
+  if (block_range.holds(object)) {
+    const Block block = memory_.allocated_block_at(object);
+    const Balance* found = block ? object_in(block) : nullptr;
+    return found && found->object.address == object ? found : nullptr;
+  }
+  const std::uint32_t index = old_objects_[old_place_for(object)];
+  return index == 0 ? nullptr : &balances_[index - 1];
+}
+
+/// A type is the first of its own method resolution order.
+bool ObjectGraph::is_type(Address address) {
+  Address& recent = recent_types_[address / 16 % recent_types_.size()];
+  if (address < page_size || address % 8 != 0) return false;
+  if (recent == address) return true;
+  if (!memory_.can_read(address, type_size)) return false;
+  const Address order = field_of(address, TypeField::mro);
+  // The items of a tuple come after its hash, where it has one.
+  const Address items = field_of(address_of(&PyTuple_Type), TypeField::basic_size);
+  if (order % 8 != 0 || !memory_.can_read(order, items + 8) ||
+      type_of(order) != address_of(&PyTuple_Type) || at<Address>(order + items) != address)
+    return false;
+  recent = address;
+  return true;
+}
+
+bool ObjectGraph::is_object(Address address) {
+  return is_count(at<Address>(address)) && is_type(type_of(address));
+}
+
+void ObjectGraph::add_tracked_object(const Block& block) {
+  for (Address header = 0; header <= 32 && header + 16 <= block.info->size; header += 16) {
+    const Address object = block.start + header;
+    if (!is_object(object) || header_size(type_of(object)) != header) continue;
+    const std::int32_t count = count_of(object);
+    if (count == 0) return dead_objects_.push_back(block);
+    if (!is_counted(count)) return knowledge_.further_roots.push_back(object);
+    knowledge_.header_sizes[memory_.number_of(block)] = static_cast<std::uint8_t>(header);
+    balances_.push_back({.object = identity_in(block, object), .count = count, .last_count = count});
+    by_slot_[memory_.number_of(block)] = static_cast<std::uint32_t>(balances_.size());
+    return;
+  }
+}
+
+std::size_t ObjectGraph::old_place_for(Address address) const {
+  // Neighbours stay near each other, which the processor's cache likes.
+  const std::size_t mask = old_objects_.size() - 1;
+  std::size_t place = (address / 16 + (address >> 16U) * 0x9e3779b1) & mask;
+  while (old_objects_[place] != 0 && balances_[old_objects_[place] - 1].object.address != address)
+    place = (place + 1) & mask;
+  return place;
+}
+
+Balance* ObjectGraph::add_old_object(Address address) {
+  const Address type = type_of(address);
+  const bool is_static_type = has_flag(type, type_subclass) && is_type(address) &&
+                              !has_flag(address, heap_type);
+  if (has_flag(type, type_subclass) && !is_type(address)) return nullptr;
+  if (has_flag(type, has_gc) && !is_static_type) {
+    if (!memory_.is_old_data(address - gc_header_size, gc_header_size)) return nullptr;
+    const Address next = next_in_gc_list(address);
+    if (next != 0 && (!memory_.can_read(next, gc_header_size) ||
+                      (at<Address>(next + 8) & ~Address{3}) != address - gc_header_size))
+      return nullptr;
+  }
+  if (2 * ++old_count_ > old_objects_.size()) {
+    for (const std::uint32_t index :
+         std::exchange(old_objects_, std::vector<std::uint32_t>(4 * old_objects_.size()))) {
+      if (index != 0) old_objects_[old_place_for(balances_[index - 1].object.address)] = index;
+    }
+  }
+  balances_.push_back(
+      {.object = {address, 0}, .count = count_of(address), .last_count = count_of(address)});
+  old_objects_[old_place_for(address)] = static_cast<std::uint32_t>(balances_.size());
+  return &balances_.back();
+}
+
+/// An object from before the meters is found by the first pointer to it.
+Balance* ObjectGraph::object_at(Address address) {
+  if (!block_range.holds(address)) {
+    if (!memory_.is_old_data(address, 16)) return nullptr;
+    if (at<Address>(address) == 0 && type_of(address) == cpython.frame_type)
+      dead_old_frames_.push_back(address);
+    if (!is_counted(count_of(address)) || !is_object(address)) return nullptr;
+  }
+  if (const Balance* known = find(address)) return &balances_[known - balances_.data()];
+  return block_range.holds(address) ? nullptr : add_old_object(address);
+}
+
+ObjectGraph::Place ObjectGraph::place_of(const Block& block) const {
+  if (const Balance* object = object_in(block))
+    return is_native_type(type_of(object->object.address)) ? Place::native : Place::host;
+  return block.info->kind == BlockKind::native || origin_numbered(block.info->origin).is_direct
+             ? Place::native
+             : Place::host;
+}
+
+void ObjectGraph::count_word(Address place, Address value, Place kind) {
+  if (value == address_of(&PyLong_Type) && place % 8 == 0 && memory_.can_read(place, 24)) {
+    if (const Address handle = pointer_in_int(place); handle >> heap_bits == heap_mark) {
+      knowledge_.further_roots.push_back(handle);
+      count_word(place, handle, Place::native);
+    }
+  }
+  // The lowest bits may be a tag.
+  Balance* object = sees_objects_ ? object_at(value & ~Address{7}) : nullptr;
+  if (!object) {
+    constexpr std::size_t most_retired = 4096;
+    const Block target = block_at(value);
+    if (target && !target.info->is_allocated() && stale_targets_.size() < most_retired)
+      stale_targets_.push_back(target.start);
+    return;
+  }
+  ++object->pointers;
+  if (kind == Place::host) return;
+  ++object->native_pointers;
+  object->native_places += mark_of_place(place);
+  if (kind == Place::checked_global) object->is_shared = true;
+}
+
+void ObjectGraph::count_roots(const std::vector<Range>& other_modules) {
+  for (const Range& root : memory_.roots()) {
+    // Anonymous memory can adjoin a library's.
+    for (Address start = root.start; start < root.end;) {
+      const auto module = std::ranges::upper_bound(other_modules, start, {}, &Range::end);
+      const bool is_inside = module != other_modules.end() && module->holds(start);
+      const Address end = module == other_modules.end() ? root.end
+                          : is_inside                   ? std::min(root.end, module->end)
+                                                        : std::min(root.end, module->start);
+      const Place kind = !is_inside               ? Place::host
+                         : is_checked_code(start) ? Place::checked_global
+                                                  : Place::native;
+      Memory::for_each_word(Range{start, end},
+                            [&](Address place, Address value) { count_word(place, value, kind); });
+      start = end;
+    }
+  }
+}
+
+void ObjectGraph::count_references(std::size_t holder) {
+  const Address object = balances_[holder].object.address;
+  const Address type = type_of(object);
+  if (type == address_of(&PyModule_Type) ||
+      (has_flag(type, type_subclass) && is_checked_code(field_of(object, TypeField::dealloc))))
+    balances_[holder].is_shared = true;
+  if (!can_traverse(object)) return;
+  traverse(object, [&](Address referent) {
+    if (Balance* owned = object_at(referent)) {
+      ++owned->traversed;
+    } else if (!identity_of(referent).is_alive()) {
+      dangling_.push_back(referent);
+    }
+    return true;
+  });
+}
+
+void ObjectGraph::erase_word(Address place, bool is_native) {
+  const Balance* found = at<Address>(place) == 0 ? nullptr : find(untagged(at<Address>(place)) & ~Address{7});
+  if (!found) return;
+  Balance& object = balances_[found - balances_.data()];
+  --object.pointers;
+  if (is_native) {
+    --object.native_pointers;
+    object.native_places -= mark_of_place(place);
+  }
+  at<Address>(place) = 0;
+}
+
+void ObjectGraph::erase_borrowed_pointers() {
+  const auto erase_all = [&](Range range, bool is_native) {
+    for (Address place = range.start; place + 8 <= range.end; place += 8)
+      erase_word(place, is_native);
+  };
+  for (const Balance& balance : balances_) {
+    const Address object = balance.object.address;
+    const Address type = type_of(object);
+    if (has_flag(type, list_subclass) && memory_.can_read(object, 40)) {
+      const Range unused = unused_items(object);
+      if (unused.end != 0 && memory_.can_read(unused.start, unused.end - unused.start))
+        erase_all(unused, false);
+    }
+    if (std::ranges::any_of(cpython.weak_reference_types,
+                            [&](Address weak) { return is_subtype(type, weak); }))
+      erase_word(referent_place(object));
+  }
+  // They are on a free list, and own nothing but perhaps some memory.
+  for (const Block& block : dead_objects_)
+    erase_all({block.start, block.start + block.info->size}, place_of(block) == Place::native);
+  // Before 3.11, each function keeps the frame of its last call.
+  for (const Address frame : cpython.minor < 11 ? dead_old_frames_ : std::vector<Address>{}) {
+    const Range whole{frame + 16, end_of_frame(frame)};
+    if (whole.start < whole.end && memory_.is_old_data(frame, whole.end - frame))
+      erase_all(whole, false);
+  }
+  memory_.for_each_block([&](const Block& block) {
+    const Origin& origin = origin_numbered(block.info->origin);
+    if (origin.borrowed_type == 0 || origin.borrowing_offset + 8 > block.info->size) return;
+    const Address place = block.start + origin.borrowing_offset;
+    const Balance* object = find(at<Address>(place));
+    if (object && type_of(object->object.address) == origin.borrowed_type) erase_word(place, true);
+  });
+}
+
+}  // namespace lifetime::snapshot

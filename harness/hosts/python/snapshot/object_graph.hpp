@@ -1,0 +1,58 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "harness/hosts/python/snapshot/count_log.hpp"
+#include "harness/meters/snapshot/reachability.hpp"
+
+namespace lifetime::snapshot {
+
+/// Every object of the process that has a count, and the pointers to it. It is made in a fork,
+/// where it erases the words that are known to be no references.
+class ObjectGraph {
+ public:
+  /// Without `sees_objects` it only finds the pointers that are kept in integers.
+  ObjectGraph(const Memory& memory, const std::vector<Range>& other_modules, bool sees_objects);
+
+  const HostKnowledge& knowledge() const { return knowledge_; }
+  std::vector<Balance>& balances() { return balances_; }
+  /// Null if it is no object, or an immortal one.
+  const Balance* object_in(const Block& block) const;
+  const Balance* find(Address object) const;
+  /// Freed objects that a live one still owns a reference to.
+  const std::vector<Address>& dangling() const { return dangling_; }
+  /// Free slots that some word points to.
+  const std::vector<Address>& stale_targets() const { return stale_targets_; }
+
+ private:
+  enum class Place : std::uint8_t { host, native, checked_global };
+
+  bool is_type(Address address);
+  bool is_object(Address address);
+  void add_tracked_object(const Block& block);
+  Balance* object_at(Address address);
+  std::size_t old_place_for(Address address) const;
+  Balance* add_old_object(Address address);
+  Place place_of(const Block& block) const;
+  void count_word(Address place, Address value, Place kind);
+  void count_roots(const std::vector<Range>& other_modules);
+  void count_references(std::size_t holder);
+  void erase_word(Address place, bool is_native = false);
+  void erase_borrowed_pointers();
+
+  const Memory& memory_;
+  bool sees_objects_;
+  HostKnowledge knowledge_;
+  std::vector<Balance> balances_;
+  /// Indices into `balances_`, plus one: by the number of the slot, and hashed by address.
+  std::vector<std::uint32_t> by_slot_;
+  std::vector<std::uint32_t> old_objects_;
+  std::size_t old_count_ = 0;
+  std::vector<Block> dead_objects_;
+  std::vector<Address> dead_old_frames_;
+  std::vector<Address> dangling_;
+  std::vector<Address> stale_targets_;
+  std::array<Address, 1024> recent_types_{};
+};
+
+}  // namespace lifetime::snapshot

@@ -1,0 +1,175 @@
+#include "harness/judge/suite.hpp"
+
+#include <map>
+#include <set>
+
+namespace lifetime {
+namespace {
+
+bool is_held(const Sighting& sighting) {
+  return sighting.kind >= Sight::held_memory && sighting.kind <= Sight::held_threads;
+}
+
+Breach breach_of(Sight kind, std::int64_t count, std::int64_t bytes, const std::string& object) {
+  const auto stated = [&](Clause clause) { return state(clause, count, bytes, object); };
+  switch (kind) {
+    case Sight::lost_blocks: return stated(Clause::blocks_lost);
+    case Sight::lost_cycle: return stated(Clause::cycle_lost);
+    case Sight::lost_mapping: return stated(Clause::mappings_lost);
+    case Sight::surplus: return stated(Clause::references_surplus);
+    case Sight::stolen: return stated(Clause::references_missing);
+    case Sight::type_kept: return stated(Clause::type_not_released);
+    case Sight::freed_twice: return stated(Clause::block_freed_twice);
+    case Sight::written_after_release: return stated(Clause::freed_block_written);
+    case Sight::held_memory: return stated(Clause::memory_held);
+    case Sight::held_descriptors: return stated(Clause::descriptors_held);
+    case Sight::held_threads: return stated(Clause::threads_held);
+    case Sight::signalled: return state(Clause::died_of_signal, count);
+    case Sight::exited: return state(Clause::exited, count);
+    case Sight::killed: return {Clause::killed};
+  }
+  return {};
+}
+
+/// Code may also be entered from a thread of its own, or by another extension, as a ufunc is.
+std::string function_of(const Sighting& sighting) {
+  if (!sighting.function.empty()) return sighting.function;
+  if (sighting.kind >= Sight::signalled) return "the test";
+  if (sighting.link != Link::call || sighting.stacks.empty() || sighting.stacks[0].frames.empty())
+    return sighting.object.empty() ? "some call" : "some call with " + sighting.object;
+  // "NAME (LIBRARY, LINE)" or "LIBRARY+OFFSET", of which an offset would not outlive a build.
+  const std::string& outermost = sighting.stacks[0].frames.back();
+  const std::size_t name_end = outermost.rfind(" (");
+  return outermost.substr(0, name_end != std::string::npos ? name_end : outermost.find('.'));
+}
+
+/// A cache stops growing, and a ring has only what the last tests have put into it. What goes on
+/// is held from the first half of the tests that call its function, and from the last quarter.
+class Holdings {
+ public:
+  explicit Holdings(const std::vector<TestObservation>& tests) {
+    for (std::size_t place = 0; const TestObservation& test : tests) {
+      if (test.is_native) callers_[{test.process, ""}].push_back(place);
+      for (const std::string& call : test.calls) callers_[{test.process, call}].push_back(place);
+      for (const Sighting& sighting : test.sightings) {
+        if (is_held(sighting)) holders_[key_of(test, sighting)].push_back(place);
+      }
+      ++place;
+    }
+  }
+
+  bool goes_on(const TestObservation& test, const Sighting& sighting) {
+    const std::vector<std::size_t>& holders = holders_[key_of(test, sighting)];
+    const std::vector<std::size_t>& callers = callers_[{test.process, sighting.function}];
+    return holders.size() >= many_tests && !callers.empty() &&
+           holders.front() < callers[callers.size() / 2] &&
+           holders.back() >= callers[callers.size() * 3 / 4];
+  }
+
+ private:
+  using Key = std::tuple<std::int64_t, Sight, std::string, Strings>;
+
+  static Key key_of(const TestObservation& test, const Sighting& sighting) {
+    return {test.process, sighting.kind, sighting.function,
+            sighting.stacks.empty() ? Strings{} : sighting.stacks[0].frames};
+  }
+
+  std::map<std::pair<std::int64_t, std::string>, std::vector<std::size_t>> callers_;
+  std::map<Key, std::vector<std::size_t>> holders_;
+};
+
+void add_stacks(std::vector<Stack>& stacks, const std::vector<Stack>& more) {
+  constexpr std::size_t most = 8;
+  for (const Stack& stack : more) {
+    const auto is_alike = [&](const Stack& known) {
+      return known.title == stack.title && known.location == stack.location;
+    };
+    if (stacks.size() < most && std::ranges::none_of(stacks, is_alike)) stacks.push_back(stack);
+  }
+}
+
+void add_sighting(CaseResult& result, const Sighting& sighting) {
+  Violation added = violation_of(breach_of(sighting.kind, 0, 0, ""));
+  added.function = function_of(sighting);
+  // It is real, but may be another library's.
+  if (sighting.link == Link::test_among_others) added.severity = Severity::warning;
+  auto known = std::ranges::find_if(result.violations, [&](const Violation& other) {
+    return std::tie(other.rule, other.severity, other.function) ==
+           std::tie(added.rule, added.severity, added.function);
+  });
+  if (known == result.violations.end()) known = result.violations.insert(known, std::move(added));
+  const bool is_first = known->count == 0 && known->stacks.empty();
+  known->count += sighting.count;
+  known->bytes += sighting.bytes;
+  known->is_untraced = sighting.link != Link::call;
+  add_stacks(known->stacks, sighting.stacks);
+  if (is_first) {
+    known->detail = breach_of(sighting.kind, known->count, known->bytes, sighting.object);
+  } else if (known->detail.fields.size() == 3) {
+    known->detail = state(known->detail.kind, known->count, known->bytes, known->detail.fields[2]);
+  }
+}
+
+CaseResult result_of(const TestObservation& test, Holdings& holdings) {
+  CaseResult result{.target = suite_target,
+                    .path = test.id.substr(0, test.id.find("::")),
+                    .functions = test.calls,
+                    .unchecked = test.unchecked,
+                    .test = test.id};
+  for (const Sighting& sighting : test.sightings) {
+    if (!is_held(sighting) || holdings.goes_on(test, sighting)) add_sighting(result, sighting);
+  }
+  if (test.is_native) result.facts.push_back(Fact::accepted);
+  if (!test.is_seen) result.facts.push_back(Fact::inconclusive);
+  if (std::ranges::count(result.violations, Severity::error, &Violation::severity) > 0) {
+    result.status = Status::failed;
+  } else if (!test.is_seen || test.is_skipped) {
+    result.status = Status::skipped;
+    result.reason = {test.is_seen ? Why::test_is_skipped : Why::process_ended_first};
+  }
+  return result;
+}
+
+std::string untraced_trigger(Strings calls) {
+  constexpr std::size_t most_named = 6;
+  if (const std::size_t all = calls.size(); all > most_named) {
+    calls.resize(most_named);
+    calls.push_back(text("{} more", all - most_named));
+  }
+  return text("in a test that calls {}; no call was seen to do it",
+              calls.empty() ? "the extension" : join(calls, ", "));
+}
+
+}  // namespace
+
+std::vector<CaseResult> results_of(const std::vector<TestObservation>& tests) {
+  Holdings holdings(tests);
+  std::vector<CaseResult> results;
+  results.reserve(tests.size());
+  for (const TestObservation& test : tests) results.push_back(result_of(test, holdings));
+  return results;
+}
+
+std::vector<Finding> findings_of_tests(const std::vector<CaseResult>& results) {
+  std::vector<Finding> findings;
+  std::map<FindingKey, std::size_t> places;
+  for (const CaseResult& result : results) {
+    for (const Violation& violation : result.violations) {
+      const FindingKey key = key_of(result, violation);
+      const auto [place, is_new] = places.try_emplace(key, findings.size());
+      if (is_new) {
+        findings.push_back(
+            {.key = key,
+             .trigger = violation.is_untraced ? untraced_trigger(result.functions) : call_trigger,
+             .example = result.id(),
+             .detail = violation.detail});
+      }
+      findings[place->second].cases.push_back(result.id());
+      add_stacks(findings[place->second].stacks, violation.stacks);
+    }
+  }
+  std::ranges::stable_sort(findings, {}, [](const Finding& one) { return one.key.severity; });
+  return findings;
+}
+
+}  // namespace lifetime

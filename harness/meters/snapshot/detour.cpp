@@ -1,0 +1,78 @@
+#include "harness/meters/snapshot/detour.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "harness/meters/snapshot/memory_map.hpp"
+#include "harness/meters/snapshot/x86_64.hpp"
+
+struct UnwindBases {
+  void* text;
+  void* data;
+  void* function;
+};
+
+// NOLINTNEXTLINE(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp, readability-identifier-naming)
+extern "C" const std::uint32_t* _Unwind_Find_FDE(void* code, UnwindBases* bases);
+
+namespace lifetime::snapshot {
+namespace {
+
+constexpr Address jump_reach = Address{1} << 30;
+constexpr Address stub_size = 128;
+
+/// Room for a stub that a jump from `function` can reach, or 0.
+Address room_near(Address function) {
+  constexpr Address pool_size = Address{64} << 10;
+  struct Pools : std::vector<Range> {};
+  auto& pools = lasting<Pools>();
+  for (Range& pool : pools) {
+    if (pool.start < pool.end && pool.start - function + jump_reach < 2 * jump_reach)
+      return std::exchange(pool.start, pool.start + stub_size);
+  }
+  // Below first: above a program lies the room of its heap.
+  for (const bool is_below : {true, false}) {
+    for (Address distance = pool_size; distance < jump_reach / 2; distance += 4 * pool_size) {
+      const Address start = page_floor(is_below ? function - distance : function + distance);
+      if (!map_exactly({start, start + pool_size}, PROT_READ | PROT_EXEC)) continue;
+      pools.push_back({start + stub_size, start + pool_size});
+      return start;
+    }
+  }
+  return 0;
+}
+
+/// It stays executable meanwhile, for threads that are running in the same page.
+bool write_code(Address place, const MachineCode& code) {
+  const Range range{place, place + code.size()};
+  if (!protect(range, PROT_READ | PROT_WRITE | PROT_EXEC)) return false;
+  std::ranges::copy(code, &at<std::uint8_t>(place));
+  return protect(range, PROT_READ | PROT_EXEC);
+}
+
+}  // namespace
+
+std::size_t function_size(Address function) {
+  UnwindBases bases{};
+  const std::uint32_t* entry = _Unwind_Find_FDE(&at<char>(function), &bases);
+  // Its length and its common part come first, and then the start and the size, as offsets.
+  const bool is_usual = entry && address_of(bases.function) == function &&
+                        address_of(entry + 2) + static_cast<std::int32_t>(entry[2]) == function;
+  return is_usual ? entry[3] : 0;
+}
+
+bool detour(Address function, Range inside, Address wrapper, Address context, Address& original) {
+  const std::size_t size = function_size(function);
+  const Address stub = size == 0 ? 0 : room_near(function);
+  if (stub == 0) return false;
+  MachineCode code = gate_code(inside, wrapper, context);
+  original = stub + code.size();
+  const std::optional<MachineCode> entry = moved_entry({&at<std::uint8_t>(function), size}, original);
+  if (!entry) return false;
+  code.insert(code.end(), entry->begin(), entry->end());
+  return code.size() <= stub_size && write_code(stub, code) &&
+         write_code(function, jump_code(function, stub));
+}
+
+}  // namespace lifetime::snapshot

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "harness/meters/snapshot/observed.hpp"
+
+// A function is wrapped in its own code, and not in the tables that point to it. Extensions compare
+// those pointers, to recognise their own types and methods, and would behave otherwise.
+
+namespace lifetime::snapshot {
+
+/// Makes a call of `function` go to `wrapper`, with `context` for a sixth argument, unless it comes
+/// from within `inside`. Before that, `original` gets what to call in its place.
+bool detour(Address function, Range inside, Address wrapper, Address context, Address& original);
+
+/// From the tables for unwinding; 0 if they do not have it.
+std::size_t function_size(Address function);
+
+}  // namespace lifetime::snapshot

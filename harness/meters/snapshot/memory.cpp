@@ -1,0 +1,62 @@
+#include "harness/meters/snapshot/memory.hpp"
+
+#include <algorithm>
+
+#include "harness/meters/snapshot/fork.hpp"
+
+namespace lifetime::snapshot {
+namespace {
+
+std::vector<Range> without(const std::vector<Range>& ranges, Range gap) {
+  std::vector<Range> rest;
+  for (const Range& range : ranges) {
+    for (const Range part : {Range{range.start, std::min(range.end, gap.start)},
+                             Range{std::max(range.start, gap.end), range.end}}) {
+      if (part.start < part.end) rest.push_back(part);
+    }
+  }
+  return rest;
+}
+
+}  // namespace
+
+Memory::Memory(Address stack_in_use) {
+  for (std::uint32_t size_class = 0; size_class < size_class_count; ++size_class) {
+    slots_[size_class] = size_classes[size_class].slots;
+    firsts_[size_class + 1] = firsts_[size_class] + slots_[size_class];
+  }
+  std::vector<Range> candidates;
+  for (Region region : private_regions()) {
+    if (region.is_writable && !region.is_main_stack) old_data_.push_back(region);
+    if (region.holds(stack_in_use) && region.is_main_stack) {
+      idle_stack_ = {stack_in_use, region.end};
+      continue;
+    }
+    if (region.holds(stack_in_use)) region.start = stack_in_use;
+    candidates.push_back(region);
+  }
+  for (const Range own : {block_range, info_range, stack_of_the_fork(), own_module()}) {
+    candidates = without(candidates, own);
+    old_data_ = without(old_data_, own);
+  }
+  for (const Range& range : candidates)
+    touched_.visit(range, [&](Range part) { roots_.push_back(part); });
+}
+
+bool Memory::is_old_data(Address start, std::size_t size) const {
+  if (!last_hit_.holds(start)) {
+    if (start >= old_data_.back().end) return false;
+    const auto next = std::ranges::upper_bound(old_data_, start, {}, &Range::end);
+    if (!next->holds(start)) return false;
+    last_hit_ = *next;
+  }
+  return start + size <= last_hit_.end ||
+         is_old_data(last_hit_.end, start + size - last_hit_.end);
+}
+
+bool Memory::can_read(Address start, std::size_t size) const {
+  const Block block = allocated_block_at(start);
+  return block ? start + size <= block.start + block.info->size : is_old_data(start, size);
+}
+
+}  // namespace lifetime::snapshot

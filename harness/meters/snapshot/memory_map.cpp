@@ -1,0 +1,133 @@
+#include "harness/meters/snapshot/memory_map.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+
+#include <array>
+#include <cerrno>
+#include <charconv>
+#include <cstring>
+
+#include "harness/meters/loaded_module.hpp"
+
+namespace lifetime::snapshot {
+namespace {
+
+Descriptor open_own(const char* file) {
+  return Descriptor(static_cast<int>(syscall(SYS_openat, AT_FDCWD, file, O_RDONLY | O_CLOEXEC)));
+}
+
+std::string_view take_word(std::string_view& line) {
+  const std::string_view word = line.substr(0, line.find(' '));
+  line.remove_prefix(std::min(line.find_first_not_of(' ', word.size()), line.size()));
+  return word;
+}
+
+/// "START-END rw-p OFFSET DEVICE INODE NAME"
+void add_region(std::vector<Region>& regions, std::string_view line) {
+  const std::string_view span = take_word(line);
+  const std::string_view access = take_word(line);
+  for (int skipped = 0; skipped < 3; ++skipped) take_word(line);
+  if (access.size() != 4 || access[0] != 'r' || access[3] != 'p') return;
+  const bool is_writable = access[1] == 'w';
+  // Reading a device's memory can have effects.
+  if (is_writable ? line.starts_with("/dev/") && !line.starts_with("/dev/zero") : !line.empty())
+    return;
+  Region region{.is_writable = is_writable, .is_main_stack = line == "[stack]"};
+  const char* const end = span.data() + span.size();
+  std::from_chars(std::from_chars(span.data(), end, region.start, 16).ptr + 1, end, region.end, 16);
+  regions.push_back(region);
+}
+
+}  // namespace
+
+bool map_exactly(Range pages, int protection) {
+  // An older kernel takes the address as a hint.
+  constexpr int fixed_without_replacing = 0x100000;
+  const int before = errno;
+  const std::size_t size = pages.end - pages.start;
+  const auto mapped =
+      static_cast<Address>(syscall(SYS_mmap, pages.start, size, protection,
+                                   MAP_PRIVATE | MAP_ANONYMOUS | fixed_without_replacing, -1, 0L));
+  if (mapped != pages.start && mapped != UINTPTR_MAX) unmap({mapped, mapped + size});
+  errno = before;
+  return mapped == pages.start;
+}
+
+void unmap(Range pages) {
+  if (pages.end > pages.start) syscall(SYS_munmap, pages.start, pages.end - pages.start);
+}
+
+bool protect(Range pages, int protection) {
+  const Address start = page_floor(pages.start);
+  return syscall(SYS_mprotect, start, page_ceiling(pages.end) - start, protection) == 0;
+}
+
+void wipe(Range range) {
+  const Range whole{page_ceiling(range.start), page_floor(range.end)};
+  if (whole.start >= whole.end ||
+      syscall(SYS_madvise, whole.start, whole.end - whole.start, MADV_DONTNEED) != 0) {
+    std::memset(&at<char>(range.start), 0, range.end - range.start);
+    return;
+  }
+  std::memset(&at<char>(range.start), 0, whole.start - range.start);
+  std::memset(&at<char>(whole.end), 0, range.end - whole.end);
+}
+
+std::vector<Region> private_regions() {
+  const Descriptor maps = open_own("/proc/self/maps");
+  std::string all;
+  std::array<char, 4096> chunk;
+  for (ssize_t size = 0; (size = read(maps.number(), chunk.data(), chunk.size())) > 0;)
+    all.append(chunk.data(), static_cast<std::size_t>(size));
+  std::vector<Region> regions;
+  for (const std::string& line : split(all, '\n')) add_region(regions, line);
+  return regions;
+}
+
+TouchedPages::TouchedPages() : table_(open_own("/proc/self/pagemap")) {}
+
+void TouchedPages::visit(Range range, const std::function<void(Range)>& visitor) const {
+  constexpr std::uint64_t present_or_swapped = std::uint64_t{3} << 62U;
+  constexpr Address least_worth_asking = 16 * page_size;
+  if (range.end - range.start < least_worth_asking) return visitor(range);
+  std::array<std::uint64_t, 2048> entries;
+  Address run_start = range.start;
+  for (Address page = page_floor(range.start); page < range.end;) {
+    const std::size_t wanted =
+        std::min<std::size_t>(entries.size(), (page_ceiling(range.end) - page) / page_size);
+    const ssize_t size = pread(table_.number(), entries.data(), wanted * sizeof entries[0],
+                               static_cast<off_t>(page / page_size * sizeof entries[0]));
+    if (size <= 0) break;
+    for (const std::uint64_t entry : std::span(entries).first(size / sizeof entries[0])) {
+      if ((entry & present_or_swapped) == 0) {
+        if (run_start < page) visitor({run_start, page});
+        run_start = page + page_size;
+      }
+      page += page_size;
+    }
+  }
+  if (run_start < range.end) visitor({run_start, range.end});
+}
+
+Range module_around(Address address) {
+  for (const LoadedModule& module : loaded_modules()) {
+    if (module.holds(&at<char>(address))) return {module.extent().first, module.extent().second};
+  }
+  return {};
+}
+
+Range globals_around(Address address) {
+  for (const LoadedModule& module : loaded_modules()) {
+    if (module.holds(&at<char>(address))) return {module.globals().first, module.globals().second};
+  }
+  return {};
+}
+
+Range own_module() {
+  static const Range own = module_around(address_of(own_module));
+  return {own.start, page_ceiling(own.end)};
+}
+
+}  // namespace lifetime::snapshot

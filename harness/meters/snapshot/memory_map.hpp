@@ -1,0 +1,49 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "harness/meters/snapshot/observed.hpp"
+#include "harness/wire/channel.hpp"
+
+namespace lifetime::snapshot {
+
+inline constexpr Address page_size = 4096;
+constexpr Address page_floor(Address address) { return address / page_size * page_size; }
+constexpr Address page_ceiling(Address address) { return page_floor(address + page_size - 1); }
+
+// These go straight to the kernel, past every hook.
+bool map_exactly(Range pages, int protection);
+void unmap(Range pages);
+bool protect(Range pages, int protection);
+/// Makes anonymous memory zeros, and gives whole pages back.
+void wipe(Range range);
+
+struct Region : Range {
+  bool is_writable = false;
+  bool is_main_stack = false;
+};
+
+/// The private memory in which a program can have stored a pointer, in order.
+std::vector<Region> private_regions();
+
+/// Leaves out the pages that were never touched, of which a program may reserve terabytes.
+class TouchedPages {
+ public:
+  TouchedPages();
+  void visit(Range range, const std::function<void(Range)>& visitor) const;
+
+ private:
+  Descriptor table_;
+};
+
+/// The segments of the loaded library or program that has this address.
+Range module_around(Address address);
+
+/// Those that stay writable.
+Range globals_around(Address address);
+
+/// The segments of the meters.
+Range own_module();
+
+}  // namespace lifetime::snapshot

@@ -1,0 +1,213 @@
+// Unwinding takes microseconds, and a suite allocates millions of blocks. So the unwinder is only
+// asked how large each frame is, once, and later walks step from return address to return address.
+
+#include "harness/meters/snapshot/origins.hpp"
+
+#include <unwind.h>
+
+#include <algorithm>
+#include <mutex>
+#include <span>
+#include <utility>
+
+namespace lifetime::snapshot {
+namespace {
+
+// NOLINTNEXTLINE(performance-enum-size): as a field, it lies across two bytes.
+enum class Code : Address { other, host, evaluator, checked };
+
+constexpr int most_steps = 96;
+
+constinit Range host_module;
+constinit Address host_evaluator = 0;
+constinit std::array<Range, 1024> checked_modules;
+constinit std::atomic<std::size_t> checked_count = 0;
+constinit std::atomic<bool> has_unbordered_activity = false;
+
+/// One word, so that threads share them without a lock.
+struct KnownFrame {
+  Address code_address : 47;
+  Code code : 2;
+  /// In words; 0 for the last frame that can be followed.
+  Address size : 15;
+};
+
+constinit std::array<std::atomic<Address>, 1U << 15> known_frames;
+
+std::array<std::atomic<Address>*, 2> places_for(Address code_address) {
+  const std::size_t place = code_address * 0x9e3779b97f4a7c15 >> 49U;
+  return {&known_frames[place], &known_frames[place ^ 1U]};
+}
+
+KnownFrame frame_in(const std::atomic<Address>* place) {
+  return std::bit_cast<KnownFrame>(place->load(std::memory_order_relaxed));
+}
+
+void remember(KnownFrame frame) {
+  const auto [first, second] = places_for(frame.code_address);
+  if (frame_in(first).code_address != frame.code_address) *second = first->load();
+  *first = std::bit_cast<Address>(frame);
+}
+
+/// Puts an origin together, frame by frame.
+class Walk {
+ public:
+  explicit Walk(int checked_frames) : checked_left_(checked_frames) {
+    origin_.call = this_thread.call;
+  }
+
+  /// Whether it wants another.
+  bool add(Address code_address, Code code) {
+    if (code == Code::host || code == Code::evaluator) {
+      origin_.is_through_callback |= code == Code::evaluator && !has_checked_;
+      return origin_.call != 0 && ++steps_ < most_steps;
+    }
+    origin_.is_direct |= steps_ == 0;
+    if (code == Code::checked) {
+      has_checked_ = true;
+      // Outside a native call, the outermost frame has to stand for the function.
+      origin_.frames[std::min(depth_++, origin_.frames.size() - 1)] = code_address;
+      if (--checked_left_ == 0 && origin_.call != 0) return false;
+    } else if (depth_ < origin_.frames.size() / 2 && !has_checked_) {
+      origin_.frames[depth_++] = code_address;
+    }
+    return ++steps_ < most_steps;
+  }
+
+  const Origin* result() const { return origin_.call != 0 || has_checked_ ? &origin_ : nullptr; }
+
+ private:
+  Origin origin_;
+  int checked_left_;
+  int steps_ = 0;
+  std::size_t depth_ = 0;
+  bool has_checked_ = false;
+};
+
+Address end_of_walk() { return this_thread.call != 0 ? this_thread.call_frame : UINTPTR_MAX; }
+
+/// False at a frame that is not known, or whose size has changed, as with `alloca`.
+bool walk_known_frames(Address frame, Walk& walk) {
+  constexpr Address farthest = Address{1} << 20;
+  const Address top = this_thread.call != 0 ? this_thread.call_frame : this_thread.stack_top;
+  for (const Address start = frame; frame < end_of_walk();) {
+    if (frame != start && top - frame > farthest) return false;
+    const Address code_address = at<Address>(frame - 8);
+    const auto [first, second] = places_for(code_address);
+    KnownFrame known = frame_in(first);
+    if (known.code_address != code_address) known = frame_in(second);
+    if (known.code_address != code_address || code_address == 0) return false;
+    if (!walk.add(code_address, known.code) || known.size == 0) return true;
+    frame += known.size * Address{8};
+  }
+  return frame == end_of_walk();
+}
+
+struct Unwinding {
+  Address start;
+  Walk& walk;
+  KnownFrame last{};
+  Address last_frame = 0;
+  bool is_done = false;
+};
+
+_Unwind_Reason_Code learn_frame(_Unwind_Context* context, void* argument) {
+  auto& state = *static_cast<Unwinding*>(argument);
+  const Address frame = _Unwind_GetCFA(context);
+  const Address code_address = _Unwind_GetIP(context);
+  if (frame < state.start) return _URC_NO_REASON;
+  if (state.last_frame != 0) {
+    const Address words = (frame - state.last_frame) / 8;
+    state.last.size = code_address != 0 && words < (1U << 15) ? words : 0;
+    remember(state.last);
+    state.last_frame = 0;
+  }
+  this_thread.stack_top = frame;
+  if (state.is_done || code_address == 0 || frame >= end_of_walk()) return _URC_END_OF_STACK;
+  const Code code = is_checked_code(code_address)                       ? Code::checked
+                    : _Unwind_GetRegionStart(context) == host_evaluator ? Code::evaluator
+                    : is_host_code(code_address)                        ? Code::host
+                                                                        : Code::other;
+  state.last = KnownFrame{code_address, code, 0};
+  state.last_frame = frame;
+  state.is_done = !state.walk.add(code_address, code);
+  return _URC_NO_REASON;
+}
+
+[[gnu::noinline]] void unwind(Address frame, Walk& walk) {
+  if (std::exchange(this_thread.is_unwinding, true)) return;
+  Unwinding state{frame, walk};
+  _Unwind_Backtrace(learn_frame, &state);
+  if (state.last_frame != 0) remember(state.last);
+  this_thread.is_unwinding = false;
+}
+
+constexpr std::uint32_t most_origins = 1U << 17;
+constinit std::array<Origin, most_origins> origin_list;
+constinit std::array<std::atomic<std::uint32_t>, 2 * most_origins> origin_index;
+constinit std::uint32_t origin_count = 0;
+
+/// 0 if the list has no room for it.
+std::uint32_t number_for(const Origin& origin, std::uint32_t room) {
+  std::uint64_t hash = origin.call;
+  for (const Address frame : origin.frames) hash = std::rotl(hash, 9) + frame;
+  for (std::size_t place = hash * 0x9e3779b97f4a7c15 >> 46U;; ++place) {
+    std::atomic<std::uint32_t>& entry = origin_index[place % origin_index.size()];
+    if (entry.load(std::memory_order_acquire) == 0) {
+      const std::scoped_lock locked(heap_lock);
+      if (entry == 0) {
+        if (origin_count + 1 >= room) return 0;
+        origin_list[++origin_count] = origin;
+        entry = origin_count;
+      }
+    }
+    const std::uint32_t number = entry.load(std::memory_order_acquire);
+    const Origin& known = origin_list[number];
+    if (known.call == origin.call && known.frames == origin.frames &&
+        known.is_through_callback == origin.is_through_callback)
+      return number;
+  }
+}
+
+}  // namespace
+
+void set_host_code(Range module, Address evaluator) {
+  host_module = module;
+  host_evaluator = evaluator;
+}
+
+void add_checked_code(Range module) {
+  if (is_checked_code(module.start) || checked_count == checked_modules.size()) return;
+  checked_modules[checked_count] = module;
+  ++checked_count;
+  for (std::atomic<Address>& place : known_frames) {
+    if (module.holds(frame_in(&place).code_address)) place = 0;
+  }
+}
+
+bool is_host_code(Address address) { return host_module.holds(address); }
+
+bool is_checked_code(Address address) {
+  return std::ranges::any_of(std::span(checked_modules).first(checked_count),
+                             [&](const Range& module) { return module.holds(address); });
+}
+
+std::uint32_t origin_above(Address frame, int checked_frames) {
+  ++this_thread.heap_turns;
+  if (this_thread.call == 0 && host_module.holds(at<Address>(frame - 8))) return 0;
+  if (period_here() == nobodys) return 0;
+  Walk walk(checked_frames);
+  if (!walk_known_frames(frame, walk)) unwind(frame, walk = Walk(checked_frames));
+  const Origin* origin = walk.result();
+  if (!origin) return 0;
+  if (origin->call == 0) has_unbordered_activity.store(true, std::memory_order_relaxed);
+  if (const std::uint32_t number = number_for(*origin, most_origins / 4 * 3)) return number;
+  // The rest of the list is kept for origins of one frame, so that no block is left without one.
+  return number_for({origin->call, {origin->frames[0]}, origin->is_direct}, most_origins);
+}
+
+Origin& origin_numbered(std::uint32_t number) { return origin_list[number]; }
+
+bool take_unbordered_activity() { return has_unbordered_activity.exchange(false); }
+
+}  // namespace lifetime::snapshot

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+
+#include "harness/meters/snapshot/observed.hpp"
+
+namespace lifetime::snapshot {
+
+/// Where checked code allocated or freed something. Each has a number; 0 is for all other code.
+struct Origin {
+  /// The native call that was running, or 0.
+  std::uint32_t call = 0;
+  /// Return addresses, innermost first, without the host's. Unused ones are 0.
+  std::array<Address, 8> frames{};
+  /// Checked code or a library of its own asked for it, and not the host on their behalf.
+  bool is_direct = false;
+  /// Code of the host's language ran in between.
+  bool is_through_callback = false;
+
+  /// Its blocks were seen to point, at this offset, to objects of this type that they do not keep
+  /// alive, as the entries of a table of instances do.
+  std::uint32_t borrowing_offset = 0;
+  Address borrowed_type = 0;
+};
+
+/// The interpreter, and the function in it that runs the host's language.
+void set_host_code(Range module, Address evaluator);
+void add_checked_code(Range module);
+bool is_host_code(Address address);
+bool is_checked_code(Address address);
+
+/// The origin of the call whose return address lies just below `frame`, such as a hook's
+/// `__builtin_dwarf_cfa()`. It has at most so many frames of checked code.
+std::uint32_t origin_above(Address frame, int checked_frames = 4);
+
+Origin& origin_numbered(std::uint32_t number);
+
+/// Whether checked code has allocated outside any native call since this was last asked.
+bool take_unbordered_activity();
+
+}  // namespace lifetime::snapshot

@@ -1,0 +1,107 @@
+#include "harness/meters/snapshot/tracked_heap.hpp"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstring>
+#include <mutex>
+
+#include "harness/meters/snapshot/memory_map.hpp"
+
+namespace lifetime::snapshot {
+namespace {
+
+/// From here on a free slot gives its pages back, and so is zeros again.
+constexpr std::size_t least_returned = std::size_t{128} << 10;
+/// From here on it gives its addresses back too, which count against `ulimit -v`.
+constexpr std::size_t least_unmapped = std::size_t{1} << 20;
+
+std::uint32_t class_for(std::size_t size) {
+  if (size <= 512) return size == 0 ? 0 : static_cast<std::uint32_t>((size - 1) / 16);
+  const auto doublings = static_cast<std::uint32_t>(std::bit_width(size - 1)) - 10;
+  return 32 + 4 * doublings + static_cast<std::uint32_t>((size - 1) >> (7 + doublings)) - 4;
+}
+
+/// Native code that writes a little too far gets away with it under libc's allocator, and a
+/// pointer to the end of a block must not be one to the next.
+std::size_t padded(std::size_t size, BlockKind kind) {
+  return kind == BlockKind::native ? size + 8 : size;
+}
+
+bool extend(Address from, Address to) {
+  return page_ceiling(from) == page_ceiling(to) ||
+         map_exactly({page_ceiling(from), page_ceiling(to)}, PROT_READ | PROT_WRITE);
+}
+
+bool add_slots(std::uint32_t size_class) {
+  SizeClass& own = size_classes[size_class];
+  const std::size_t size = slot_size(size_class);
+  const auto more = static_cast<std::uint32_t>(std::max<std::size_t>(least_returned / size, 1));
+  if ((own.mapped_slots + more) * size > (Address{1} << class_bits) - first_slot_offset)
+    return false;
+  const Block first = block_in_slot(size_class, own.mapped_slots);
+  const Block end = block_in_slot(size_class, own.mapped_slots + more);
+  const Address data_end = size < least_unmapped ? end.start : first.start + page_size;
+  if (!extend(first.start, data_end)) return false;
+  if (!extend(address_of(first.info), address_of(end.info))) {
+    unmap({page_ceiling(first.start), page_ceiling(data_end)});
+    return false;
+  }
+  own.mapped_slots += more;
+  return true;
+}
+
+Range beyond_first_page(const Block& block) {
+  return {block.start + page_size, block.start + slot_size(block.size_class)};
+}
+
+}  // namespace
+
+bool fits_its_slot(const Block& block, std::size_t size) {
+  return size < largest_block / 2 && class_for(padded(size, block.info->kind)) == block.size_class;
+}
+
+void* allocate_block(std::size_t size, std::size_t alignment, BlockKind kind,
+                     std::uint32_t origin) {
+  if (size > largest_block - 8 || alignment > largest_block) return nullptr;
+  std::size_t room = padded(size, kind);
+  if (alignment > 16) room = std::bit_ceil(std::max(room, alignment));
+  const std::uint32_t size_class = class_for(room);
+  SizeClass& own = size_classes[size_class];
+  const std::scoped_lock locked(heap_lock);
+  while (own.first_free != 0 && block_in_slot(size_class, own.first_free - 1).info->is_retired)
+    own.first_free = block_in_slot(size_class, own.first_free - 1).info->size;
+  const bool is_new = own.first_free == 0 || this_thread.wants_new_slots;
+  if (is_new && own.slots == own.mapped_slots && !add_slots(size_class)) return nullptr;
+  const Block block = block_in_slot(size_class, is_new ? own.slots : own.first_free - 1);
+  if (slot_size(size_class) >= least_unmapped &&
+      !map_exactly(beyond_first_page(block), PROT_READ | PROT_WRITE))
+    return nullptr;
+  if (is_new) {
+    ++own.slots;
+  } else {
+    own.first_free = block.info->size;
+    if (slot_size(size_class) < least_returned)
+      std::memset(&at<char>(block.start), 0, slot_size(size_class));
+  }
+  *block.info = BlockInfo{.size = static_cast<std::uint32_t>(size),
+                 .period = kind == BlockKind::own ? nobodys : period_here(),
+                 .generation = block.info->generation + 1U,
+                 .origin = origin,
+                 .kind = kind,
+                 .state = BlockState::live};
+  return &at<char>(block.start);
+}
+
+void recycle(const Block& block) {
+  const std::size_t size = slot_size(block.size_class);
+  if (size >= least_unmapped) unmap(beyond_first_page(block));
+  if (size >= least_returned)
+    wipe({block.start, block.start + (size >= least_unmapped ? page_size : size)});
+  SizeClass& own = size_classes[block.size_class];
+  block.info->state = BlockState::free;
+  block.info->size = own.first_free;
+  own.first_free = block.slot + 1;
+}
+
+}  // namespace lifetime::snapshot

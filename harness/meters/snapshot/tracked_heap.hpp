@@ -1,0 +1,109 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "harness/meters/snapshot/observed.hpp"
+
+// An allocator with an address range of its own. No word from before it was started can point into
+// it, blocks begin as zeros, and it writes nothing into them. So a pointer to a block is a pointer
+// that the program has stored, and the block is found from it by arithmetic.
+
+namespace lifetime::snapshot {
+
+enum class BlockKind : std::uint8_t {
+  native,
+  /// From the host's allocator, and from the one for its objects.
+  host,
+  object,
+  /// The meters' own, which are no roots.
+  own,
+};
+
+enum class BlockState : std::uint8_t { free, live, reported, held_back };
+
+struct BlockInfo {
+  /// In a free slot: the number of the next free one, plus one.
+  std::uint32_t size;
+  Period period : 24;
+  /// Tells the successive blocks of a slot apart.
+  std::uint32_t generation : 8;
+  std::uint32_t origin : 24;
+  BlockKind kind : 2;
+  BlockState state : 2;
+  /// Native code has been handed its object.
+  bool is_exposed : 1;
+  /// A stale word points to the slot. It is not used again, since the word would hide a loss.
+  bool is_retired : 1;
+
+  bool is_allocated() const { return state == BlockState::live || state == BlockState::reported; }
+};
+
+struct Block {
+  Address start = 0;
+  BlockInfo* info = nullptr;
+  std::uint32_t size_class = 0;
+  std::uint32_t slot = 0;
+
+  explicit operator bool() const { return info != nullptr; }
+};
+
+/// The sixth byte of every address of the heap, far from where Linux puts anything.
+inline constexpr unsigned char heap_mark = 0x2b;
+inline constexpr unsigned heap_bits = 40;
+inline constexpr Address heap_base = Address{heap_mark} << heap_bits;
+inline constexpr unsigned class_bits = 33;
+/// Small numbers, put beside the mark by chance, fall before the first slot.
+inline constexpr Address first_slot_offset = Address{1} << 30;
+inline constexpr std::size_t largest_block = std::size_t{1} << 30;
+inline constexpr std::uint32_t size_class_count = 116;
+/// What the size classes leave of the range is for mappings.
+inline constexpr Range mapping_range{heap_base + (Address{size_class_count} << class_bits),
+                                     heap_base + (Address{1} << heap_bits)};
+inline constexpr Range block_range{heap_base, mapping_range.start};
+inline constexpr Range info_range{mapping_range.end, mapping_range.end + (Address{1} << heap_bits)};
+
+struct SizeClass {
+  std::uint32_t slots = 0;
+  std::uint32_t mapped_slots = 0;
+  /// Its number, plus one.
+  std::uint32_t first_free = 0;
+};
+
+inline constinit std::array<SizeClass, size_class_count> size_classes;
+
+/// Steps of 16 bytes up to 512, and then four for each doubling.
+constexpr std::size_t slot_size(std::uint32_t size_class) {
+  if (size_class < 32) return std::size_t{16} * (size_class + 1);
+  return (std::size_t{5} + (size_class - 32) % 4) << (7 + (size_class - 32) / 4);
+}
+static_assert(slot_size(size_class_count - 1) == largest_block);
+
+inline Block block_in_slot(std::uint32_t size_class, std::uint32_t slot) {
+  const Address offset = Address{size_class} << class_bits;
+  return {heap_base + offset + first_slot_offset + slot * slot_size(size_class),
+          &at<BlockInfo>(info_range.start + offset + slot * sizeof(BlockInfo)), size_class, slot};
+}
+
+/// The slot that the address lies in, whatever its state.
+inline Block block_at(Address address) {
+  if (!block_range.holds(address)) return {};
+  const auto size_class = static_cast<std::uint32_t>((address - heap_base) >> class_bits);
+  const Address offset = address % (Address{1} << class_bits);
+  if (offset < first_slot_offset) return {};
+  // A division of 32 bits is the quicker.
+  const std::uint32_t slot = static_cast<std::uint32_t>((offset - first_slot_offset) / 16) /
+                             static_cast<std::uint32_t>(slot_size(size_class) / 16);
+  return slot < size_classes[size_class].slots ? block_in_slot(size_class, slot) : Block{};
+}
+
+/// Whether the block can hold so many bytes without wasting its slot.
+bool fits_its_slot(const Block& block, std::size_t size);
+
+/// Zeros. Null if it is too large, or the range has no room.
+void* allocate_block(std::size_t size, std::size_t alignment, BlockKind kind, std::uint32_t origin);
+
+/// Makes the slot free. The caller has `heap_lock`. The start of a slot stays readable.
+void recycle(const Block& block);
+
+}  // namespace lifetime::snapshot

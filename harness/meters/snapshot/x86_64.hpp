@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "harness/meters/snapshot/observed.hpp"
+
+// All that knows the processor's instructions.
+
+namespace lifetime::snapshot {
+
+using MachineCode = std::vector<std::uint8_t>;
+
+/// The size of a jump, which takes the place of a function's first instructions.
+inline constexpr std::size_t jump_size = 5;
+
+MachineCode jump_code(Address from, Address to);
+
+/// Code for `place` that does what the function's first instructions do, and goes on with the rest
+/// of it. Empty if one of them is not understood, or the function jumps in between them.
+std::optional<MachineCode> moved_entry(std::span<const std::uint8_t> function, Address place);
+
+/// Code that goes to `wrapper` with `context` for a sixth argument. A call from within `inside`
+/// goes on behind that code instead, with all its registers: a compiler that sees both sides may
+/// count on those that the function leaves alone.
+MachineCode gate_code(Range inside, Address wrapper, Address context);
+
+}  // namespace lifetime::snapshot

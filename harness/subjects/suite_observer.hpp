@@ -1,0 +1,48 @@
+#pragma once
+
+#include "harness/hosts/python/snapshot/sightings.hpp"
+#include "harness/wire/suite_journal.hpp"
+
+namespace lifetime::snapshot {
+
+enum class SnapshotNeed : std::uint8_t { none, in_time, now };
+
+/// Observes the tests that this process runs, each as a period, and writes the journal.
+class SuiteObserver {
+ public:
+  /// Starts the meters. The descriptor stays the caller's.
+  explicit SuiteObserver(int journal);
+
+  void note_module(const std::string& name);
+  void note_other_extension() { circumstances_.has_other_extensions = true; }
+  /// Before the first test.
+  void prove();
+
+  TestToken begin_test(const std::string& id);
+  /// Goes on with the last test, for the fixtures that an early stop has left standing.
+  void resume_test();
+  SnapshotNeed end_test(bool is_skipped);
+  /// After tests that are not checked.
+  void skip_changes() const;
+
+  /// Whether the last snapshot would have anything to say.
+  bool wants_last_snapshot() const { return !waiting_.empty() || has_unlisted_holdings_; }
+  void take_snapshot(bool is_last);
+
+  /// In a fork of the process that is ending.
+  void note_end(const Sighting& how, bool is_interrupted);
+
+ private:
+  void write(const SuiteEntry& entry) const;
+  void gather_calls();
+
+  int journal_;
+  std::int64_t process_;
+  Circumstances circumstances_;
+  SuiteEntry::Test running_;
+  Period period_ = nobodys;
+  std::vector<SuiteEntry::Test> waiting_;
+  bool has_unlisted_holdings_ = false;
+};
+
+}  // namespace lifetime::snapshot

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+
+#include "harness/model/run.hpp"
+#include "harness/model/sighting.hpp"
+
+// The processes that run tests append lines to one file in memory, and the command reads them. So
+// what was seen outlives a crash.
+
+namespace lifetime {
+
+/// Names one run of one test, in any process.
+using TestToken = std::int64_t;
+
+inline constexpr int test_number_bits = 24;
+inline TestToken token_of(std::int64_t process, std::uint32_t number) {
+  return process << test_number_bits | number;
+}
+
+struct SuiteEntry {
+  struct Test {
+    TestToken token = 0;
+    /// It takes the place of what was said of the test before, and has no sightings.
+    TestObservation observation;
+  };
+
+  struct Seen {
+    std::vector<TestToken> tests;
+    Sighting sighting;
+  };
+
+  std::vector<Test> tests;
+  std::vector<Seen> sightings;
+  std::vector<MeterState> meters;
+  std::vector<Reason> blind_spots;
+  /// Extensions that are checked from now on.
+  Strings modules;
+  /// The process is ending at someone's wish.
+  bool is_interrupted = false;
+};
+
+/// One line, with its end.
+std::string encode(const SuiteEntry& entry);
+SuiteEntry decode_suite_entry(std::string_view line);
+
+}  // namespace lifetime

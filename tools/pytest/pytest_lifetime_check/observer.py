@@ -1,0 +1,177 @@
+"""Tells the meters which test is running, and when to take a snapshot."""
+
+from __future__ import annotations
+
+import _imp
+import gc
+import tracemalloc
+from collections.abc import Generator, Iterator
+from time import perf_counter
+from typing import Any
+
+import pytest
+
+from pytest_lifetime_check.extensions import Extensions
+from pytest_lifetime_check.judge import find_meters, join_journal
+from pytest_lifetime_check.meters import NO_SNAPSHOT, SNAPSHOT_NOW, Meters, encoded, load_meters
+from pytest_lifetime_check.program import ProgramError, is_wanted, wants_all_tests
+from pytest_lifetime_check.project import Project
+from pytest_lifetime_check.reporter import Reporter
+
+# Tests get so many times as long as a snapshot took before the next is due.
+_PACE = 6
+# Where a failure is to stop the run, snapshots may take so many seconds more.
+_SECONDS_FOR_STOPPING = 3.0
+
+
+def _id_of(item: pytest.Item) -> str:
+    """Unlike the node id, it is the same with xdist and without."""
+    return f"{item.parent.nodeid}::{item.name}" if item.parent else item.nodeid
+
+
+class Observer:
+    """It has no reporter in a worker of xdist, whose controller reads the same journal."""
+
+    def __init__(self, config: pytest.Config, reporter: Reporter | None) -> None:
+        self._config = config
+        self._reporter = reporter
+        self._meters: Meters | None = None
+        self._extensions: Extensions | None = None
+        self._obstacle = ""
+        self._token = 0
+        self._is_running = self._is_skipped = self._has_failed = False
+        self._is_waiting = self._has_missed_changes = False
+        self._due = 0.0
+        self._may_stop = bool(config.option.maxfail or config.getoption("stepwise", False))
+        self._spare_seconds = _SECONDS_FOR_STOPPING * self._may_stop
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self) -> None:
+        """The sooner the meters start, the more blocks are theirs to watch."""
+        if not wants_all_tests(self._config):
+            return
+        try:
+            if self._reporter:
+                self._reporter.start()
+        except ProgramError as error:
+            raise pytest.UsageError(str(error)) from None
+        if not self._config.pluginmanager.has_plugin("dsession"):
+            self._start()
+
+    def _start(self) -> None:
+        if self._meters or self._obstacle:
+            return
+        # At its end, tracemalloc puts back the allocator that it found.
+        traced_frames = tracemalloc.is_tracing() and tracemalloc.get_traceback_limit()
+        try:
+            if self._reporter:
+                journal = self._reporter.start()
+            else:
+                journal = join_journal(self._config.workerinput["lifetimes_journal"])  # type: ignore[attr-defined]
+            meters = load_meters(find_meters(self._config))
+            tracemalloc.stop()
+            meters.start(journal, _imp, self._on_import)
+            self._meters = meters
+        except (ProgramError, OSError, RuntimeError) as error:
+            self._obstacle = str(error)
+        if traced_frames:
+            tracemalloc.start(traced_frames)
+
+    def _on_import(self, module: object) -> None:
+        if self._extensions:
+            self._extensions.on_import(module)
+
+    def _prepare(self, session: pytest.Session) -> None:
+        self._start()
+        if self._meters and not self._extensions:
+            self._extensions = Extensions(self._meters, Project(self._config, session.items))
+            began = perf_counter()
+            self._collect_garbage()
+            self._meters.prove(self._reporter.judge_descriptor() if self._reporter else -1)
+            self._due = perf_counter() + _PACE * (perf_counter() - began)
+
+    @staticmethod
+    def _collect_garbage() -> None:
+        """Unless it is off, the collector may run at any time. It also empties the free lists."""
+        if gc.isenabled():
+            gc.collect()
+
+    def _take_snapshot(self, meters: Meters, is_last: bool) -> None:
+        began = perf_counter()
+        self._collect_garbage()
+        meters.take_snapshot(is_last)
+        seconds = perf_counter() - began
+        self._due = perf_counter() + _PACE * seconds
+        self._spare_seconds -= seconds
+        self._is_waiting = False
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: Any) -> Iterator[None]:
+        """It is the outermost, so that no snapshot counts against a test's time-out."""
+        if is_checked := is_wanted(item):
+            self._prepare(item.session)
+        if not (meters := self._meters) or not self._extensions:
+            yield
+            return
+        self._is_skipped = self._has_failed = False
+        if is_checked:
+            if self._has_missed_changes:
+                meters.skip_changes()
+            self._token = meters.begin_test(encoded(_id_of(item)))
+        self._is_running, self._has_missed_changes = is_checked, not is_checked
+        yield
+        is_urgent = self._spare_seconds > 0 or (self._may_stop and self._has_failed)
+        if is_checked:
+            self._is_running = False
+            need = meters.end_test(self._is_skipped)
+            self._is_waiting, is_urgent = need != NO_SNAPSHOT, is_urgent or need == SNAPSHOT_NOW
+        if nextitem is None and meters.wants_last_snapshot():
+            self._take_snapshot(meters, is_last=True)
+        elif self._is_waiting and (is_urgent or perf_counter() > self._due):
+            self._take_snapshot(meters, is_last=False)
+        if self._reporter and not self._is_waiting:
+            self._reporter.release_judged()
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:
+        outcome = yield
+        if outcome.excinfo:
+            return
+        report = outcome.get_result()
+        self._has_failed = self._has_failed or report.failed
+        # xdist carries a report's attributes to its controller.
+        if self._is_running:
+            report.lifetimes_token = self._token
+            if report.when != "teardown":
+                self._is_skipped = report.skipped and not hasattr(report, "wasxfail")
+        elif self._obstacle and is_wanted(item):
+            report.lifetimes_obstacle = self._obstacle
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_sessionfinish(self, session: pytest.Session) -> Iterator[None]:
+        """Inside the terminal's wrapper, which prints the summary, and around the JUnit report."""
+        meters = self._meters if self._extensions else None
+        if meters and self._is_waiting:
+            self._take_snapshot(meters, is_last=False)
+        if self._reporter:
+            self._reporter.release_all()
+        # After an early stop, pytest tears the last test's fixtures down here.
+        has_fixtures = bool(session._setupstate.stack) and not self._has_missed_changes
+        if meters and has_fixtures:
+            meters.resume_test()
+        yield
+        if meters and has_fixtures:
+            meters.end_test(self._is_skipped)
+        if meters and meters.wants_last_snapshot():
+            self._take_snapshot(meters, is_last=True)
+        found = sorted(self._extensions.found) if self._extensions else []
+        self.pytest_unconfigure()
+        if self._reporter:
+            self._reporter.finish(session, found)
+        else:
+            self._config.workeroutput["lifetimes_found"] = found  # type: ignore[attr-defined]
+
+    def pytest_unconfigure(self) -> None:
+        if self._meters:
+            self._meters.stop()
+        self._meters = self._extensions = None
