@@ -91,8 +91,8 @@ void add_stacks(std::vector<Stack>& stacks, const std::vector<Stack>& more) {
 void add_sighting(CaseResult& result, const Sighting& sighting) {
   Violation added = violation_of(breach_of(sighting.kind, 0, 0, ""));
   added.function = function_of(sighting);
-  // It is real, but may be another library's.
-  if (sighting.link == Link::test_among_others) added.severity = Severity::warning;
+  // It is real, but may be another library's or another test's.
+  if (sighting.link >= Link::test_among_others) added.severity = Severity::warning;
   auto known = std::ranges::find_if(result.violations, [&](const Violation& other) {
     return std::tie(other.rule, other.severity, other.function) ==
            std::tie(added.rule, added.severity, added.function);

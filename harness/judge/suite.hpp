@@ -8,7 +8,7 @@
 namespace lifetime {
 
 /// One stack has to hold on to something from so many tests to be worth a warning.
-inline constexpr std::size_t many_tests = 10;
+inline constexpr std::size_t many_tests = 20;
 
 std::vector<CaseResult> results_of(const std::vector<TestObservation>& tests);
 

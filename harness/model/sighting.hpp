@@ -47,10 +47,12 @@ enum class Link : std::uint8_t {
   test,
   /// The same, but others are.
   test_among_others,
+  /// It happened in this test, or in one that ran just before or after it.
+  one_of_several_tests,
 };
 
 inline const Strings& names_of(Link) {
-  static const Strings names{"call", "test", "test-among-others"};
+  static const Strings names{"call", "test", "test-among-others", "one-of-several-tests"};
   return names;
 }
 

@@ -85,7 +85,8 @@ void watch_for_end(SuiteObserver& observer, int judge) {
   if (end_watch.original_exit == 0) {
     redirect(std::array{
         Redirection{"exit", address_of(hooked_exit), &end_watch.original_exit},
-        Redirection{"_exit", address_of(hooked_quick_exit), &end_watch.original_quick_exit}});
+        Redirection{"_exit", address_of(hooked_quick_exit), &end_watch.original_quick_exit}},
+             Sweep::globals);
   }
   end_watch.judge = judge;
   end_watch.process = getpid();

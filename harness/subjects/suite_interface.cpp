@@ -62,14 +62,13 @@ constexpr PyMethodDef function_named(const char* name) {
 }
 
 void start(PyObject* given) {
+  if (suite) throw CannotCheck("this process is running another pytest that is being checked");
   suite = new SuiteObserver(number_at(given, 0));
   watch_imports(PyTuple_GetItem(given, 1), PyTuple_GetItem(given, 2));
 }
 
 void stop(PyObject*) {
   stop_watching_for_end();
-  is_observing = false;
-  current_period = nobodys;
   delete std::exchange(suite, nullptr);
 }
 

@@ -18,8 +18,9 @@ constinit Period last_period = nobodys;
 
 SuiteObserver::SuiteObserver(int journal) : journal_(journal), process_(getpid()) {
   start_meters();
-  is_observing = true;
 }
+
+SuiteObserver::~SuiteObserver() { stop_meters(); }
 
 void SuiteObserver::write(const SuiteEntry& entry) const {
   const std::string line = encode(entry);
@@ -69,7 +70,9 @@ SnapshotNeed SuiteObserver::end_test(bool is_skipped) {
   gather_calls();
   TestObservation& test = running_.observation;
   test.is_skipped = is_skipped;
-  if (!circumstances_.native_periods.empty()) take_census(test.is_native ? period_ : nobodys);
+  take_census(test.is_native ? period_ : nobodys);
+  if (test.is_native) uncounted_ = {uncounted_.first == nobodys ? period_ : uncounted_.first, period_};
+  if (!circumstances_.native_periods.empty()) count_all_if_affordable();
   if (waiting_.empty() && !test.is_native && test.unchecked.empty() && misuses().empty()) {
     test.is_seen = true;
     write({.tests = {running_}});
@@ -82,9 +85,27 @@ SnapshotNeed SuiteObserver::end_test(bool is_skipped) {
   return has_imported || is_new_suspicion_in(period_) ? SnapshotNeed::now : SnapshotNeed::in_time;
 }
 
-void SuiteObserver::skip_changes() const { take_census(nobodys); }
+void SuiteObserver::count_all() {
+  take_full_census(uncounted_.first, uncounted_.second);
+  uncounted_ = {};
+}
+
+void SuiteObserver::count_all_if_affordable() {
+  constexpr int share_of_the_run = 25;
+  constexpr std::chrono::milliseconds in_any_case(15);
+  const auto before = std::chrono::steady_clock::now();
+  if (counting_time_ > in_any_case + (before - start_) / share_of_the_run) return;
+  count_all();
+  counting_time_ += std::chrono::steady_clock::now() - before;
+}
+
+void SuiteObserver::skip_changes() {
+  take_census(nobodys);
+  count_all_if_affordable();
+}
 
 void SuiteObserver::take_snapshot(bool is_last) {
+  if (uncounted_.first != nobodys) count_all();
   circumstances_.lists_what_is_held = is_last;
   auto found = snapshot::take_snapshot(circumstances_);
   SuiteEntry entry{.tests = std::exchange(waiting_, {})};

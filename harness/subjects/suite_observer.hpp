@@ -1,5 +1,7 @@
 #pragma once
 
+#include <chrono>
+
 #include "harness/hosts/python/snapshot/sightings.hpp"
 #include "harness/wire/suite_journal.hpp"
 
@@ -12,6 +14,9 @@ class SuiteObserver {
  public:
   /// Starts the meters. The descriptor stays the caller's.
   explicit SuiteObserver(int journal);
+  SuiteObserver(const SuiteObserver&) = delete;
+  SuiteObserver& operator=(const SuiteObserver&) = delete;
+  ~SuiteObserver();
 
   void note_module(const std::string& name);
   void note_other_extension() { circumstances_.has_other_extensions = true; }
@@ -23,7 +28,7 @@ class SuiteObserver {
   void resume_test();
   SnapshotNeed end_test(bool is_skipped);
   /// After tests that are not checked.
-  void skip_changes() const;
+  void skip_changes();
 
   /// Whether the last snapshot would have anything to say.
   bool wants_last_snapshot() const { return !waiting_.empty() || has_unlisted_holdings_; }
@@ -35,6 +40,8 @@ class SuiteObserver {
  private:
   void write(const SuiteEntry& entry) const;
   void gather_calls();
+  void count_all();
+  void count_all_if_affordable();
 
   int journal_;
   std::int64_t process_;
@@ -43,6 +50,10 @@ class SuiteObserver {
   Period period_ = nobodys;
   std::vector<SuiteEntry::Test> waiting_;
   bool has_unlisted_holdings_ = false;
+  /// The first and the last test with native code since the last full census.
+  std::pair<Period, Period> uncounted_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::chrono::steady_clock::duration counting_time_{};
 };
 
 }  // namespace lifetime::snapshot

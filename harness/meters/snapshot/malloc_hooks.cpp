@@ -156,7 +156,7 @@ bool take_over_malloc() {
       Redirection{"malloc", address_of(hooked_malloc), &originals.malloc},
       Redirection{"free", address_of(hooked_free), &originals.free},
       Redirection{"realloc", address_of(hooked_realloc), &originals.realloc}};
-  if (!redirect(redirections)) return false;
+  if (!redirect(redirections, Sweep::all_memory)) return false;
   is_malloc_taken_over = true;
   return true;
 }

@@ -39,19 +39,22 @@ Memory::Memory(Address stack_in_use) {
     candidates = without(candidates, own);
     old_data_ = without(old_data_, own);
   }
+  for (const Range& range : old_data_) {
+    for (Address gigabyte = range.start >> 30U; gigabyte <= range.end >> 30U; ++gigabyte)
+      gigabytes_in_use_[gigabyte % gigabytes_in_use_.size()] = true;
+  }
   for (const Range& range : candidates)
     touched_.visit(range, [&](Range part) { roots_.push_back(part); });
 }
 
-bool Memory::is_old_data(Address start, std::size_t size) const {
-  if (!last_hit_.holds(start)) {
-    if (start >= old_data_.back().end) return false;
+bool Memory::is_in_regions(Address start, std::size_t size) const {
+  Range& region = recent_regions_[(start >> 16U) % recent_regions_.size()];
+  if (!region.holds(start)) {
     const auto next = std::ranges::upper_bound(old_data_, start, {}, &Range::end);
-    if (!next->holds(start)) return false;
-    last_hit_ = *next;
+    if (next == old_data_.end() || !next->holds(start)) return false;
+    region = *next;
   }
-  return start + size <= last_hit_.end ||
-         is_old_data(last_hit_.end, start + size - last_hit_.end);
+  return start + size <= region.end || is_in_regions(region.end, start + size - region.end);
 }
 
 bool Memory::can_read(Address start, std::size_t size) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <vector>
 
 #include "harness/meters/snapshot/memory_map.hpp"
@@ -24,7 +25,13 @@ class Memory {
   Range idle_stack() const { return idle_stack_; }
 
   /// Whether it is writable memory of the program's, outside the tracked heap.
-  bool is_old_data(Address start, std::size_t size) const;
+  bool is_old_data(Address start, std::size_t size) const {
+    return may_be_old_data(start) && is_in_regions(start, size);
+  }
+  /// It is quick, for the many words that are no pointers.
+  bool may_be_old_data(Address address) const {
+    return gigabytes_in_use_[(address >> 30U) % gigabytes_in_use_.size()];
+  }
   bool can_read(Address start, std::size_t size) const;
 
   /// The program's block that has this address, if it is allocated.
@@ -70,6 +77,8 @@ class Memory {
   }
 
  private:
+  bool is_in_regions(Address start, std::size_t size) const;
+
   /// As a packed struct has them.
   template <class Visit>
   static void for_each_unaligned_pointer(Range range, Visit visit) {
@@ -87,7 +96,8 @@ class Memory {
   std::array<std::size_t, size_class_count + 1> firsts_{};
   TouchedPages touched_;
   std::vector<Range> old_data_;
-  mutable Range last_hit_;
+  std::bitset<1U << 17U> gigabytes_in_use_;
+  mutable std::array<Range, 1024> recent_regions_;
   std::vector<Range> roots_;
   Range idle_stack_;
 };

@@ -8,6 +8,10 @@
 
 // What the hooks share. They run inside malloc, on any thread.
 
+// From glibc 2.32 on.
+// NOLINTNEXTLINE(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp, readability-redundant-declaration)
+extern "C" [[gnu::weak, gnu::visibility("default")]] char __libc_single_threaded;
+
 namespace lifetime::snapshot {
 
 using Address = std::uintptr_t;
@@ -68,6 +72,9 @@ class SpinLock {
  public:
   bool try_lock() { return !locked_.exchange(true, std::memory_order_acquire); }
   void lock() {
+    // The atomic exchange costs as much as the rest of an allocation.
+    if (&__libc_single_threaded && __libc_single_threaded != 0)
+      return locked_.store(true, std::memory_order_relaxed);
     while (!try_lock()) sched_yield();
   }
   void unlock() { locked_.store(false, std::memory_order_release); }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "harness/meters/snapshot/memory_map.hpp"
+#include "harness/meters/snapshot/origins.hpp"
 
 namespace lifetime::snapshot {
 namespace {
@@ -18,6 +19,9 @@ struct Held {
   std::uint32_t checksum = 0;
   std::uint32_t freed_at = 0;
   Period period = nobodys;
+  std::uint32_t slot = 0;
+
+  Block block() const { return block_in_slot(size_class_at(start), slot); }
 };
 
 constinit std::array<Misuse, 1024> misuse_list;
@@ -32,10 +36,14 @@ void note_misuse(const Misuse& misuse) {
   if (!is_known && misuse_count < misuse_list.size()) misuse_list[misuse_count++] = misuse;
 }
 
-std::uint32_t checksum_of(Address start, std::size_t size) {
+std::uint32_t checksum_of(Address start, const BlockInfo& info) {
+  // What is written late to a block of the host's is a count or a field, and its strings are long.
+  constexpr std::uint32_t longest_head = 128;
+  const bool is_hosts = info.kind != BlockKind::native && !origin_numbered(info.origin).is_direct;
+  const Address end = start + (is_hosts ? std::min(info.size, longest_head) : info.size);
   std::uint64_t sum = 0;
   std::uint64_t weighted = 0;
-  for (Address word = start; word < start + size; word += 8) {
+  for (Address word = start; word < end; word += 8) {
     sum += at<std::uint64_t>(word);
     weighted += sum;
   }
@@ -44,25 +52,24 @@ std::uint32_t checksum_of(Address start, std::size_t size) {
 }
 
 void look_for_change(Held& held, const BlockInfo& info) {
-  const std::uint32_t now = checksum_of(held.start, info.size);
+  const std::uint32_t now = checksum_of(held.start, info);
   if (std::exchange(held.checksum, now) != now)
     note_misuse({Misuse::Kind::written_after_release, held.start, info, held.period, held.freed_at});
 }
 
-template <std::size_t Places, std::size_t Bytes>
 class Queue {
  public:
   void hold(const Block& block, std::uint32_t origin) {
-    while (count_ == Places || (count_ > 0 && bytes_ + block.info->size > Bytes)) release_oldest();
+    while (count_ == held_.size() || bytes_ + block.info->size > 2 * largest_held) release_oldest();
     block.info->state = BlockState::held_back;
     bytes_ += block.info->size;
-    item(count_++) = {block.start, checksum_of(block.start, block.info->size), origin,
-                      period_here()};
+    item(count_++) = {block.start, checksum_of(block.start, *block.info), origin,
+                      period_here(), block.slot};
   }
 
   void check() {
     for (std::size_t i = 0; i < count_; ++i)
-      look_for_change(item(i), *block_at(item(i).start).info);
+      look_for_change(item(i), *item(i).block().info);
   }
 
   std::uint32_t where_freed(Address start) {
@@ -73,10 +80,15 @@ class Queue {
   }
 
  private:
-  Held& item(std::size_t age) { return held_[(first_ + age) % Places]; }
+  Held& item(std::size_t age) { return held_[(first_ + age) % held_.size()]; }
 
   void release_oldest() {
-    const Block block = block_at(item(0).start);
+    constexpr std::size_t ahead = 8;
+    if (count_ > ahead) {
+      __builtin_prefetch(&at<char>(item(ahead).start));
+      __builtin_prefetch(item(ahead).block().info);
+    }
+    const Block block = item(0).block();
     look_for_change(item(0), *block.info);
     bytes_ -= block.info->size;
     recycle(block);
@@ -84,15 +96,13 @@ class Queue {
     --count_;
   }
 
-  std::array<Held, Places> held_;
+  std::array<Held, 8192> held_;
   std::size_t first_ = 0;
   std::size_t count_ = 0;
   std::size_t bytes_ = 0;
 };
 
-constinit Queue<16384, 2 * largest_held> seen_by_native_code;
-/// These are the most by far, and their queue is short enough for the processor's cache.
-constinit Queue<1024, std::size_t{256} << 10> seen_by_the_host_alone;
+constinit Queue held_blocks;
 
 struct OldBlock {
   Held held;
@@ -128,15 +138,16 @@ void free_block(const Block& block, std::uint32_t origin) {
   BlockInfo& info = *block.info;
   if (!info.is_allocated()) {
     Misuse misuse{Misuse::Kind::freed_twice, block.start, info, period_here(),
-                  seen_by_native_code.where_freed(block.start), origin};
+                  held_blocks.where_freed(block.start), origin};
     if (info.state == BlockState::free) misuse.info.size = 0;
     note_misuse(misuse);
   } else if (info.kind == BlockKind::own || info.size > largest_held || !is_observing) {
     recycle(block);
-  } else if (origin != 0 || info.origin != 0 || info.is_exposed) {
-    seen_by_native_code.hold(block, origin);
+  } else if (origin != 0 || info.origin != 0 || info.is_exposed || info.kind == BlockKind::native) {
+    held_blocks.hold(block, origin);
   } else {
-    seen_by_the_host_alone.hold(block, origin);
+    // Only the host has seen it, like most blocks by far.
+    recycle(block);
   }
 }
 
@@ -155,7 +166,7 @@ void free_old_block(Range block, std::uint32_t origin, void (*release)(void*)) {
                         origin});
   }
   if ((old.bytes += size + sizeof(OldBlock)) > 2 * largest_held) retire_old_blocks(old);
-  old.held[block.start] = {{block.start, checksum_of(block.start, size), origin, period_here()},
+  old.held[block.start] = {{block.start, checksum_of(block.start, {.size = static_cast<std::uint32_t>(size)}), origin, period_here()},
                            static_cast<std::uint32_t>(size),
                            release};
 }
@@ -164,8 +175,7 @@ void check_quarantine() {
   const std::scoped_lock locked(records_lock);
   retire_old_blocks(lasting<OldBlocks>());
   const std::scoped_lock checking(heap_lock);
-  seen_by_native_code.check();
-  seen_by_the_host_alone.check();
+  held_blocks.check();
 }
 
 std::span<const Misuse> misuses() { return {misuse_list.data(), misuse_count}; }

@@ -67,7 +67,7 @@ const char* definer_of(const char* name) {
   return "";
 }
 
-bool redirect(std::span<const Redirection> redirections) {
+bool redirect(std::span<const Redirection> redirections, Sweep extent) {
   const std::vector<LoadedModule> modules = loaded_modules();
   for (const Redirection& redirection : redirections) {
     if (!change_symbols(modules, redirection)) return false;
@@ -80,15 +80,22 @@ bool redirect(std::span<const Redirection> redirections) {
       is_whole = module.overwrite(&at<char>(place), hook) && is_whole;
     });
   }
-  const Range own_data = own_module();
-  const Address own_frame = address_of(__builtin_frame_address(0));
+  std::vector<Range> writable;
+  if (extent == Sweep::globals) {
+    for (const LoadedModule& module : modules)
+      writable.push_back({module.globals().first, module.globals().second});
+  } else {
+    const Address own_frame = address_of(__builtin_frame_address(0));
+    for (const Region& region : private_regions()) {
+      if (region.is_writable && !block_range.holds(region.start) && !info_range.holds(region.start))
+        writable.push_back({region.holds(own_frame) ? own_frame : region.start, region.end});
+    }
+  }
   const TouchedPages touched;
-  for (const Region& region : private_regions()) {
-    if (!region.is_writable || block_range.holds(region.start) || info_range.holds(region.start))
-      continue;
-    touched.visit({region.holds(own_frame) ? own_frame : region.start, region.end}, [&](Range part) {
-      sweep.sweep(part, [&](Address place, Address original, Address hook) {
-        if (!own_data.holds(place))
+  for (const Range& range : writable) {
+    touched.visit(range, [&](Range part) {
+      sweep.sweep(part, [](Address place, Address original, Address hook) {
+        if (!own_module().holds(place))
           std::atomic_ref(at<Address>(place)).compare_exchange_strong(original, hook);
       });
     });

@@ -15,11 +15,14 @@ struct Redirection {
   Address* original;
 };
 
+/// Where stored pointers are looked for. All memory takes some milliseconds.
+enum class Sweep : std::uint8_t { globals, all_memory };
+
 /// The file of the first library that defines the function.
 const char* definer_of(const char* name);
 
 /// Changes the definer's symbol table, for all that is bound from now on, and every pointer to the
 /// function that is stored already. A function that nobody defines is left out.
-bool redirect(std::span<const Redirection> redirections);
+bool redirect(std::span<const Redirection> redirections, Sweep sweep);
 
 }  // namespace lifetime::snapshot

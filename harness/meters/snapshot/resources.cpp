@@ -210,7 +210,7 @@ bool watch_resources() {
      ...);
   }(std::make_index_sequence<openers.size()>{});
   lasting<Resources>();
-  return redirect(redirections);
+  return redirect(redirections, Sweep::globals);
 }
 
 std::vector<Resource> open_resources() {

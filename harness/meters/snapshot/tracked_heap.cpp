@@ -16,6 +16,8 @@ constexpr std::size_t least_returned = std::size_t{128} << 10;
 /// From here on it gives its addresses back too, which count against `ulimit -v`.
 constexpr std::size_t least_unmapped = std::size_t{1} << 20;
 
+constexpr std::size_t huge_page_size = std::size_t{2} << 20;
+
 std::uint32_t class_for(std::size_t size) {
   if (size <= 512) return size == 0 ? 0 : static_cast<std::uint32_t>((size - 1) / 16);
   const auto doublings = static_cast<std::uint32_t>(std::bit_width(size - 1)) - 10;
@@ -77,6 +79,9 @@ void* allocate_block(std::size_t size, std::size_t alignment, BlockKind kind,
   if (slot_size(size_class) >= least_unmapped &&
       !map_exactly(beyond_first_page(block), PROT_READ | PROT_WRITE))
     return nullptr;
+  // A page fault costs more than all that a scan does with a page of its tables.
+  if (kind == BlockKind::own && slot_size(size_class) >= huge_page_size)
+    madvise(&at<char>(block.start), slot_size(size_class), MADV_HUGEPAGE);
   if (is_new) {
     ++own.slots;
   } else {

@@ -85,10 +85,14 @@ inline Block block_in_slot(std::uint32_t size_class, std::uint32_t slot) {
           &at<BlockInfo>(info_range.start + offset + slot * sizeof(BlockInfo)), size_class, slot};
 }
 
+inline std::uint32_t size_class_at(Address address) {
+  return static_cast<std::uint32_t>((address - heap_base) >> class_bits);
+}
+
 /// The slot that the address lies in, whatever its state.
-inline Block block_at(Address address) {
+[[gnu::always_inline]] inline Block block_at(Address address) {
   if (!block_range.holds(address)) return {};
-  const auto size_class = static_cast<std::uint32_t>((address - heap_base) >> class_bits);
+  const std::uint32_t size_class = size_class_at(address);
   const Address offset = address % (Address{1} << class_bits);
   if (offset < first_slot_offset) return {};
   // A division of 32 bits is the quicker.

@@ -19,7 +19,7 @@ from pytest_lifetime_check.project import Project
 from pytest_lifetime_check.reporter import Reporter
 
 # Tests get so many times as long as a snapshot took before the next is due.
-_PACE = 6
+_PACE = 10
 # Where a failure is to stop the run, snapshots may take so many seconds more.
 _SECONDS_FOR_STOPPING = 3.0
 
@@ -86,19 +86,14 @@ class Observer:
         if self._meters and not self._extensions:
             self._extensions = Extensions(self._meters, Project(self._config, session.items))
             began = perf_counter()
-            self._collect_garbage()
             self._meters.prove(self._reporter.judge_descriptor() if self._reporter else -1)
             self._due = perf_counter() + _PACE * (perf_counter() - began)
 
-    @staticmethod
-    def _collect_garbage() -> None:
-        """Unless it is off, the collector may run at any time. It also empties the free lists."""
-        if gc.isenabled():
-            gc.collect()
-
     def _take_snapshot(self, meters: Meters, is_last: bool) -> None:
         began = perf_counter()
-        self._collect_garbage()
+        # Unless it is off, the collector may run at any time. It also empties the free lists.
+        if gc.isenabled():
+            gc.collect()
         meters.take_snapshot(is_last)
         seconds = perf_counter() - began
         self._due = perf_counter() + _PACE * seconds

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import os
 from typing import Any
 
@@ -117,10 +118,23 @@ class Reporter:
                 )
         except ProgramError as error:
             self._obstacle, status = self._obstacle or str(error), _COULD_NOT_CHECK
+        if self._has_checked:
+            self._index_teardown_reports()
         if self._obstacle and not self._summary:
             self._summary = f"error: cannot check pytest: {self._obstacle}"
         if status in (_FAILED, _COULD_NOT_CHECK) and session.exitstatus == pytest.ExitCode.OK:
             session.exitstatus = pytest.ExitCode(status)
+
+    def _index_teardown_reports(self) -> None:
+        """pytest searches all reports for each failure that it prints, and one cause may fail
+        thousands of tests."""
+        terminal: Any = self._config.pluginmanager.get_plugin("terminalreporter")
+        if hasattr(terminal, "_getteardownreports"):
+            by_test = collections.defaultdict(list)
+            for report in terminal.getreports(""):
+                if report.when == "teardown":
+                    by_test[report.nodeid].append(report)
+            terminal._getteardownreports = by_test.__getitem__
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._summary:

@@ -15,6 +15,9 @@
 namespace lifetime::snapshot {
 namespace {
 
+constexpr int memory_domain = 1;
+constexpr int object_domain = 2;
+
 constinit bool has_debug_hooks = false;
 
 std::size_t size_of_old(Address block) {
@@ -23,7 +26,7 @@ std::size_t size_of_old(Address block) {
   return size != 0 ? size : old_block_size(&at<char>(block));
 }
 
-/// It is never given back, so that the count of an object in it can always be read.
+/// It is not given back, so that the count of an object in it can still be read.
 void free_old(Address start, Address frame) {
   constexpr std::size_t least_unmapped_size = std::size_t{64} << 20;
   Range block{start, start + size_of_old(start)};
@@ -46,6 +49,7 @@ struct Domain {
 
   static void release(void* block, Address frame) {
     if (block_range.holds(address_of(block))) return free_tracked(address_of(block), frame);
+    if (!is_observing) return previous.free(previous.context, block);
     if (block) free_old(address_of(block), frame);
   }
 
@@ -108,8 +112,6 @@ void drain(PyObject* (*make)()) {
 }  // namespace
 
 bool take_over_python_allocator() {
-  constexpr int memory_domain = 1;
-  constexpr int object_domain = 2;
   const auto current_name = std::bit_cast<const char* (*)()>(
       dlsym(RTLD_DEFAULT, "_PyMem_GetCurrentAllocatorName"));
   const std::string_view name = current_name && current_name() ? current_name() : "";
@@ -127,6 +129,10 @@ bool take_over_python_allocator() {
 }
 
 void drain_free_lists() {
+  // Whoever has put an allocator before ours, to count or to fail, must not see these.
+  PyMemAllocatorEx current{};
+  PyMem_GetAllocator(object_domain, &current);
+  if (current.malloc != Domain<BlockKind::object>::malloc) return;
   ++this_thread.excused;
   drain([] { return PyFloat_FromDouble(0.5); });
   if (cpython.minor >= minor_with_int_free_list) drain([] { return PyLong_FromLongLong(1 << 20); });

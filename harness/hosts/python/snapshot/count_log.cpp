@@ -18,6 +18,8 @@ struct CountLog {
   std::size_t purge_at = least_purged;
   std::span<Balance> balances;
   std::shared_ptr<const std::vector<Identity>> shared = std::make_shared<std::vector<Identity>>();
+  std::vector<Address> newly_moved;
+  std::vector<Balance*> followed;
   std::vector<Drift> drifts;
   std::set<std::uint32_t> suspected_functions;
 };
@@ -36,6 +38,20 @@ void purge(CountLog& log) {
                               std::ranges::none_of(entry.second, may_be_theft));
   });
   log.purge_at = std::max(least_purged, 2 * log.moves.size());
+}
+
+void follow(CountLog& log, Balance& balance) {
+  if (!balance.is_in_each_census) log.followed.push_back(&balance);
+  balance.is_in_each_census = true;
+}
+
+void read_count(CountLog& log, Balance& balance, Period first, Period last) {
+  const std::int32_t count = count_of(balance.object.address);
+  if (count == balance.last_count) return;
+  const auto change = static_cast<std::int32_t>(std::int64_t{count} - balance.last_count);
+  balance.last_count = count;
+  if (last != nobodys && balance.object.is_alive())
+    log.drifts.push_back({static_cast<std::uint32_t>(&balance - log.balances.data()), first, last, change});
 }
 
 }  // namespace
@@ -58,6 +74,10 @@ void note_move(Identity object, const Move& move) {
   auto& log = lasting<CountLog>();
   if (log.moves.size() >= log.purge_at) purge(log);
   std::vector<Move>& moves = log.moves[object.key()];
+  if (moves.empty() || moves.back().period != move.period) {
+    const Block block = block_at(object.address);
+    if (!block || block.info->period != move.period) log.newly_moved.push_back(object.address);
+  }
   for (Move& known : moves | std::views::reverse | std::views::take(most_searched)) {
     if (known.period != move.period || known.function != move.function || known.clue != move.clue)
       continue;
@@ -83,6 +103,10 @@ void adopt_balances(std::span<Balance> balances) {
   log.balances = balances;
   log.shared = std::move(shared);
   log.drifts.clear();
+  log.followed.clear();
+  for (Balance& balance : balances) {
+    if (balance.is_shared) follow(log, balance);
+  }
   // A holder that is alive now may fail to let go later, so who took the reference stays known.
   for (auto& [key, moves] : log.moves) {
     std::erase_if(moves, [](const Move& move) {
@@ -93,21 +117,36 @@ void adopt_balances(std::span<Balance> balances) {
   std::erase_if(log.moves, [](const auto& entry) { return entry.second.empty() || is_dead(entry); });
 }
 
+void forget_counts() {
+  adopt_balances({});
+  const std::scoped_lock locked(records_lock);
+  lasting<CountLog>() = {};
+}
+
 std::shared_ptr<const std::vector<Identity>> shared_objects() {
   const std::scoped_lock locked(records_lock);
   return lasting<CountLog>().shared;
 }
 
 void take_census(Period period) {
+  const std::scoped_lock locked(records_lock);
   auto& log = lasting<CountLog>();
-  for (Balance& balance : log.balances) {
-    const std::int32_t count = count_of(balance.object.address);
-    if (count == balance.last_count) [[likely]]
-      continue;
-    const auto change = static_cast<std::int32_t>(std::int64_t{count} - balance.last_count);
-    balance.last_count = count;
-    if (period != nobodys && balance.object.is_alive())
-      log.drifts.push_back({static_cast<std::uint32_t>(&balance - log.balances.data()), period, change});
+  const auto address_in = [](const Balance& one) -> Address { return one.object.address; };
+  for (const Address object : std::exchange(log.newly_moved, {})) {
+    const auto found = std::ranges::lower_bound(log.balances, object, {}, address_in);
+    if (found != log.balances.end() && address_in(*found) == object) follow(log, *found);
+  }
+  for (Balance* balance : log.followed) read_count(log, *balance, period, period);
+}
+
+void take_full_census(Period first, Period last) {
+  constexpr std::size_t ahead = 16;
+  const std::scoped_lock locked(records_lock);
+  auto& log = lasting<CountLog>();
+  for (std::size_t i = 0; i < log.balances.size(); ++i) {
+    if (i + ahead < log.balances.size())
+      __builtin_prefetch(&at<char>(log.balances[i + ahead].object.address));
+    read_count(log, log.balances[i], first, last);
   }
 }
 
@@ -117,7 +156,7 @@ bool is_new_suspicion_in(Period period) {
   auto& log = lasting<CountLog>();
   const std::size_t before = log.suspected_functions.size();
   for (const Drift& drift : log.drifts | std::views::reverse) {
-    if (drift.period != period || before >= most_suspected) break;
+    if (drift.last != period || before >= most_suspected) break;
     const Address object = log.balances[drift.object].object.address;
     const auto moves = log.moves.find(log.balances[drift.object].object.key());
     if (moves == log.moves.end() || is_constant(object)) continue;

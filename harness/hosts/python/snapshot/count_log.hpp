@@ -69,7 +69,8 @@ struct Balance {
   std::uint16_t native_places = 0;
   bool is_shared : 1 = false;
   bool is_on_idle_stack : 1 = false;
-  /// Its count when the last period ended.
+  bool is_in_each_census : 1 = false;
+  /// Its count at the last census.
   std::int32_t last_count = 0;
 };
 
@@ -79,6 +80,9 @@ std::span<const Balance> last_balances();
 /// Takes over a mapping that has a new snapshot's, and forgets what that has settled.
 void adopt_balances(std::span<Balance> balances);
 
+/// Before objects can be freed unseen.
+void forget_counts();
+
 /// The objects that an extension can reach without being given them: modules, its own types, and
 /// whatever its globals point to.
 std::shared_ptr<const std::vector<Identity>> shared_objects();
@@ -86,12 +90,18 @@ std::shared_ptr<const std::vector<Identity>> shared_objects();
 struct Drift {
   /// The index of its balance.
   std::uint32_t object = 0;
-  Period period = nobodys;
+  /// It has moved in one of these periods.
+  Period first = nobodys;
+  Period last = nobodys;
   std::int32_t change = 0;
 };
 
-/// Reads the count of every object of the last snapshot, and puts the changes down to the period.
+/// Reads the counts of the shared objects and of those that a call has moved, when a period ends.
 void take_census(Period period);
+
+/// Reads those of all other objects of the last snapshot. That takes longer than many tests do, so
+/// it may serve several periods.
+void take_full_census(Period first, Period last);
 
 /// Whether a function that never did so before looks to have miscounted, in this period, an object
 /// of the last snapshot. An opposite miscount before the next one would hide it.

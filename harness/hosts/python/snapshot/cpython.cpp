@@ -14,6 +14,8 @@ namespace {
 
 Address symbol_address(const char* name) { return address_of(dlsym(RTLD_DEFAULT, name)); }
 
+constinit std::array<std::atomic<Address>, 4096> known_pools;
+
 }  // namespace
 
 bool learn_interpreter() {
@@ -90,6 +92,10 @@ Range unused_frames() {
   return {};
 }
 
+void forget_pools() {
+  for (std::atomic<Address>& pool : known_pools) pool = 0;
+}
+
 std::size_t size_in_pool(Address block) {
   struct PoolHeader {
     std::array<Address, 4> links;
@@ -97,9 +103,9 @@ std::size_t size_in_pool(Address block) {
   };
   for (const Address pool_size : {Address{16} << 10U, Address{4} << 10U}) {
     const Address pool = block / pool_size * pool_size;
-    // Blocks are freed in runs, and asking the kernel is dear.
-    static constinit std::atomic<Address> last_pool = 0;
-    const bool is_readable = pool == page_floor(block) || pool == last_pool;
+    // Asking the kernel is dear, and a pool that has a block stays.
+    std::atomic<Address>& known = known_pools[pool / pool_size % known_pools.size()];
+    const bool is_readable = pool == page_floor(block) || pool == known;
     const auto header = is_readable ? at<PoolHeader>(pool) : peek(&at<PoolHeader>(pool));
     if (!header || header->size_index >= 32) continue;
     const std::size_t size = 16 * (header->size_index + std::size_t{1});
@@ -107,7 +113,7 @@ std::size_t size_in_pool(Address block) {
     if (header->last_offset != pool_size - size || block < first || (block - first) % size != 0 ||
         block - pool >= header->next_offset)
       continue;
-    last_pool = pool;
+    if (is_observing) known = pool;
     return size;
   }
   return 0;

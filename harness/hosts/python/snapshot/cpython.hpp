@@ -144,7 +144,7 @@ Address end_of_frame(Address frame);
 /// The slots of a list that are beyond its length.
 Range unused_items(Address list);
 /// Where a weak reference has its referent.
-inline Address referent_place(Address reference) { return reference + 16; }
+inline Range referent_in(Address reference) { return {reference + 16, reference + 24}; }
 
 /// The value of an int that has as many digits as a pointer needs, or 0. `type_place` is where the
 /// object has its type, and 24 bytes can be read from there.
@@ -155,5 +155,7 @@ Range unused_frames();
 
 /// The size of a block of pymalloc's, or 0.
 std::size_t size_in_pool(Address block);
+/// Before pymalloc gets blocks back, and so may unmap a pool.
+void forget_pools();
 
 }  // namespace lifetime::snapshot

@@ -89,16 +89,18 @@ class MiscountSearch {
   MiscountSearch(const std::unordered_map<Address, std::int64_t>& lost, Sightings& sightings)
       : lost_(lost), sightings_(sightings), first_new_(sightings.circumstances.first_new) {}
 
-  /// Whether it has added a sighting.
+  /// Whether it has added a sighting. Objects come in the order of their addresses.
   bool examine(const Balance& now) {
     const std::span<const Balance> last = last_balances();
-    const auto address_in = [](const Balance& one) -> Address { return one.object.address; };
-    const auto found = std::ranges::lower_bound(last, address_in(now), {}, address_in);
+    while (next_ < last.size() && last[next_].object.address < now.object.address) ++next_;
+    const auto found = last.begin() + static_cast<std::ptrdiff_t>(next_);
     const bool was_there = found != last.end() && found->object.key() == now.object.key();
     object_ = {was_there ? *found : Balance{}, now};
     index_ = was_there ? std::optional(found - last.begin()) : std::nullopt;
     if (is_constant()) return examine_constant();
     if (object_.rise() == 0 && object_.untraversed_rise() == 0) return false;
+    // At the first snapshot every object is new, and only a few have been near a native call.
+    if (last.empty() && moves().empty()) return false;
     return examine_type() || examine_surplus() || examine_theft();
   }
 
@@ -108,16 +110,16 @@ class MiscountSearch {
 
   bool is_constant() const { return snapshot::is_constant(address()); }
 
-  /// The periods in which its count moved that way, if it was there at the last snapshot.
-  std::map<Period, std::int32_t> drifts_of(int sign) {
+  /// When its count moved that way, if it was there at the last snapshot.
+  std::vector<Drift> drifts_of(int sign) {
     if (!index_ || is_constant()) return {};
     if (drifts_.empty()) {
       drifts_ = drifts();
       std::ranges::sort(drifts_, {}, &Drift::object);
     }
-    std::map<Period, std::int32_t> found;
+    std::vector<Drift> found;
     for (const Drift& drift : std::ranges::equal_range(drifts_, *index_, {}, &Drift::object)) {
-      if (sign * drift.change > 0) found[drift.period] = sign * drift.change;
+      if (sign * drift.change > 0) found.push_back(drift);
     }
     return found;
   }
@@ -131,7 +133,8 @@ class MiscountSearch {
 
   bool blame(Sight kind, int sign, std::int32_t proved, ByPeriod suspects) {
     // A call also takes references that Python code gives back.
-    const std::map<Period, std::int32_t> drifted = drifts_of(sign);
+    std::map<Period, std::int32_t> drifted;
+    for (const Drift& drift : drifts_of(sign)) drifted[drift.last] = sign * drift.change;
     const auto is_level = [&](const auto& entry) { return !drifted.contains(entry.first); };
     if (!std::ranges::all_of(suspects, is_level)) std::erase_if(suspects, is_level);
     for (const auto& [period, move] : suspects) {
@@ -225,12 +228,19 @@ class MiscountSearch {
 
   /// No call was seen to touch it, so the periods in which it moved have to account for just that.
   bool blame_periods(Sight kind, int sign, std::int32_t proved) {
-    const std::map<Period, std::int32_t> drifted = drifts_of(sign);
+    const std::vector<Drift> drifted = drifts_of(sign);
     std::int64_t sum = 0;
-    for (const auto& [period, change] : drifted) sum += change;
+    for (const Drift& drift : drifted) sum += sign * drift.change;
     if (sum != proved) return false;
-    for (const auto& [period, change] : drifted) {
-      if (Sighting* sighting = sightings_.in_period(kind, period, address())) add(*sighting, change);
+    for (const Drift& drift : drifted) {
+      for (Period period = drift.first; period <= drift.last; ++period) {
+        Sighting* sighting = sightings_.in_period(kind, period, address());
+        if (!sighting) continue;
+        add(*sighting, sign * drift.change);
+        if (drift.first == drift.last) continue;
+        sighting->link = Link::one_of_several_tests;
+        sighting->function.clear();
+      }
     }
     return true;
   }
@@ -239,19 +249,20 @@ class MiscountSearch {
   Sightings& sightings_;
   Period first_new_;
   std::vector<Drift> drifts_;
+  std::size_t next_ = 0;
   Comparison object_;
   std::optional<std::uint32_t> index_;
 };
 
 }  // namespace
 
-std::unordered_set<Address> find_miscounts(ObjectGraph& graph,
+std::unordered_set<Address> find_miscounts(const std::vector<const Balance*>& balances,
                                            const std::unordered_map<Address, std::int64_t>& lost,
                                            Sightings& sightings) {
   std::unordered_set<Address> miscounted;
   MiscountSearch search(lost, sightings);
-  for (const Balance& balance : graph.balances()) {
-    if (search.examine(balance)) miscounted.insert(balance.object.address);
+  for (const Balance* balance : balances) {
+    if (search.examine(*balance)) miscounted.insert(balance->object.address);
   }
   return miscounted;
 }

@@ -2,14 +2,14 @@
 
 #include <unordered_set>
 
-#include "harness/hosts/python/snapshot/object_graph.hpp"
+#include "harness/hosts/python/snapshot/count_log.hpp"
 #include "harness/hosts/python/snapshot/sightings.hpp"
 
 namespace lifetime::snapshot {
 
 /// Adds the surplus and stolen references since the last snapshot, and returns their objects.
-/// `lost` has the objects that nothing points to, with the bytes that each keeps.
-std::unordered_set<Address> find_miscounts(ObjectGraph& graph,
+/// The balances are sorted by address. `lost` has the objects that nothing points to, with the bytes that each keeps.
+std::unordered_set<Address> find_miscounts(const std::vector<const Balance*>& balances,
                                            const std::unordered_map<Address, std::int64_t>& lost,
                                            Sightings& sightings);
 

@@ -11,6 +11,8 @@
 namespace lifetime::snapshot {
 namespace {
 
+constexpr std::size_t most_pending = 48;
+
 std::uint16_t mark_of_place(Address place) {
   return static_cast<std::uint16_t>(place * 0x9e3779b97f4a7c15 >> 48U);
 }
@@ -23,28 +25,38 @@ bool is_native_type(Address type) {
   return dealloc != 0 && !is_host_code(dealloc) && !own_module().holds(dealloc);
 }
 
+bool is_weak_reference(Address type) {
+  for (; type != 0; type = field_of(type, TypeField::base)) {
+    if (std::ranges::count(cpython.weak_reference_types, type) > 0) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 ObjectGraph::ObjectGraph(const Memory& memory, const std::vector<Range>& other_modules,
                          bool sees_objects)
-    : memory_(memory), sees_objects_(sees_objects), old_objects_(1U << 18U) {
+    : memory_(memory), sees_objects_(sees_objects) {
   knowledge_.header_sizes.resize(memory.slot_count());
   by_slot_.resize(memory.slot_count());
-  balances_.reserve(memory.slot_count() + last_balances().size() + old_objects_.size() / 2);
+  balances_.reserve(memory.slot_count() + last_balances().size() + (1U << 19U));
   memory.for_each_block([&](const Block& block) {
     if (block.info->kind == BlockKind::object) add_tracked_object(block);
   });
+  tracked_count_ = balances_.size();
   count_roots(other_modules);
   memory.for_each_block([&](const Block& block) {
     const Place kind = place_of(block);
     memory.for_each_word(block, [&](Address place, Address value) { count_word(place, value, kind); });
   });
+  count_pending_words();
   // An extension's `tp_traverse` may crash, and so may the one for what only looks like an object.
   for (std::size_t next = 0; next < balances_.size();) {
     survives([&] {
       while (next < balances_.size()) count_references(next++);
     });
   }
+  count_pending_referents();
   erase_borrowed_pointers();
   Memory::for_each_word(memory.idle_stack(), [&](Address, Address value) {
     if (const Balance* object = find(value))
@@ -57,13 +69,30 @@ const Balance* ObjectGraph::object_in(const Block& block) const {
   return index == 0 ? nullptr : &balances_[index - 1];
 }
 
-const Balance* ObjectGraph::find(Address object) const {
+[[gnu::always_inline]] inline const Balance* ObjectGraph::find(Address object) const {
   if (block_range.holds(object)) {
     const Block block = memory_.allocated_block_at(object);
     const Balance* found = block ? object_in(block) : nullptr;
     return found && found->object.address == object ? found : nullptr;
   }
-  const std::uint32_t index = old_objects_[old_place_for(object)];
+  const std::uint32_t index = old_objects_.get(object);
+  return index == 0 ? nullptr : &balances_[index - 1];
+}
+
+inline void ObjectGraph::prefetch_object(Address address) const {
+  if (const Block block = block_at(address)) {
+    __builtin_prefetch(block.info);
+    __builtin_prefetch(&by_slot_[std::min(memory_.number_of(block), by_slot_.size() - 1)]);
+  } else {
+    old_objects_.prefetch(address);
+    __builtin_prefetch(&at<char>(address));
+  }
+}
+
+/// Without reading the object, so it may be another.
+inline const Balance* ObjectGraph::known_object_near(Address address) const {
+  const Block block = memory_.allocated_block_at(address);
+  const std::uint32_t index = block ? by_slot_[memory_.number_of(block)] : old_objects_.get(address);
   return index == 0 ? nullptr : &balances_[index - 1];
 }
 
@@ -101,15 +130,6 @@ void ObjectGraph::add_tracked_object(const Block& block) {
   }
 }
 
-std::size_t ObjectGraph::old_place_for(Address address) const {
-  // Neighbours stay near each other, which the processor's cache likes.
-  const std::size_t mask = old_objects_.size() - 1;
-  std::size_t place = (address / 16 + (address >> 16U) * 0x9e3779b1) & mask;
-  while (old_objects_[place] != 0 && balances_[old_objects_[place] - 1].object.address != address)
-    place = (place + 1) & mask;
-  return place;
-}
-
 Balance* ObjectGraph::add_old_object(Address address) {
   const Address type = type_of(address);
   const bool is_static_type = has_flag(type, type_subclass) && is_type(address) &&
@@ -122,28 +142,19 @@ Balance* ObjectGraph::add_old_object(Address address) {
                       (at<Address>(next + 8) & ~Address{3}) != address - gc_header_size))
       return nullptr;
   }
-  if (2 * ++old_count_ > old_objects_.size()) {
-    for (const std::uint32_t index :
-         std::exchange(old_objects_, std::vector<std::uint32_t>(4 * old_objects_.size()))) {
-      if (index != 0) old_objects_[old_place_for(balances_[index - 1].object.address)] = index;
-    }
-  }
   balances_.push_back(
       {.object = {address, 0}, .count = count_of(address), .last_count = count_of(address)});
-  old_objects_[old_place_for(address)] = static_cast<std::uint32_t>(balances_.size());
+  old_objects_.set(address, static_cast<std::uint32_t>(balances_.size()));
   return &balances_.back();
 }
 
 /// An object from before the meters is found by the first pointer to it.
 Balance* ObjectGraph::object_at(Address address) {
-  if (!block_range.holds(address)) {
-    if (!memory_.is_old_data(address, 16)) return nullptr;
-    if (at<Address>(address) == 0 && type_of(address) == cpython.frame_type)
-      dead_old_frames_.push_back(address);
-    if (!is_counted(count_of(address)) || !is_object(address)) return nullptr;
-  }
   if (const Balance* known = find(address)) return &balances_[known - balances_.data()];
-  return block_range.holds(address) ? nullptr : add_old_object(address);
+  if (!memory_.is_old_data(address, 16)) return nullptr;
+  if (at<Address>(address) == 0 && type_of(address) == cpython.frame_type)
+    dead_old_frames_.push_back(address);
+  return is_counted(count_of(address)) && is_object(address) ? add_old_object(address) : nullptr;
 }
 
 ObjectGraph::Place ObjectGraph::place_of(const Block& block) const {
@@ -154,11 +165,44 @@ ObjectGraph::Place ObjectGraph::place_of(const Block& block) const {
              : Place::host;
 }
 
-void ObjectGraph::count_word(Address place, Address value, Place kind) {
+inline void ObjectGraph::count_word(Address place, Address value, Place kind) {
+  if (value >> heap_bits != heap_mark && !memory_.may_be_old_data(value)) return;
+  prefetch_object(value);
+  pending_words_.push_back({place, value, kind});
+  if (pending_words_.size() == most_pending) count_pending_words();
+}
+
+std::vector<const Balance*> ObjectGraph::sorted_balances() const {
+  std::vector<const Balance*> sorted;
+  sorted.reserve(balances_.size());
+  bool has_tracked = false;
+  const auto add_tracked = [&] {
+    if (std::exchange(has_tracked, true)) return;
+    for (const Balance& tracked : std::span(balances_).first(tracked_count_))
+      sorted.push_back(&tracked);
+  };
+  old_objects_.for_each([&](Address address, std::uint32_t index) {
+    if (address > heap_base) add_tracked();
+    sorted.push_back(&balances_[index - 1]);
+  });
+  add_tracked();
+  return sorted;
+}
+
+void ObjectGraph::count_pending_words() {
+  for (const Word& word : pending_words_) {
+    if (const Balance* object = known_object_near(word.value)) __builtin_prefetch(object);
+  }
+  for (const Word& word : pending_words_) count_pointer(word);
+  pending_words_.clear();
+}
+
+void ObjectGraph::count_pointer(const Word& word) {
+  const auto [place, value, kind] = word;
   if (value == address_of(&PyLong_Type) && place % 8 == 0 && memory_.can_read(place, 24)) {
     if (const Address handle = pointer_in_int(place); handle >> heap_bits == heap_mark) {
       knowledge_.further_roots.push_back(handle);
-      count_word(place, handle, Place::native);
+      count_pointer({place, handle, Place::native});
     }
   }
   // The lowest bits may be a tag.
@@ -197,20 +241,39 @@ void ObjectGraph::count_roots(const std::vector<Range>& other_modules) {
 }
 
 void ObjectGraph::count_references(std::size_t holder) {
+  constexpr std::size_t ahead = 8;
+  __builtin_prefetch(&at<char>(balances_[std::min(holder + ahead, balances_.size() - 1)].object.address));
   const Address object = balances_[holder].object.address;
   const Address type = type_of(object);
   if (type == address_of(&PyModule_Type) ||
       (has_flag(type, type_subclass) && is_checked_code(field_of(object, TypeField::dealloc))))
     balances_[holder].is_shared = true;
   if (!can_traverse(object)) return;
+  if (const Range unused = has_flag(type, list_subclass) ? unused_items(object) : Range{};
+      unused.end != 0 && memory_.can_read(unused.start, unused.end - unused.start))
+    borrowed_.push_back(unused);
+  if (is_weak_reference(type)) borrowed_.push_back(referent_in(object));
   traverse(object, [&](Address referent) {
-    if (Balance* owned = object_at(referent)) {
-      ++owned->traversed;
-    } else if (!identity_of(referent).is_alive()) {
-      dangling_.push_back(referent);
-    }
+    prefetch_object(referent);
+    pending_referents_.push_back(referent);
+    if (pending_referents_.size() == most_pending) count_pending_referents();
     return true;
   });
+}
+
+void ObjectGraph::count_pending_referents() {
+  for (const Address referent : pending_referents_) {
+    if (const Balance* object = known_object_near(referent)) __builtin_prefetch(object);
+  }
+  for (const Address referent : pending_referents_) {
+    if (Balance* owned = object_at(referent)) {
+      ++owned->traversed;
+    } else if ((block_at(referent) || memory_.is_old_data(referent, 8)) &&
+               !identity_of(referent).is_alive()) {
+      dangling_.push_back(referent);
+    }
+  }
+  pending_referents_.clear();
 }
 
 void ObjectGraph::erase_word(Address place, bool is_native) {
@@ -230,18 +293,7 @@ void ObjectGraph::erase_borrowed_pointers() {
     for (Address place = range.start; place + 8 <= range.end; place += 8)
       erase_word(place, is_native);
   };
-  for (const Balance& balance : balances_) {
-    const Address object = balance.object.address;
-    const Address type = type_of(object);
-    if (has_flag(type, list_subclass) && memory_.can_read(object, 40)) {
-      const Range unused = unused_items(object);
-      if (unused.end != 0 && memory_.can_read(unused.start, unused.end - unused.start))
-        erase_all(unused, false);
-    }
-    if (std::ranges::any_of(cpython.weak_reference_types,
-                            [&](Address weak) { return is_subtype(type, weak); }))
-      erase_word(referent_place(object));
-  }
+  for (const Range& words : borrowed_) erase_all(words, false);
   // They are on a free list, and own nothing but perhaps some memory.
   for (const Block& block : dead_objects_)
     erase_all({block.start, block.start + block.info->size}, place_of(block) == Place::native);

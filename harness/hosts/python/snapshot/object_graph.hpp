@@ -1,8 +1,7 @@
 #pragma once
 
-#include <unordered_map>
-
 #include "harness/hosts/python/snapshot/count_log.hpp"
+#include "harness/meters/snapshot/address_table.hpp"
 #include "harness/meters/snapshot/reachability.hpp"
 
 namespace lifetime::snapshot {
@@ -15,10 +14,10 @@ class ObjectGraph {
   ObjectGraph(const Memory& memory, const std::vector<Range>& other_modules, bool sees_objects);
 
   const HostKnowledge& knowledge() const { return knowledge_; }
-  std::vector<Balance>& balances() { return balances_; }
+  /// By address.
+  std::vector<const Balance*> sorted_balances() const;
   /// Null if it is no object, or an immortal one.
   const Balance* object_in(const Block& block) const;
-  const Balance* find(Address object) const;
   /// Freed objects that a live one still owns a reference to.
   const std::vector<Address>& dangling() const { return dangling_; }
   /// Free slots that some word points to.
@@ -27,31 +26,47 @@ class ObjectGraph {
  private:
   enum class Place : std::uint8_t { host, native, checked_global };
 
+  struct Word {
+    Address place;
+    Address value;
+    Place kind;
+  };
+
+  const Balance* find(Address object) const;
+  const Balance* known_object_near(Address address) const;
   bool is_type(Address address);
   bool is_object(Address address);
   void add_tracked_object(const Block& block);
   Balance* object_at(Address address);
-  std::size_t old_place_for(Address address) const;
   Balance* add_old_object(Address address);
   Place place_of(const Block& block) const;
   void count_word(Address place, Address value, Place kind);
+  void count_pending_words();
+  void count_pointer(const Word& word);
+  void count_pending_referents();
+  void prefetch_object(Address address) const;
   void count_roots(const std::vector<Range>& other_modules);
   void count_references(std::size_t holder);
-  void erase_word(Address place, bool is_native = false);
+  void erase_word(Address place, bool is_native);
   void erase_borrowed_pointers();
 
   const Memory& memory_;
   bool sees_objects_;
   HostKnowledge knowledge_;
+  /// Those of the tracked heap come first, by address.
   std::vector<Balance> balances_;
-  /// Indices into `balances_`, plus one: by the number of the slot, and hashed by address.
+  std::size_t tracked_count_ = 0;
+  /// Indices into `balances_`, plus one: by the number of the slot, and by address.
   std::vector<std::uint32_t> by_slot_;
-  std::vector<std::uint32_t> old_objects_;
-  std::size_t old_count_ = 0;
+  AddressTable old_objects_;
+  std::vector<Range> borrowed_;
   std::vector<Block> dead_objects_;
   std::vector<Address> dead_old_frames_;
   std::vector<Address> dangling_;
   std::vector<Address> stale_targets_;
+  /// The scan mostly waits for memory, so it asks for many objects before it looks at any.
+  std::vector<Word> pending_words_;
+  std::vector<Address> pending_referents_;
   std::array<Address, 1024> recent_types_{};
 };
 

@@ -5,6 +5,7 @@
 
 #include "harness/hosts/python/snapshot/cpython.hpp"
 #include "harness/hosts/python/snapshot/miscounts.hpp"
+#include "harness/hosts/python/snapshot/object_graph.hpp"
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/meters/snapshot/quarantine.hpp"
 
@@ -148,7 +149,8 @@ void add_what_is_held(const Memory& memory, const Unreachable& unreachable, Sigh
 
 }  // namespace
 
-ScanResult scan(const Circumstances& circumstances, bool sees_objects, Address stack_in_use) {
+ScanResult scan(const Circumstances& circumstances, bool sees_objects, Address stack_in_use,
+                const std::function<void(std::span<const Balance>)>& keep) {
   if (const Range unused = stack_in_use != 0 ? unused_frames() : Range{}; unused.end != 0)
     std::fill(&at<char>(unused.start), &at<char>(unused.end), 0);
   const Memory memory(stack_in_use);
@@ -158,13 +160,14 @@ ScanResult scan(const Circumstances& circumstances, bool sees_objects, Address s
   ScanResult result{.stale_targets = graph.stale_targets()};
   const std::vector<Loss> losses = losses_in(unreachable, graph, result.lost);
 
+  const std::vector<const Balance*> balances = graph.sorted_balances();
   std::unordered_set<Address> miscounted;
   if (circumstances.running == nobodys) {
     std::unordered_map<Address, std::int64_t> lost_objects;
     for (const Loss& loss : losses) {
       if (loss.object) lost_objects[loss.object->object.address] = loss.bytes;
     }
-    miscounted = find_miscounts(graph, lost_objects, sightings);
+    miscounted = find_miscounts(balances, lost_objects, sightings);
   }
   for (const Loss& loss : losses) {
     if (!loss.object || !miscounted.contains(loss.object->object.address)) add_loss(loss, sightings);
@@ -182,11 +185,13 @@ ScanResult scan(const Circumstances& circumstances, bool sees_objects, Address s
   if (circumstances.lists_what_is_held) add_what_is_held(memory, unreachable, sightings);
 
   result.sightings = sightings.take();
-  result.balances = std::move(graph.balances());
-  const auto address_in = [](const Balance& one) -> Address { return one.object.address; };
-  const auto first_old = std::ranges::is_sorted_until(result.balances, {}, address_in);
-  std::ranges::sort(first_old, result.balances.end(), {}, address_in);
-  std::ranges::inplace_merge(result.balances, first_old, {}, address_in);
+  std::vector<Balance> few;
+  for (const Balance* balance : balances) {
+    few.push_back(*balance);
+    if (few.size() < 2048 && balance != balances.back()) continue;
+    keep(few);
+    few.clear();
+  }
   return result;
 }
 

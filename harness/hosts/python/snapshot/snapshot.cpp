@@ -32,14 +32,15 @@ class Parcel {
  public:
   Parcel() : file_(static_cast<int>(syscall(SYS_memfd_create, "lifetime-check", MFD_CLOEXEC))) {}
 
-  template <class Items>
-  void fill(const Items& items) const {
-    auto bytes = std::as_bytes(std::span(items));
+  void clear() const {
     if (ftruncate(file_.number(), 0) != 0) throw CannotCheck("no file");
-    for (off_t offset = 0; !bytes.empty();) {
-      const ssize_t count = pwrite(file_.number(), bytes.data(), bytes.size(), offset);
+  }
+
+  template <class Items>
+  void add(const Items& items) const {
+    for (auto bytes = std::as_bytes(std::span(items)); !bytes.empty();) {
+      const ssize_t count = pwrite(file_.number(), bytes.data(), bytes.size(), static_cast<off_t>(size()));
       if (count <= 0) throw CannotCheck("no room");
-      offset += count;
       bytes = bytes.subspan(static_cast<std::size_t>(count));
     }
   }
@@ -117,7 +118,10 @@ MeterState meter_state(const char* name, Reason obstacle, bool is_proved) {
 }  // namespace
 
 void start_meters() {
-  if (is_started) return;
+  if (is_started) {
+    is_observing = true;
+    return;
+  }
   if (dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path"))
     throw CannotCheck("a sanitizer is loaded, which has the heap to itself; run without it");
   if (!learn_interpreter()) throw CannotCheck("this interpreter's objects have an unknown layout");
@@ -132,6 +136,14 @@ void start_meters() {
   if (has_malloc) watch_resources();
   has_objects = take_over_python_allocator();
   if (has_objects) watch_counts_at_border();
+  is_observing = true;
+}
+
+void stop_meters() {
+  is_observing = false;
+  current_period = nobodys;
+  forget_counts();
+  forget_pools();
 }
 
 bool sees_objects() { return has_objects; }
@@ -169,11 +181,12 @@ std::optional<std::vector<PeriodSighting>> take_snapshot(const Circumstances& ci
   const Parcel lost;
   const Parcel stale_targets;
   const auto work = [&] {
-    ScanResult result = scan(circumstances, has_objects, stack_in_use);
-    sightings.fill(encoded(std::move(result.sightings)));
-    balances.fill(result.balances);
-    lost.fill(result.lost);
-    stale_targets.fill(result.stale_targets);
+    for (const Parcel* parcel : {&sightings, &balances, &lost, &stale_targets}) parcel->clear();
+    ScanResult result = scan(circumstances, has_objects, stack_in_use,
+                             [&](std::span<const Balance> few) { balances.add(few); });
+    sightings.add(encoded(std::move(result.sightings)));
+    lost.add(result.lost);
+    stale_targets.add(result.stale_targets);
   };
   if (!run_in_fork(work)) return std::nullopt;
   std::vector<PeriodSighting> found = decoded(sightings.read<char>());

@@ -9,8 +9,11 @@
 
 namespace lifetime::snapshot {
 
-/// Puts the meters into the running interpreter, once. Throws CannotCheck if that cannot be done.
+/// Puts the meters into the running interpreter. Throws CannotCheck if that cannot be done.
 void start_meters();
+
+/// They stay, but only hand out memory until they are started again.
+void stop_meters();
 
 /// Whether the interpreter's objects and their counts can be seen.
 bool sees_objects();
