@@ -54,10 +54,9 @@ void sort_findings(Comparison& comparison, const Run& earlier, const Baseline& b
     if (std::ranges::count(later.findings, key, &Finding::key) > 0) continue;
     const auto entry = std::ranges::find(baseline.findings, key, &AcceptedFinding::key);
     const TargetSummary* target = find_named(later.targets, key.target);
-    const bool is_fixed =
-        target && entry != baseline.findings.end() &&
-        (is_suite(later) ? contains(stale_suite_entries(baseline, later), &*entry)
-                         : TargetView(later, *target).is_stale(*entry));
+    const bool is_fixed = target && entry != baseline.findings.end() &&
+                          (is_suite(later) ? contains(stale_suite_entries(baseline, later), &*entry)
+                                           : TargetView(later, *target).is_stale(*entry));
     (is_fixed ? comparison.fixed : comparison.not_compared)
         .push_back(comparison.before().run.findings[i]);
   }

@@ -105,7 +105,8 @@ constexpr std::string_view max_version = "DLPack: the struct is no newer than ma
 constexpr std::string_view export_legacy =
     "Export the legacy struct unless max_version is 1.0 or more.";
 constexpr std::string_view unless_meant =
-    "It may be a cache, or what the tests keep. To know whether it ever stops, repeat the call in a "
+    "It may be a cache, or what the tests keep. To know whether it ever stops, repeat the call in "
+    "a "
     "check.";
 
 constexpr auto clause_words = std::to_array<ClauseWords>({
@@ -184,7 +185,8 @@ constexpr auto clause_words = std::to_array<ClauseWords>({
     {Clause::block_freed_twice, "frees a block twice", "",
      "Give the block one owner, and clear the pointer when you free it."},
     {Clause::freed_block_written, "frees memory that is written to later", "",
-     "Free it after its last use. Whoever keeps a pointer to an object must own a reference to it."},
+     "Free it after its last use. Whoever keeps a pointer to an object must own a reference to "
+     "it."},
     {Clause::memory_held, "keeps adding memory through many tests", "", unless_meant},
     {Clause::descriptors_held, "keeps opening files through many tests", "", unless_meant},
     {Clause::threads_held, "keeps starting threads through many tests", "", unless_meant},

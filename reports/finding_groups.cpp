@@ -76,8 +76,8 @@ std::string headline_of(const Run& run, const FindingGroup& group) {
   // A test's function has its module in its name.
   const std::string title =
       is_of_tests(lead) ? "" : (target ? target_title(*target) : lead.key.target) + ": ";
-  return text("{}{}{} {}", title, functions[0],
-              more == 0 ? "" : text(", like {},", company), explanation_of(lead).deed);
+  return text("{}{}{} {}", title, functions[0], more == 0 ? "" : text(", like {},", company),
+              explanation_of(lead).deed);
 }
 
 /// Adds to headlines that are alike what tells them apart.

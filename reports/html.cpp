@@ -95,8 +95,8 @@ void add_cases(Json& data, const Run& run) {
     Strings broken;
     for (const Violation& violation : result.violations) broken.push_back(name_of(violation.rule));
     for (const std::string& word :
-         {result.target, result.path, result.lifecycle, result.tensor + result.test, name_of(result.status),
-          broken.empty() ? words_of(result.reason) : join(broken, ", ")}) {
+         {result.target, result.path, result.lifecycle, result.tensor + result.test,
+          name_of(result.status), broken.empty() ? words_of(result.reason) : join(broken, ", ")}) {
       const auto [entry, is_new] = indices.try_emplace(word, words.size());
       if (is_new) words.push_back(word);
       numbers += text("{}{}", numbers.empty() ? "" : ",", entry->second);
@@ -112,7 +112,7 @@ Json run_data(const SavedRun& saved) {
   Json data{{"title", run_title(saved)},
             {"verdict", outcome.verdict},
             {"passed", outcome.status == ExitStatus::passed},
-            {"tally", text("{} in {:.1f} s; lifetime-check {}", tally_text(tally_of(run)),
+            {"tally", text("{} in {:.1f} s; lifetime-check {}", tally_text(tally_of(run), run),
                            run.seconds, run.tool_version)},
             {"obstacles", outcome.obstacles},
             {"accept", run.update_command}};

@@ -186,7 +186,9 @@ void check_references(const Run& run) {
   std::set<FindingKey> keys;
   for (const Finding& finding : run.findings) keys.insert(finding.key);
   for (const CaseResult& result : run.cases) {
-    const auto is_listed = [&](auto& violation) { return keys.contains(key_of(result, violation)); };
+    const auto is_listed = [&](auto& violation) {
+      return keys.contains(key_of(result, violation));
+    };
     if (!is_suite(run) || std::ranges::all_of(result.violations, is_listed)) continue;
     throw FieldError(result.id(), "a test has a finding that the report does not list");
   }

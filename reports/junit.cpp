@@ -42,8 +42,8 @@ std::vector<Test> tests_of(const Run& run, const std::vector<FindingGroup>& grou
   }
   for (const auto& [path, tally] : coverage_of(run, target).paths) {
     tests.push_back({text("path {} is checked", path),
-                     tally.passed + tally.failed > 0 ? "" : "skipped", tally_text(tally),
-                     tally_text(tally)});
+                     tally.passed + tally.failed > 0 ? "" : "skipped", tally_text(tally, run),
+                     tally_text(tally, run)});
   }
   for (const MeterState& meter : target.meters) {
     if (!meter.on)
@@ -116,7 +116,7 @@ void write_junit(std::ostream& stream, std::span<const SavedRun> runs) {
     const bool is_complete = outcome.obstacles.empty() && !run.interrupted;
     std::vector<Test> tests{
         {"the run is complete", is_complete ? "" : "error", outcome.verdict,
-         is_complete ? tally_text(tally_of(run)) : join(outcome.obstacles, "\n")}};
+         is_complete ? tally_text(tally_of(run), run) : join(outcome.obstacles, "\n")}};
     for (const Complaint& complaint : run.complaints) {
       if (!find_named(run.targets, complaint.target)) tests.push_back(test_of(run, complaint));
     }

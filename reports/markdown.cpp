@@ -83,7 +83,7 @@ void add_run(Document& document, const SavedRun& saved, bool with_file) {
   const Outcome outcome = outcome_of(run);
   document.add(text("## lifetime-check {}{}", outcome.verdict,
                     with_file ? markdown_text(" in " + saved.file) : ""));
-  document.add(tally_text(tally_of(run)));
+  document.add(tally_text(tally_of(run), run));
   if (run.exploration) document.add(exploration_text(*run.exploration));
   document.add_list("error", outcome.obstacles);
   const std::vector<FindingGroup> groups = groups_of(run);

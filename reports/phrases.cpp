@@ -208,7 +208,8 @@ std::string words_of(const Breach& breach) {
     case blocks_lost: return lost_words(fields);
     case cycle_lost: return lost_words(fields) + ", in a cycle that the collector cannot free";
     case mappings_lost:
-      return text("nothing points to {} of {}", counted(fields.number(0), "mapping"), fields.size());
+      return text("nothing points to {} of {}", counted(fields.number(0), "mapping"),
+                  fields.size());
     case references_surplus:
     case type_not_released:
       return text("{} gained {} that nothing holds{}", fields.all()[2],
@@ -412,7 +413,8 @@ std::string words_of(const Reason& reason) {
     case calls_not_seen: {
       Strings names = fields.all();
       names.insert(names.begin(), "");
-      return lacking(Fields(names), "objects and references in these calls, which cannot be wrapped");
+      return lacking(Fields(names),
+                     "objects and references in these calls, which cannot be wrapped");
     }
     case no_native_call:
       return "native code: no test called a checked extension; name one with --lifetimes-module";

@@ -47,7 +47,8 @@ void print_what_is_left_out(Console& console, const Run& run, bool is_verbose) {
   std::map<std::string, Strings> tests_by_reason;
   for (const CaseResult& test : run.cases) {
     if (test.status == Status::skipped) tests_by_reason[words_of(test.reason)].push_back(test.test);
-    for (const std::string& why : lines_of(test.unchecked)) tests_by_reason[why].push_back(test.test);
+    for (const std::string& why : lines_of(test.unchecked))
+      tests_by_reason[why].push_back(test.test);
   }
   for (const auto& [reason, tests] : tests_by_reason)
     console.line(text("not checked: {}: {}", reason, some_of(tests, is_verbose)));

@@ -71,8 +71,10 @@ std::vector<LabelledLine> summary_of_tests(const FindingGroup& group) {
   const Finding& finding = *group.lead;
   std::vector<LabelledLine> lines{{"seen", words_of(finding.detail)}};
   if (finding.trigger != call_trigger) lines.push_back({"when", finding.trigger});
-  const std::map<std::string, std::string> labels{
-      {"freed again", "again at"}, {"freed", "freed at"}, {"function", "defined"}, {"crash", "where"}};
+  const std::map<std::string, std::string> labels{{"freed again", "again at"},
+                                                  {"freed", "freed at"},
+                                                  {"function", "defined"},
+                                                  {"crash", "where"}};
   for (const Stack& stack : finding.stacks) {
     if (labels.contains(stack.title) && !stack.location.empty())
       lines.push_back({labels.at(stack.title), stack.location});
@@ -124,7 +126,8 @@ std::string complaint_text(const Complaint& complaint) {
 std::string replay_command(const Run& run, const Finding& finding) {
   if (is_of_tests(finding)) {
     // What is held shows only through many tests.
-    const bool is_held = finding.key.severity == Severity::warning && finding.trigger == call_trigger;
+    const bool is_held =
+        finding.key.severity == Severity::warning && finding.trigger == call_trigger;
     return shell_command(is_held ? Strings{"pytest", "--lifetimes"}
                                  : Strings{"pytest", finding.example, "--lifetimes"});
   }
@@ -267,7 +270,12 @@ std::string complaint_paragraph(const Run& run, const Complaint& complaint) {
   return join(lines, "\n");
 }
 
-std::string tally_text(const Tally& tally) {
+std::string tally_text(const Tally& tally, const Run& run) {
+  if (is_suite(run)) {
+    return text("{}: {} clean, {} with errors, {} skipped; {} not checked in full",
+                counted(tally.cases, "test"), grouped(tally.passed), grouped(tally.failed),
+                grouped(tally.skipped), grouped(tally.not_checked));
+  }
   return text("{}: {} passed, {} failed, {} refused, {} skipped; {} not checked in full; {}",
               counted(tally.cases, "case"), grouped(tally.passed), grouped(tally.failed),
               grouped(tally.refused), grouped(tally.skipped), grouped(tally.not_checked),

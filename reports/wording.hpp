@@ -48,7 +48,7 @@ std::string steps_paragraph(const Finding& finding);
 std::string complaint_paragraph(const Run& run, const Complaint& complaint);
 
 /// "2,310 cases: 2,000 passed, ..."
-std::string tally_text(const Tally& tally);
+std::string tally_text(const Tally& tally, const Run& run);
 
 /// Empty unless some findings share a cause.
 std::string grouping_text(const Run& run, std::size_t groups);

@@ -44,7 +44,7 @@ std::string function_of(const Sighting& sighting) {
 }
 
 /// A cache stops growing, and a ring has only what the last tests have put into it. What goes on
-/// is held from the first half of the tests that call its function, and from the last quarter.
+/// is held from most of the tests that call its function, the early and the late ones too.
 class Holdings {
  public:
   explicit Holdings(const std::vector<TestObservation>& tests) {
@@ -62,7 +62,7 @@ class Holdings {
     const std::vector<std::size_t>& holders = holders_[key_of(test, sighting)];
     const std::vector<std::size_t>& callers = callers_[{test.process, sighting.function}];
     return holders.size() >= many_tests && !callers.empty() &&
-           holders.front() < callers[callers.size() / 2] &&
+           2 * holders.size() > callers.size() && holders.front() <= callers[callers.size() / 4] &&
            holders.back() >= callers[callers.size() * 3 / 4];
   }
 

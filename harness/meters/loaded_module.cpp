@@ -98,7 +98,7 @@ const ElfW(Sym) * LoadedModule::definition_of(std::string_view name) const {
   for (const unsigned char letter : name) hash = hash * 33 + letter;
   const std::uint32_t* buckets = hash_table_ + 4 + 2 * hash_table_[2];
   for (std::uint32_t number = buckets[hash % hash_table_[0]]; number != 0; ++number) {
-    const ElfW(Sym)& symbol = symbols_[number];
+    const ElfW(Sym) & symbol = symbols_[number];
     if (symbol.st_shndx != SHN_UNDEF && name == &names_[symbol.st_name] &&
         (!versions_ || (versions_[number] & hidden) == 0))
       return &symbol;

@@ -126,7 +126,8 @@ enum class Fact : std::uint8_t {
   example_raised,
   /// Only an exhaustive run has the case.
   extra,
-  /// Its loop was cut short or disturbed, and may have missed a rare loss; or a test had no snapshot.
+  /// Its loop was cut short or disturbed, and may have missed a rare loss; or a test had no
+  /// snapshot.
   inconclusive,
 };
 const Strings& names_of(Fact);

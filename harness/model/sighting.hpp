@@ -29,13 +29,13 @@ enum class Sight : std::uint8_t {
 };
 
 inline const Strings& names_of(Sight) {
-  static const Strings names{"lost-blocks",      "lost-cycle",
-                             "lost-mapping",     "surplus",
-                             "stolen",           "type-kept",
-                             "freed-twice",      "written-after-release",
-                             "held-memory",      "held-descriptors",
-                             "held-threads",     "signalled",
-                             "exited",           "killed"};
+  static const Strings names{"lost-blocks",  "lost-cycle",
+                             "lost-mapping", "surplus",
+                             "stolen",       "type-kept",
+                             "freed-twice",  "written-after-release",
+                             "held-memory",  "held-descriptors",
+                             "held-threads", "signalled",
+                             "exited",       "killed"};
   return names;
 }
 

@@ -41,7 +41,8 @@ void wait_for_judge() {
 
 void record_end(Sight kind, int number) {
   // A child of vfork has this memory too.
-  SuiteObserver* observer = getpid() == end_watch.process ? end_watch.observer.exchange(nullptr) : nullptr;
+  SuiteObserver* observer =
+      getpid() == end_watch.process ? end_watch.observer.exchange(nullptr) : nullptr;
   if (!observer) return;
   const struct {
     SuiteObserver& observer;
@@ -83,9 +84,9 @@ void hooked_quick_exit(int status) {
 
 void watch_for_end(SuiteObserver& observer, int judge) {
   if (end_watch.original_exit == 0) {
-    redirect(std::array{
-        Redirection{"exit", address_of(hooked_exit), &end_watch.original_exit},
-        Redirection{"_exit", address_of(hooked_quick_exit), &end_watch.original_quick_exit}},
+    redirect(std::array{Redirection{"exit", address_of(hooked_exit), &end_watch.original_exit},
+                        Redirection{"_exit", address_of(hooked_quick_exit),
+                                    &end_watch.original_quick_exit}},
              Sweep::globals);
   }
   end_watch.judge = judge;
@@ -109,7 +110,8 @@ void stop_watching_for_end() {
   for (const int signal : ending_signals) {
     struct sigaction current{};
     sigaction(signal, nullptr, &current);
-    if (current.sa_handler == on_ending_signal) sigaction(signal, &end_watch.previous[signal], nullptr);
+    if (current.sa_handler == on_ending_signal)
+      sigaction(signal, &end_watch.previous[signal], nullptr);
   }
 }
 

@@ -98,7 +98,9 @@ int end_test(PyObject* given) {
 }
 void skip_changes(PyObject*) { started_suite().skip_changes(); }
 bool wants_last_snapshot(PyObject*) { return started_suite().wants_last_snapshot(); }
-void take_suite_snapshot(PyObject* given) { started_suite().take_snapshot(number_at(given, 0) != 0); }
+void take_suite_snapshot(PyObject* given) {
+  started_suite().take_snapshot(number_at(given, 0) != 0);
+}
 
 constinit std::array suite_functions{
     function_named<start>("start"),

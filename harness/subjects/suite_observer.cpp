@@ -57,10 +57,12 @@ void SuiteObserver::resume_test() {
 void SuiteObserver::gather_calls() {
   TestObservation& test = running_.observation;
   const std::vector<std::uint32_t> called = take_called_functions();
-  for (const std::uint32_t function : called) add_once(test.calls, function_numbered(function).name);
+  for (const std::uint32_t function : called)
+    add_once(test.calls, function_numbered(function).name);
   test.is_native = take_unbordered_activity() || !test.calls.empty() || test.is_native;
   if (test.is_native) {
-    circumstances_.native_periods[period_] = test.calls.size() == 1 && !called.empty() ? called[0] : 0;
+    circumstances_.native_periods[period_] =
+        test.calls.size() == 1 && !called.empty() ? called[0] : 0;
     has_unlisted_holdings_ = true;
   }
 }
@@ -71,7 +73,8 @@ SnapshotNeed SuiteObserver::end_test(bool is_skipped) {
   TestObservation& test = running_.observation;
   test.is_skipped = is_skipped;
   take_census(test.is_native ? period_ : nobodys);
-  if (test.is_native) uncounted_ = {uncounted_.first == nobodys ? period_ : uncounted_.first, period_};
+  if (test.is_native)
+    uncounted_ = {uncounted_.first == nobodys ? period_ : uncounted_.first, period_};
   if (!circumstances_.native_periods.empty()) count_all_if_affordable();
   if (waiting_.empty() && !test.is_native && test.unchecked.empty() && misuses().empty()) {
     test.is_seen = true;
@@ -117,7 +120,8 @@ void SuiteObserver::take_snapshot(bool is_last) {
       test.unchecked.push_back({Why::counts_cut_short});
   }
   for (auto& [periods, sighting] : std::move(found).value_or(std::vector<PeriodSighting>{})) {
-    SuiteEntry::Seen& seen = entry.sightings.emplace_back(SuiteEntry::Seen{{}, std::move(sighting)});
+    SuiteEntry::Seen& seen =
+        entry.sightings.emplace_back(SuiteEntry::Seen{{}, std::move(sighting)});
     for (const Period period : periods) seen.tests.push_back(token_of(process_, period));
   }
   if (const Strings names = unwrapped_functions(); !names.empty())

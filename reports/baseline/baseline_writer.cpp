@@ -55,8 +55,9 @@ void write_tests(std::ostream& stream, const std::map<std::string, AcceptedLoss>
   stream << "tests = [\n";
   for (const auto& [id, loss] : tests) {
     stream << "  { id = " << toml_string(id);
-    for (const auto& [key, number] : {std::pair("count", loss.count), std::pair("bytes", loss.bytes),
-                                      std::pair("lines", loss.lines)}) {
+    for (const auto& [key, number] :
+         {std::pair("count", loss.count), std::pair("bytes", loss.bytes),
+          std::pair("lines", loss.lines)}) {
       if (number > 0) stream << text(", {} = {}", key, number);
     }
     stream << " },\n";
@@ -129,9 +130,10 @@ void write_baseline(std::ostream& file, const Baseline& baseline) {
   for (const RecordedCoverage& record : baseline.coverage) write_coverage(stream, record);
   const std::string contents = std::move(stream).str();
   if (contents.size() > largest_baseline) {
-    throw InputError(text("the baseline would be larger than {}, the limit for such a file; give "
-                          "parts of the run a baseline each",
-                          byte_size(largest_baseline)));
+    throw InputError(
+        text("the baseline would be larger than {}, the limit for such a file; give "
+             "parts of the run a baseline each",
+             byte_size(largest_baseline)));
   }
   TomlTable::parse("the new baseline", contents, baseline_schema);
   file << contents;

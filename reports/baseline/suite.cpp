@@ -34,7 +34,8 @@ Strings allocators_in(const Violation& violation) {
 }
 
 /// Its rule came from what grew, so the same lost object or mapping may have another one now.
-bool may_be_renamed(const AcceptedFinding& entry, const CaseResult& test, const Violation& violation) {
+bool may_be_renamed(const AcceptedFinding& entry, const CaseResult& test,
+                    const Violation& violation) {
   if (std::ranges::count(test.violations, entry.key.rule, &Violation::rule) > 0) return false;
   const Rules leaks{Rule::heap_growth, Rule::owner_leak};
   const Rules outside_the_heap{Rule::rss_growth, Rule::handle_growth};
@@ -45,7 +46,8 @@ bool may_be_renamed(const AcceptedFinding& entry, const CaseResult& test, const 
 }
 
 /// It has one size for all that the test lost, and the place of the largest part.
-bool is_within_old_entry(const AcceptedFinding& entry, const CaseResult& test, const Violation& violation) {
+bool is_within_old_entry(const AcceptedFinding& entry, const CaseResult& test,
+                         const Violation& violation) {
   if (violation.rule != entry.key.rule || entry.bytes_per_exchange == 0) return true;
   std::int64_t bytes = 0;
   std::int64_t blocks = 0;
@@ -154,7 +156,8 @@ SuiteGate::SuiteGate(const Baseline& baseline) : baseline_(baseline) {
   }
 }
 
-const AcceptedFinding* SuiteGate::entry_for(const CaseResult& test, const Violation& violation) const {
+const AcceptedFinding* SuiteGate::entry_for(const CaseResult& test,
+                                            const Violation& violation) const {
   for (auto [next, end] = by_test_.equal_range(test.test); next != end; ++next) {
     const AcceptedFinding& entry = *next->second;
     if (entry.key.rule == violation.rule || may_be_renamed(entry, test, violation)) return &entry;
@@ -169,18 +172,17 @@ std::optional<SuiteGate::Objection> SuiteGate::objection_of(const AcceptedFindin
   if (violation.severity != Severity::error) return std::nullopt;
   if (is_of_schema_2(entry)) {
     if (is_within_old_entry(entry, test, violation)) return std::nullopt;
-    return Objection{ComplaintKind::grown,
-                     text("the test loses more than the {} that it did",
-                          byte_size(entry.bytes_per_exchange))};
+    return Objection{ComplaintKind::grown, text("the test loses more than the {} that it did",
+                                                byte_size(entry.bytes_per_exchange))};
   }
   const auto accepted = entry.tests.find(stored_id(test.test));
   if (accepted == entry.tests.end())
     return Objection{ComplaintKind::spread, "it has spread to tests that did not show it before"};
   const AcceptedLoss& before = accepted->second;
   if (before.bytes > 0 && violation.bytes >= 2 * before.bytes) {
-    return Objection{ComplaintKind::grown,
-                     text("it has grown from {} to {}", byte_size(static_cast<double>(before.bytes)),
-                          byte_size(static_cast<double>(violation.bytes)))};
+    return Objection{ComplaintKind::grown, text("it has grown from {} to {}",
+                                                byte_size(static_cast<double>(before.bytes)),
+                                                byte_size(static_cast<double>(violation.bytes)))};
   }
   if (violation.rule != Rule::crash && before.count > 0 && violation.count >= 2 * before.count) {
     return Objection{ComplaintKind::grown, text("its number has grown from {} to {}",
@@ -217,8 +219,8 @@ void SuiteGate::judge(Run& run) const {
       if (entry && finding.reason.empty()) finding.reason = entry->notes.reason;
       if (entry && finding.link.empty()) finding.link = entry->notes.link;
       if (!objection) continue;
-      const Complaint first{objection->kind, violation.severity, suite_target, key_text(finding.key),
-                            objection->words};
+      const Complaint first{objection->kind, violation.severity, suite_target,
+                            key_text(finding.key), objection->words};
       Strings& cases = complaints.try_emplace({finding.key, first.kind}, first).first->second.cases;
       if (cases.size() < most_shown) cases.push_back(test.id());
     }
@@ -228,10 +230,12 @@ void SuiteGate::judge(Run& run) const {
     run.complaints.push_back({ComplaintKind::stale, Severity::warning, suite_target,
                               key_text(entry->key), "it no longer occurs"});
   }
-  const auto record = std::ranges::find(baseline_.coverage, suite_target, &RecordedCoverage::target);
+  const auto record =
+      std::ranges::find(baseline_.coverage, suite_target, &RecordedCoverage::target);
   if (record == baseline_.coverage.end()) return;
   if (Strings lost = Attendance(run).lost_among(record->added); !lost.empty()) {
-    const std::string words = text("{} gone, renamed or skipped", counted(std::ssize(lost), "test"));
+    const std::string words =
+        text("{} gone, renamed or skipped", counted(std::ssize(lost), "test"));
     lost.resize(std::min(lost.size(), most_shown));
     run.complaints.push_back(
         {ComplaintKind::lost_coverage, Severity::error, suite_target, "tests", words, lost});

@@ -48,7 +48,8 @@ std::string obstacle_in(const Run& run, const Strings& missing_modules) {
   }
   if (!meters.empty() && std::ranges::none_of(meters, &MeterState::on)) return "every meter is off";
   for (const CaseResult& test : run.cases) {
-    if (contains(test.unchecked, Reason{Why::scan_failed})) return "a scan of the memory has failed";
+    if (contains(test.unchecked, Reason{Why::scan_failed}))
+      return "a scan of the memory has failed";
   }
   return "";
 }

@@ -11,9 +11,12 @@ namespace {
 
 /// The frames of the library that was entered, without those of the libraries that it called.
 Stack own_part_of(Stack stack) {
-  const auto library_of = [](const std::string& frame) { return frame.substr(0, frame.rfind('+')); };
+  const auto library_of = [](const std::string& frame) {
+    return frame.substr(0, frame.rfind('+'));
+  };
   const std::string entered = stack.frames.empty() ? "" : library_of(stack.frames.back());
-  std::erase_if(stack.frames, [&](const std::string& frame) { return library_of(frame) != entered; });
+  std::erase_if(stack.frames,
+                [&](const std::string& frame) { return library_of(frame) != entered; });
   return stack;
 }
 

@@ -20,7 +20,8 @@ class AddressTable {
   }
 
   void prefetch(Address address) const {
-    if (const Page* page = page_at(address)) __builtin_prefetch(&(*page)[address / 16 % page->size()]);
+    if (const Page* page = page_at(address))
+      __builtin_prefetch(&(*page)[address / 16 % page->size()]);
   }
 
   void set(Address address, std::uint32_t number) {

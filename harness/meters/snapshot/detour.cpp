@@ -13,7 +13,8 @@ struct UnwindBases {
   void* function;
 };
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp, readability-identifier-naming)
+// NOLINTNEXTLINE(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp,
+// readability-identifier-naming)
 extern "C" const std::uint32_t* _Unwind_Find_FDE(void* code, UnwindBases* bases);
 
 namespace lifetime::snapshot {
@@ -68,7 +69,8 @@ bool detour(Address function, Range inside, Address wrapper, Address context, Ad
   if (stub == 0) return false;
   MachineCode code = gate_code(inside, wrapper, context);
   original = stub + code.size();
-  const std::optional<MachineCode> entry = moved_entry({&at<std::uint8_t>(function), size}, original);
+  const std::optional<MachineCode> entry =
+      moved_entry({&at<std::uint8_t>(function), size}, original);
   if (!entry) return false;
   code.insert(code.end(), entry->begin(), entry->end());
   return code.size() <= stub_size && write_code(stub, code) &&

@@ -111,8 +111,8 @@ bool run_in_fork(const std::function<void()>& work, const std::vector<int>& paus
   const bool has_records = lock_patiently(records_lock);
   const bool has_heap = lock_patiently(heap_lock);
   pause_threads(paused);
-  const pid_t child = clone(begin_fork, &at<char>(fork_stack.end), 0,
-                            const_cast<std::function<void()>*>(&work));
+  const pid_t child =
+      clone(begin_fork, &at<char>(fork_stack.end), 0, const_cast<std::function<void()>*>(&work));
   if (has_heap) heap_lock.unlock();
   if (has_records) records_lock.unlock();
   is_pausing = false;

@@ -28,8 +28,9 @@ void* allocate_aligned(std::size_t alignment, std::size_t size, Address frame) {
     if (void* block = allocate_block(size, alignment, BlockKind::native, origin_above(frame)))
       return block;
   }
-  return alignment <= 16 ? std::bit_cast<decltype(&::calloc)>(originals.calloc)(1, size)
-                         : std::bit_cast<decltype(&::memalign)>(originals.memalign)(alignment, size);
+  return alignment <= 16
+             ? std::bit_cast<decltype(&::calloc)>(originals.calloc)(1, size)
+             : std::bit_cast<decltype(&::memalign)>(originals.memalign)(alignment, size);
 }
 
 void* allocate_native(std::size_t size, Address frame) { return allocate_aligned(16, size, frame); }

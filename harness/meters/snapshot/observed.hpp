@@ -9,7 +9,8 @@
 // What the hooks share. They run inside malloc, on any thread.
 
 // From glibc 2.32 on.
-// NOLINTNEXTLINE(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp, readability-redundant-declaration)
+// NOLINTNEXTLINE(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp,
+// readability-redundant-declaration)
 extern "C" [[gnu::weak, gnu::visibility("default")]] char __libc_single_threaded;
 
 namespace lifetime::snapshot {
@@ -47,6 +48,8 @@ struct ThreadState {
   std::uint32_t call = 0;
   Address call_frame = 0;
   int call_depth = 0;
+  /// Where the host notes the objects that it gives to that call, or 0.
+  std::uint32_t given_list = 0;
   /// The object that is being deallocated.
   Address dying = 0;
   /// It moves with each allocation and each free.

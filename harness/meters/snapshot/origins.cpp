@@ -10,6 +10,8 @@
 #include <span>
 #include <utility>
 
+#include "harness/meters/snapshot/memory_map.hpp"
+
 namespace lifetime::snapshot {
 namespace {
 
@@ -126,8 +128,8 @@ _Unwind_Reason_Code learn_frame(_Unwind_Context* context, void* argument) {
   if (state.is_done || code_address == 0 || frame >= end_of_walk()) return _URC_END_OF_STACK;
   const Code code = is_checked_code(code_address)                       ? Code::checked
                     : _Unwind_GetRegionStart(context) == host_evaluator ? Code::evaluator
-                    : is_host_code(code_address)                        ? Code::host
-                                                                        : Code::other;
+                    : is_host_code(code_address) || own_module().holds(code_address) ? Code::host
+                                                                                     : Code::other;
   state.last = KnownFrame{code_address, code, 0};
   state.last_frame = frame;
   state.is_done = !state.walk.add(code_address, code);

@@ -54,7 +54,8 @@ std::uint32_t checksum_of(Address start, const BlockInfo& info) {
 void look_for_change(Held& held, const BlockInfo& info) {
   const std::uint32_t now = checksum_of(held.start, info);
   if (std::exchange(held.checksum, now) != now)
-    note_misuse({Misuse::Kind::written_after_release, held.start, info, held.period, held.freed_at});
+    note_misuse(
+        {Misuse::Kind::written_after_release, held.start, info, held.period, held.freed_at});
 }
 
 class Queue {
@@ -63,13 +64,12 @@ class Queue {
     while (count_ == held_.size() || bytes_ + block.info->size > 2 * largest_held) release_oldest();
     block.info->state = BlockState::held_back;
     bytes_ += block.info->size;
-    item(count_++) = {block.start, checksum_of(block.start, *block.info), origin,
-                      period_here(), block.slot};
+    item(count_++) = {block.start, checksum_of(block.start, *block.info), origin, period_here(),
+                      block.slot};
   }
 
   void check() {
-    for (std::size_t i = 0; i < count_; ++i)
-      look_for_change(item(i), *item(i).block().info);
+    for (std::size_t i = 0; i < count_; ++i) look_for_change(item(i), *item(i).block().info);
   }
 
   std::uint32_t where_freed(Address start) {
@@ -137,8 +137,12 @@ void free_block(const Block& block, std::uint32_t origin) {
   const std::scoped_lock locked(heap_lock);
   BlockInfo& info = *block.info;
   if (!info.is_allocated()) {
-    Misuse misuse{Misuse::Kind::freed_twice, block.start, info, period_here(),
-                  held_blocks.where_freed(block.start), origin};
+    Misuse misuse{Misuse::Kind::freed_twice,
+                  block.start,
+                  info,
+                  period_here(),
+                  held_blocks.where_freed(block.start),
+                  origin};
     if (info.state == BlockState::free) misuse.info.size = 0;
     note_misuse(misuse);
   } else if (info.kind == BlockKind::own || info.size > largest_held || !is_observing) {
@@ -166,9 +170,11 @@ void free_old_block(Range block, std::uint32_t origin, void (*release)(void*)) {
                         origin});
   }
   if ((old.bytes += size + sizeof(OldBlock)) > 2 * largest_held) retire_old_blocks(old);
-  old.held[block.start] = {{block.start, checksum_of(block.start, {.size = static_cast<std::uint32_t>(size)}), origin, period_here()},
-                           static_cast<std::uint32_t>(size),
-                           release};
+  old.held[block.start] = {
+      {block.start, checksum_of(block.start, {.size = static_cast<std::uint32_t>(size)}), origin,
+       period_here()},
+      static_cast<std::uint32_t>(size),
+      release};
 }
 
 void check_quarantine() {

@@ -68,7 +68,8 @@ constinit Address original_mremap = 0;
 constinit std::atomic<Address> mapped_so_far = 0x2d37b000;
 
 /// Where the caller leaves the place to the kernel, it is one that no stale word points to.
-long hooked_mmap(Address wanted, std::size_t size, int protection, int flags, int file, long offset) {
+long hooked_mmap(Address wanted, std::size_t size, int protection, int flags, int file,
+                 long offset) {
   constexpr Address room = mapping_range.end - mapping_range.start;
   const bool is_followed = wanted == 0 && protection != PROT_NONE && size < room / 16 &&
                            (protection & PROT_EXEC) == 0 && (flags & (MAP_FIXED | MAP_32BIT)) == 0;

@@ -90,11 +90,11 @@ void* allocate_block(std::size_t size, std::size_t alignment, BlockKind kind,
       std::memset(&at<char>(block.start), 0, slot_size(size_class));
   }
   *block.info = BlockInfo{.size = static_cast<std::uint32_t>(size),
-                 .period = kind == BlockKind::own ? nobodys : period_here(),
-                 .generation = block.info->generation + 1U,
-                 .origin = origin,
-                 .kind = kind,
-                 .state = BlockState::live};
+                          .period = kind == BlockKind::own ? nobodys : period_here(),
+                          .generation = block.info->generation + 1U,
+                          .origin = origin,
+                          .kind = kind,
+                          .state = BlockState::live};
   return &at<char>(block.start);
 }
 

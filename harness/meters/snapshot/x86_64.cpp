@@ -44,7 +44,8 @@ std::optional<Operands> operands_of(std::uint8_t opcode, std::size_t word, bool 
     return Operands{};
   if (opcode >> 4U == 7 || opcode == 0xeb) return Operands{false, 1};
   if (is_among(opcode, {0x68, 0xa9, 0xe8, 0xe9})) return Operands{false, word};
-  if ((opcode >= 0x84 && opcode <= 0x8b) || is_among(opcode, {0x63, 0x8d, 0xd0, 0xd1, 0xd3, 0xfe, 0xff}))
+  if ((opcode >= 0x84 && opcode <= 0x8b) || opcode >> 3U == 0xd8 >> 3U ||
+      is_among(opcode, {0x63, 0x8d, 0xd0, 0xd1, 0xd3, 0xfe, 0xff}))
     return Operands{true};
   if (is_among(opcode, {0x6b, 0x80, 0x83, 0xc0, 0xc1, 0xc6})) return Operands{true, 1};
   if (is_among(opcode, {0x69, 0x81, 0xc7})) return Operands{true, word};
@@ -63,8 +64,8 @@ std::optional<Operands> operands_of_escaped(std::uint8_t opcode) {
     return Operands{true, 1};
   const bool is_plain = is_among(opcode >> 4U, {1, 4, 5, 6, 9, 0xd, 0xe, 0xf}) ||
                         opcode >> 3U == 0x28 >> 3U ||
-                        is_among(opcode, {0x74, 0x75, 0x76, 0x7e, 0x7f, 0xa3, 0xaf, 0xb1, 0xb6, 0xb7,
-                                          0xbc, 0xbd, 0xbe, 0xbf, 0xc1});
+                        is_among(opcode, {0x74, 0x75, 0x76, 0x7e, 0x7f, 0xa3, 0xaf, 0xb1, 0xb6,
+                                          0xb7, 0xb8, 0xbc, 0xbd, 0xbe, 0xbf, 0xc1});
   return is_plain ? std::optional(Operands{true}) : std::nullopt;
 }
 
@@ -72,6 +73,8 @@ struct Instruction {
   std::size_t size = 0;
   /// Where it has an offset from its own end to its operand, or 0.
   std::size_t offset_place = 0;
+  /// Where it has the byte that describes its operands, or 0.
+  std::size_t mod_rm_place = 0;
   bool is_indirect_call = false;
 };
 
@@ -94,6 +97,7 @@ std::optional<Instruction> instruction_in(Bytes code) {
   if (!operands) return std::nullopt;
   Instruction instruction{.is_indirect_call = opcode == 0xff && (next() >> 4U & 3U) == 1};
   if (operands->has_mod_rm) {
+    instruction.mod_rm_place = size;
     const std::uint8_t mod_rm = take();
     const unsigned mode = mod_rm >> 6U;
     const unsigned base = mode != 3 && mod_rm % 8 == 4 ? take() % 8 : mod_rm % 8;
@@ -116,7 +120,9 @@ struct Branch {
 };
 
 std::optional<Branch> branch_in(Bytes code) {
-  const auto condition = [](unsigned opcode) { return static_cast<std::uint8_t>(0x80 | (opcode & 15U)); };
+  const auto condition = [](unsigned opcode) {
+    return static_cast<std::uint8_t>(0x80 | (opcode & 15U));
+  };
   if (code.size() >= 2 && code[0] == 0xeb) return Branch{2, offset_in(code.subspan(1), 1), {0xe9}};
   if (code.size() >= 2 && code[0] >> 4U == 7)
     return Branch{2, offset_in(code.subspan(1), 1), {0x0f, condition(code[0])}};
@@ -144,7 +150,7 @@ bool jumps_into_entry(Bytes function) {
 /// Writes instructions for another place.
 class Mover {
  public:
-  explicit Mover(Address place) : place_(place) {}
+  Mover(Address function, Address place) : function_(function), place_(place) {}
 
   /// The size of the instruction that it has moved, or 0.
   std::size_t move(Bytes code) {
@@ -160,11 +166,6 @@ class Mover {
       code_.push_back(0xe9);
       return reach(from + 5 + offset_in(code.subspan(1), 4), 0) ? 5 : 0;
     }
-    if (code.size() >= 6 && code[0] == 0xff && code[1] == 0x15) {
-      push(from + 6);
-      append(code_, {0xff, 0x25});
-      return reach(from + 6 + offset_in(code.subspan(2), 4), 0) ? 6 : 0;
-    }
     return move_plain(code);
   }
 
@@ -177,17 +178,29 @@ class Mover {
  private:
   std::size_t move_plain(Bytes code) {
     const std::optional<Instruction> instruction = instruction_in(code);
-    if (!instruction || instruction->is_indirect_call) return 0;
+    if (!instruction) return 0;
     const Bytes whole = code.first(instruction->size);
+    if (instruction->is_indirect_call) {
+      // An operand with an index byte may be on the stack, which the push moves.
+      if (whole[instruction->mod_rm_place] % 8 == 4 || !returns_behind_entry(whole)) return 0;
+      push(address_of(whole.data()) + whole.size());
+    }
+    const std::size_t start = code_.size();
     const std::size_t place = instruction->offset_place;
     const Bytes head = place == 0 ? whole : whole.first(place);
     code_.insert(code_.end(), head.begin(), head.end());
+    if (instruction->is_indirect_call) code_[start + instruction->mod_rm_place] += 0x10;  // jmp
     if (place == 0) return whole.size();
     const Bytes tail = whole.subspan(place + 4);
-    const Address operand = address_of(code.data()) + whole.size() + offset_in(code.subspan(place), 4);
+    const Address operand =
+        address_of(code.data()) + whole.size() + offset_in(code.subspan(place), 4);
     if (!reach(operand, tail.size())) return 0;
     code_.insert(code_.end(), tail.begin(), tail.end());
     return whole.size();
+  }
+
+  bool returns_behind_entry(Bytes call) const {
+    return address_of(call.data()) + call.size() >= function_ + jump_size;
   }
 
   /// Appends the offset to `target`, in an instruction that has so many more bytes.
@@ -204,6 +217,7 @@ class Mover {
     append(code_, static_cast<std::uint32_t>(value >> 32U));
   }
 
+  Address function_;
   Address place_;
   MachineCode code_;
 };
@@ -218,7 +232,7 @@ MachineCode jump_code(Address from, Address to) {
 
 std::optional<MachineCode> moved_entry(Bytes function, Address place) {
   if (function.size() < jump_size || jumps_into_entry(function)) return std::nullopt;
-  Mover mover(place);
+  Mover mover(address_of(function.data()), place);
   std::size_t moved = 0;
   while (moved < jump_size) {
     const std::size_t size = mover.move(function.subspan(moved));

@@ -53,10 +53,12 @@ class Extensions:
         self._project = project
         self._seen_files: set[Path] = set()
         self._seen_modules: set[int] = set()
+        self._exported_types: set[int] = set()
         # The names given with --lifetimes-module that something has answered to.
         self.found: set[str] = set()
         self.checked = 0
-        modules = list(sys.modules.values())
+        # A submodule may have the file of its parent, whose name the library is to have.
+        modules = [module for _, module in sorted(sys.modules.items(), key=lambda one: len(one[0]))]
         loaded = filter(None, map(_extension_in, modules))
         project.has_own_extension = any(project.is_own(*extension) for extension in loaded)
         for module in modules:
@@ -91,7 +93,9 @@ class Extensions:
     def _wrap_module(self, module: object, name: str, file: Path) -> None:
         self._seen_modules.add(id(module))
         for key, member in attributes_of(module).items():
-            if not issubclass(type(member), types.ModuleType):
+            if issubclass(type(member), type):
+                self._exported_types.add(id(member))
+            elif not issubclass(type(member), types.ModuleType):
                 self._wrap_member(member, f"{name}.{key}")
             elif id(member) not in self._seen_modules:
                 # A binding tool makes submodules that have no file of their own.
@@ -109,7 +113,8 @@ class Extensions:
     def _wrap_types(self) -> None:
         for kind in _all_types() if self.checked else ():
             name = _name_of(kind)
-            if self._meters.check_type(kind, encoded(name)):
+            # Its slots may all be of another library that the same tool has bound.
+            if self._meters.check_type(kind, encoded(name)) or id(kind) in self._exported_types:
                 members = _field(kind, "__dict__")
                 assert isinstance(members, types.MappingProxyType)
                 for key, member in list(members.items()):

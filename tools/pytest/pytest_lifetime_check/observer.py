@@ -99,6 +99,8 @@ class Observer:
         self._due = perf_counter() + _PACE * seconds
         self._spare_seconds -= seconds
         self._is_waiting = False
+        if self._reporter:
+            self._reporter.release_judged()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item, nextitem: Any) -> Iterator[None]:
@@ -124,8 +126,8 @@ class Observer:
             self._take_snapshot(meters, is_last=True)
         elif self._is_waiting and (is_urgent or perf_counter() > self._due):
             self._take_snapshot(meters, is_last=False)
-        if self._reporter and not self._is_waiting:
-            self._reporter.release_judged()
+        elif self._reporter and is_checked and not self._is_waiting:
+            self._reporter.release_clean(self._token)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, Any, None]:

@@ -77,6 +77,11 @@ class Reporter:
             self._obstacle = str(error)
         self._held.release(verdicts, is_all or bool(self._obstacle))
 
+    def release_clean(self, token: int) -> None:
+        """For a test that has run no native code, the judge need not be asked."""
+        if self._held:
+            self._held.release({token: ""})
+
     def release_all(self) -> None:
         self.release_judged(is_all=True)
 
@@ -129,12 +134,13 @@ class Reporter:
         """pytest searches all reports for each failure that it prints, and one cause may fail
         thousands of tests."""
         terminal: Any = self._config.pluginmanager.get_plugin("terminalreporter")
-        if hasattr(terminal, "_getteardownreports"):
+        if terminal:
             by_test = collections.defaultdict(list)
             for report in terminal.getreports(""):
                 if report.when == "teardown":
                     by_test[report.nodeid].append(report)
-            terminal._getteardownreports = by_test.__getitem__
+            # The name varies with the release.
+            terminal._getteardownreports = terminal._get_teardown_reports = by_test.__getitem__
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._summary:

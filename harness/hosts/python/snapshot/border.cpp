@@ -36,10 +36,11 @@ constinit bool watches_counts = false;
 /// Makes a call the thread's innermost.
 class Crossing {
  public:
-  Crossing(std::uint32_t call, Address frame, Address dying)
+  Crossing(std::uint32_t call, Address frame, Address dying, std::uint32_t given_list)
       : call_(std::exchange(this_thread.call, call)),
         frame_(std::exchange(this_thread.call_frame, frame)),
         dying_(std::exchange(this_thread.dying, dying)),
+        given_list_(std::exchange(this_thread.given_list, given_list)),
         depth_(this_thread.call_depth++) {}
   Crossing(const Crossing&) = delete;
   Crossing& operator=(const Crossing&) = delete;
@@ -49,6 +50,7 @@ class Crossing {
     this_thread.call = call_;
     this_thread.call_frame = frame_;
     this_thread.dying = dying_;
+    this_thread.given_list = given_list_;
     this_thread.call_depth = depth_;
   }
 
@@ -56,16 +58,17 @@ class Crossing {
   std::uint32_t call_;
   Address frame_;
   Address dying_;
+  std::uint32_t given_list_;
   int depth_;
 };
 
 /// A walk up the stack ends where it comes to this frame, whose size is not known to it.
 [[gnu::noinline]] Address call_original_code(const WrappedCode& code, std::uint32_t function,
-                                             const Arguments& given) {
+                                             const Arguments& given, std::uint32_t given_list = 0) {
   Address stack_pointer = 0;
   asm volatile("mov %%rsp, %0" : "=r"(stack_pointer));
   const Crossing crossing(function, stack_pointer,
-                          code.signature.is_dealloc && watches_counts ? given[0] : 0);
+                          code.signature.is_dealloc && watches_counts ? given[0] : 0, given_list);
   return std::bit_cast<Address (*)(Address, Address, Address, Address, Address)>(code.original)(
       given[0], given[1], given[2], given[3], given[4]);
 }
@@ -99,7 +102,8 @@ Address cross(Address first, Address second, Address third, Address fourth, Addr
     drain_free_lists();
     watch.emplace(function, code.signature, given);
   }
-  const Address result = call_original_code(code, function.number, given);
+  const Address result =
+      call_original_code(code, function.number, given, watch ? watch->given_list() : 0);
   if (watch) watch->finish(code.signature.returns_object ? result : 0);
   if (code.signature.returns_object && result != 0) wrap_what_is_new_in(result);
   return result;
@@ -143,7 +147,8 @@ void wrap(Address code, const Signature& signature, const std::string& name, Add
       !wrapped.selected.contains(selected_by)) {
     wrapped.selected[selected_by] = add_function();
     // A call that selects none of several is not one of the first.
-    if (wrapped.selected.size() == 2) wrapped.function->name = "a function of " + module_name_at(code);
+    if (wrapped.selected.size() == 2)
+      wrapped.function->name = "a function of " + module_name_at(code);
   }
   if (!is_new) return;
   locked.unlock();

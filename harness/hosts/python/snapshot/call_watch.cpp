@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <span>
 
+#include "harness/hosts/python/snapshot/api_results.hpp"
 #include "harness/hosts/python/snapshot/cpython.hpp"
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/meters/snapshot/tracked_heap.hpp"
@@ -36,7 +37,8 @@ std::uint64_t sum_of_words(std::span<const Address> words, int depth) {
     // Another thread may free a block meanwhile, but the first page of a slot stays.
     const Block block = block_at(word);
     if (block && block.info->is_allocated() && block.info->kind != BlockKind::object)
-      sum += sum_of_words({&at<Address>(block.start), std::min(block.info->size / 8, 64U)}, depth - 1);
+      sum +=
+          sum_of_words({&at<Address>(block.start), std::min(block.info->size / 8, 64U)}, depth - 1);
   }
   return sum;
 }
@@ -90,6 +92,7 @@ CallWatch::CallWatch(const NativeFunction& function, const Signature& signature,
     shared_counts_.reserve(shared_->size());
     for (const Identity& object : *shared_) shared_counts_.push_back(count_of(object.address));
   }
+  if (is_wide) given_list_ = open_given_objects();
   heap_turns_ = this_thread.heap_turns;
 }
 
@@ -119,7 +122,8 @@ std::optional<std::uint64_t> CallWatch::sum_of_state() const {
   const auto [start, end] = function_.globals;
   if (end - start > most_read) return std::nullopt;
   std::uint64_t sum = 0;
-  for (Address place = start / 8 * 8; place + 8 <= end; place += 8) sum += at<Address>(place) ^ place;
+  for (Address place = start / 8 * 8; place + 8 <= end; place += 8)
+    sum += at<Address>(place) ^ place;
   return sum + (receiver_ == 0 ? 0 : sum_of_words(fields_in(receiver_), 2));
 }
 
@@ -148,7 +152,8 @@ void CallWatch::note(const Watched& watched, Address result) const {
              has_changed_nothing_else(object, result)) {
     clue = Clue::nothing_else_changed;
   }
-  note_move(watched.object, {period_here(), function_.number, clue, this_thread.call_depth, change});
+  note_move(watched.object,
+            {period_here(), function_.number, clue, this_thread.call_depth, change});
 }
 
 void CallWatch::note_new_result(Address result) const {
@@ -168,6 +173,14 @@ void CallWatch::finish(Address result) const {
     if ((count_of(object.address) != shared_counts_[i] || object.address == result) &&
         !is_watched(object.address))
       note({object, shared_counts_[i], 0}, result);
+  }
+  for (const auto& [object, count] :
+       given_list_ == 0 ? std::vector<GivenObject>{} : close_given_objects(given_list_)) {
+    const auto address_in = [](const Identity& one) -> Address { return one.address; };
+    const bool is_shared =
+        shared_ && std::ranges::binary_search(*shared_, address_in(object), {}, address_in);
+    if (!is_shared && !is_watched(object.address) && object.is_alive())
+      note({object, count, 0}, result);
   }
   if (result != 0 && !is_watched(result)) note_new_result(result);
 }

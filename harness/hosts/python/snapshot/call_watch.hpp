@@ -21,6 +21,9 @@ class CallWatch {
   /// are watched more widely, since a loop may make millions more.
   CallWatch(const NativeFunction& function, const Signature& signature, const Arguments& given);
 
+  /// For the objects that the C API gives the call; 0 if they are not watched.
+  std::uint32_t given_list() const { return given_list_; }
+
   /// `result` is 0 if the call has given no object.
   void finish(Address result) const;
 
@@ -45,6 +48,7 @@ class CallWatch {
   std::size_t size_ = 0;
   std::size_t arguments_ = 0;
   std::array<Watched, 40> watched_;
+  std::uint32_t given_list_ = 0;
   std::uint32_t heap_turns_ = 0;
   Address receiver_ = 0;
   std::optional<std::uint64_t> state_sum_;

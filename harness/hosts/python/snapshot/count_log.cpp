@@ -51,7 +51,8 @@ void read_count(CountLog& log, Balance& balance, Period first, Period last) {
   const auto change = static_cast<std::int32_t>(std::int64_t{count} - balance.last_count);
   balance.last_count = count;
   if (last != nobodys && balance.object.is_alive())
-    log.drifts.push_back({static_cast<std::uint32_t>(&balance - log.balances.data()), first, last, change});
+    log.drifts.push_back(
+        {static_cast<std::uint32_t>(&balance - log.balances.data()), first, last, change});
 }
 
 }  // namespace
@@ -114,7 +115,8 @@ void adopt_balances(std::span<Balance> balances) {
     });
     if (moves.size() > 1) moves = {moves.back()};
   }
-  std::erase_if(log.moves, [](const auto& entry) { return entry.second.empty() || is_dead(entry); });
+  std::erase_if(log.moves,
+                [](const auto& entry) { return entry.second.empty() || is_dead(entry); });
 }
 
 void forget_counts() {

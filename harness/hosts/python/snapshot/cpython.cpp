@@ -23,7 +23,8 @@ bool learn_interpreter() {
   cpython.minor = static_cast<int>(std::strtol(Py_GetVersion() + 2, nullptr, 10));
   cpython.extra_header = at<Address>(type + 8) == type ? 0 : 16;
   cpython.constants = {symbol_address("_Py_NoneStruct"), symbol_address("_Py_TrueStruct"),
-                       symbol_address("_Py_FalseStruct"), symbol_address("_Py_NotImplementedStruct")};
+                       symbol_address("_Py_FalseStruct"),
+                       symbol_address("_Py_NotImplementedStruct")};
   cpython.frame_type = symbol_address("PyFrame_Type");
   cpython.weak_reference_types = {symbol_address("_PyWeakref_RefType"),
                                   symbol_address("_PyWeakref_ProxyType"),

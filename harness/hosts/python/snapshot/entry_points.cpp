@@ -7,6 +7,7 @@
 #include <span>
 #include <unordered_set>
 
+#include "harness/hosts/python/snapshot/api_results.hpp"
 #include "harness/hosts/python/snapshot/border.hpp"
 #include "harness/hosts/python/snapshot/cpython.hpp"
 #include "harness/meters/snapshot/memory_map.hpp"
@@ -58,17 +59,17 @@ constexpr auto type_slots = std::to_array<Slot>({
 });
 
 constexpr auto number_slots = std::to_array<Slot>({
-    {0, "__add__", binary},         {8, "__sub__", binary},         {16, "__mul__", binary},
-    {24, "__mod__", binary},        {32, "__divmod__", binary},     {40, "__pow__", ternary},
-    {48, "__neg__", unary},         {56, "__pos__", unary},         {64, "__abs__", unary},
-    {72, "__bool__", inquiry},      {80, "__invert__", unary},      {88, "__lshift__", binary},
-    {96, "__rshift__", binary},     {104, "__and__", binary},       {112, "__xor__", binary},
-    {120, "__or__", binary},        {128, "__int__", unary},        {144, "__float__", unary},
-    {152, "__iadd__", binary},      {160, "__isub__", binary},      {168, "__imul__", binary},
-    {176, "__imod__", binary},      {184, "__ipow__", ternary},     {192, "__ilshift__", binary},
-    {200, "__irshift__", binary},   {208, "__iand__", binary},      {216, "__ixor__", binary},
-    {224, "__ior__", binary},       {232, "__floordiv__", binary},  {240, "__truediv__", binary},
-    {248, "__ifloordiv__", binary}, {256, "__itruediv__", binary},  {264, "__index__", unary},
+    {0, "__add__", binary},         {8, "__sub__", binary},        {16, "__mul__", binary},
+    {24, "__mod__", binary},        {32, "__divmod__", binary},    {40, "__pow__", ternary},
+    {48, "__neg__", unary},         {56, "__pos__", unary},        {64, "__abs__", unary},
+    {72, "__bool__", inquiry},      {80, "__invert__", unary},     {88, "__lshift__", binary},
+    {96, "__rshift__", binary},     {104, "__and__", binary},      {112, "__xor__", binary},
+    {120, "__or__", binary},        {128, "__int__", unary},       {144, "__float__", unary},
+    {152, "__iadd__", binary},      {160, "__isub__", binary},     {168, "__imul__", binary},
+    {176, "__imod__", binary},      {184, "__ipow__", ternary},    {192, "__ilshift__", binary},
+    {200, "__irshift__", binary},   {208, "__iand__", binary},     {216, "__ixor__", binary},
+    {224, "__ior__", binary},       {232, "__floordiv__", binary}, {240, "__truediv__", binary},
+    {248, "__ifloordiv__", binary}, {256, "__itruediv__", binary}, {264, "__index__", unary},
     {272, "__matmul__", binary},    {280, "__imatmul__", binary},
 });
 
@@ -124,6 +125,7 @@ bool check_extension(const std::string& file, const std::string& name) {
   if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library)) != 0) return false;
   const Range module = module_around(address_of(library->l_ld));
   add_checked_code(module);
+  if (!cpython.is_free_threaded()) watch_api_results(module);
   const std::scoped_lock locked(records_lock);
   lasting<KnownCode>().modules.emplace_back(module, name);
   return true;

@@ -10,7 +10,7 @@
 namespace lifetime::snapshot {
 namespace {
 
-using ImportStep = PyObject* (*)(PyObject* self, PyObject* argument, ssize_t count);
+using ImportStep = PyObject* (*)(PyObject * self, PyObject* argument, ssize_t count);
 
 constinit ImportStep create_module = nullptr;
 constinit ImportStep execute_module = nullptr;
@@ -41,7 +41,8 @@ void replace_step(PyObject* importer, const char* name, ImportStep own, ImportSt
   if (!function) return PyErr_Clear();
   if (!original && type_of(address_of(function)) == address_of(&PyCFunction_Type)) {
     auto& code = at<PyMethodDef>(definition_of(address_of(function))).function;
-    original = std::bit_cast<ImportStep>(std::exchange(code, std::bit_cast<decltype(PyMethodDef::function)>(own)));
+    original = std::bit_cast<ImportStep>(
+        std::exchange(code, std::bit_cast<decltype(PyMethodDef::function)>(own)));
   }
   Py_DecRef(function);
 }

@@ -138,8 +138,7 @@ class MiscountSearch {
     const auto is_level = [&](const auto& entry) { return !drifted.contains(entry.first); };
     if (!std::ranges::all_of(suspects, is_level)) std::erase_if(suspects, is_level);
     for (const auto& [period, move] : suspects) {
-      const std::int32_t seen = drifted.contains(period) ? drifted.at(period)
-                                                                           : sign * move.change;
+      const std::int32_t seen = drifted.contains(period) ? drifted.at(period) : sign * move.change;
       add(sightings_.in_call(kind, period, move.function),
           suspects.size() == 1 && !is_constant() ? proved : std::min(proved, seen));
     }
@@ -155,7 +154,8 @@ class MiscountSearch {
     if (const std::int32_t proved = sign * object_.rise() - most_stale_words; proved > 0) {
       ByPeriod suspects = suspects_among(moves(), sign, Clue::unexplained, first_new_);
       const std::uint32_t likeliest = function_that_moved(sign, proved);
-      std::erase_if(suspects, [&](const auto& entry) { return entry.second.function != likeliest; });
+      std::erase_if(suspects,
+                    [&](const auto& entry) { return entry.second.function != likeliest; });
       if (blame(sign > 0 ? Sight::surplus : Sight::stolen, sign, proved, suspects)) return true;
     }
     ByPeriod thieves = suspects_among(moves(), -1, Clue::nothing_else_changed, first_new_);
@@ -171,11 +171,13 @@ class MiscountSearch {
     std::map<std::uint32_t, std::int32_t> sums;
     for (const Move& move : moves()) sums[move.function] += sign * move.change;
     std::erase_if(sums, [&](const auto& entry) { return entry.second < least; });
-    const auto nearest = std::ranges::min_element(sums, {}, [](auto& entry) { return entry.second; });
+    const auto nearest =
+        std::ranges::min_element(sums, {}, [](auto& entry) { return entry.second; });
     return nearest == sums.end() ? 0 : nearest->first;
   }
 
-  /// All of an extension's deallocators have one cause, and each test that makes an instance has it.
+  /// All of an extension's deallocators have one cause, and each test that makes an instance has
+  /// it.
   bool examine_type() {
     if (!has_flag(type_of(address()), type_subclass) || object_.rise() <= 0) return false;
     const ByPeriod seen = suspects_among(moves(), 1, Clue::kept_by_dealloc, nobodys);
@@ -198,7 +200,8 @@ class MiscountSearch {
     ByPeriod suspects = suspects_among(moves(), 1, least, first_new_);
     if (suspects.empty() && is_beyond && !is_foreign)
       suspects = suspects_among(moves(), 1, least, nobodys);
-    const bool is_makers = suspects.empty() || suspects.begin()->second.clue == Clue::made_with_more;
+    const bool is_makers =
+        suspects.empty() || suspects.begin()->second.clue == Clue::made_with_more;
     const Block block = block_at(address());
     // The search for lost blocks has the line that made it.
     if (is_makers && lost_.contains(address()) && block.info->origin != 0) return false;
@@ -268,8 +271,10 @@ std::unordered_set<Address> find_miscounts(const std::vector<const Balance*>& ba
 }
 
 bool explain_by_theft(Range block, std::uint32_t generation, Sightings& sightings) {
-  for (Address object = block.start; object <= block.start + 32 && object < block.end; object += 16) {
-    const ByPeriod thieves = suspects_among(moves_of({object, generation}), -1, Clue::unexplained, nobodys);
+  for (Address object = block.start; object <= block.start + 32 && object < block.end;
+       object += 16) {
+    const ByPeriod thieves =
+        suspects_among(moves_of({object, generation}), -1, Clue::unexplained, nobodys);
     for (const auto& [period, move] : thieves) {
       Sighting& sighting = sightings.in_call(Sight::stolen, period, move.function);
       sighting.count = std::max<std::int64_t>(sighting.count, -move.change);

@@ -8,7 +8,8 @@
 namespace lifetime::snapshot {
 
 /// Adds the surplus and stolen references since the last snapshot, and returns their objects.
-/// The balances are sorted by address. `lost` has the objects that nothing points to, with the bytes that each keeps.
+/// The balances are sorted by address. `lost` has the objects that nothing points to, with the
+/// bytes that each keeps.
 std::unordered_set<Address> find_miscounts(const std::vector<const Balance*>& balances,
                                            const std::unordered_map<Address, std::int64_t>& lost,
                                            Sightings& sightings);

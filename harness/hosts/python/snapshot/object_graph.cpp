@@ -47,7 +47,8 @@ ObjectGraph::ObjectGraph(const Memory& memory, const std::vector<Range>& other_m
   count_roots(other_modules);
   memory.for_each_block([&](const Block& block) {
     const Place kind = place_of(block);
-    memory.for_each_word(block, [&](Address place, Address value) { count_word(place, value, kind); });
+    memory.for_each_word(block,
+                         [&](Address place, Address value) { count_word(place, value, kind); });
   });
   count_pending_words();
   // An extension's `tp_traverse` may crash, and so may the one for what only looks like an object.
@@ -92,7 +93,8 @@ inline void ObjectGraph::prefetch_object(Address address) const {
 /// Without reading the object, so it may be another.
 inline const Balance* ObjectGraph::known_object_near(Address address) const {
   const Block block = memory_.allocated_block_at(address);
-  const std::uint32_t index = block ? by_slot_[memory_.number_of(block)] : old_objects_.get(address);
+  const std::uint32_t index =
+      block ? by_slot_[memory_.number_of(block)] : old_objects_.get(address);
   return index == 0 ? nullptr : &balances_[index - 1];
 }
 
@@ -124,7 +126,8 @@ void ObjectGraph::add_tracked_object(const Block& block) {
     if (count == 0) return dead_objects_.push_back(block);
     if (!is_counted(count)) return knowledge_.further_roots.push_back(object);
     knowledge_.header_sizes[memory_.number_of(block)] = static_cast<std::uint8_t>(header);
-    balances_.push_back({.object = identity_in(block, object), .count = count, .last_count = count});
+    balances_.push_back(
+        {.object = identity_in(block, object), .count = count, .last_count = count});
     by_slot_[memory_.number_of(block)] = static_cast<std::uint32_t>(balances_.size());
     return;
   }
@@ -132,8 +135,8 @@ void ObjectGraph::add_tracked_object(const Block& block) {
 
 Balance* ObjectGraph::add_old_object(Address address) {
   const Address type = type_of(address);
-  const bool is_static_type = has_flag(type, type_subclass) && is_type(address) &&
-                              !has_flag(address, heap_type);
+  const bool is_static_type =
+      has_flag(type, type_subclass) && is_type(address) && !has_flag(address, heap_type);
   if (has_flag(type, type_subclass) && !is_type(address)) return nullptr;
   if (has_flag(type, has_gc) && !is_static_type) {
     if (!memory_.is_old_data(address - gc_header_size, gc_header_size)) return nullptr;
@@ -242,7 +245,8 @@ void ObjectGraph::count_roots(const std::vector<Range>& other_modules) {
 
 void ObjectGraph::count_references(std::size_t holder) {
   constexpr std::size_t ahead = 8;
-  __builtin_prefetch(&at<char>(balances_[std::min(holder + ahead, balances_.size() - 1)].object.address));
+  __builtin_prefetch(
+      &at<char>(balances_[std::min(holder + ahead, balances_.size() - 1)].object.address));
   const Address object = balances_[holder].object.address;
   const Address type = type_of(object);
   if (type == address_of(&PyModule_Type) ||
@@ -277,7 +281,8 @@ void ObjectGraph::count_pending_referents() {
 }
 
 void ObjectGraph::erase_word(Address place, bool is_native) {
-  const Balance* found = at<Address>(place) == 0 ? nullptr : find(untagged(at<Address>(place)) & ~Address{7});
+  const Balance* found =
+      at<Address>(place) == 0 ? nullptr : find(untagged(at<Address>(place)) & ~Address{7});
   if (!found) return;
   Balance& object = balances_[found - balances_.data()];
   --object.pointers;

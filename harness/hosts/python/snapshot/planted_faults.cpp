@@ -12,51 +12,53 @@
 namespace lifetime::snapshot {
 namespace {
 
-constinit bool plants_in_heap = false;
-constinit bool plants_in_objects = false;
-
 /// As a library that is loaded now would find it, and so that the compiler does not know it.
 template <class Function>
 Function* as_others_find(Function*, const char* name) {
   return std::bit_cast<Function*>(dlsym(RTLD_DEFAULT, name));
 }
 
-PyObject* commit_faults(PyObject*, PyObject* holder) {
-  if (plants_in_heap) {
-    auto* const allocate = as_others_find(std::malloc, "malloc");
-    auto* const release = as_others_find(std::free, "free");
-    allocate(24);
-    as_others_find(mmap, "mmap")(nullptr, page_size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    auto* block = static_cast<volatile char*>(allocate(24));
-    release(const_cast<char*>(block));
-    release(const_cast<char*>(block));
-    *block = 1;
-  }
-  if (plants_in_objects) {
-    PyFloat_FromDouble(1.5);
-    Py_IncRef(PyTuple_GetItem(holder, 0));
-    Py_DecRef(PyTuple_GetItem(holder, 1));
-  }
+PyObject* misuse_heap(PyObject*, PyObject*) {
+  auto* const allocate = as_others_find(std::malloc, "malloc");
+  auto* const release = as_others_find(std::free, "free");
+  allocate(24);
+  as_others_find(mmap, "mmap")(nullptr, page_size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  auto* block = static_cast<volatile char*>(allocate(24));
+  release(const_cast<char*>(block));
+  release(const_cast<char*>(block));
+  *block = 1;
   return Py_BuildValue("");
 }
 
-constinit PyMethodDef planting{"commit_faults", commit_faults, 0x8, nullptr};
+PyObject* misuse_objects(PyObject*, PyObject* holder) {
+  PyFloat_FromDouble(1.5);
+  Py_IncRef(PyTuple_GetItem(holder, 0));
+  Py_DecRef(PyTuple_GetItem(holder, 1));
+  return Py_BuildValue("");
+}
+
+template <auto Function>
+void call_over_border(PyObject* argument) {
+  constexpr int takes_one_argument = 0x8;
+  static constinit PyMethodDef definition{"plant", Function, takes_one_argument, nullptr};
+  wrap(address_of(Function), {0b10}, PlantedFaults::function_name);
+  PyObject* function = PyCFunction_NewEx(&definition, nullptr, nullptr);
+  Py_DecRef(PyObject_CallFunctionObjArgs(function, argument, nullptr));
+  Py_DecRef(function);
+}
 
 }  // namespace
 
-PlantedFaults::PlantedFaults(Period period, bool in_heap, bool in_objects) : has_stolen_(in_objects) {
-  plants_in_heap = in_heap;
-  plants_in_objects = in_objects;
+PlantedFaults::PlantedFaults(Period period, bool in_heap, bool in_objects)
+    : has_stolen_(in_objects) {
   this_thread.wants_new_slots = true;
   PyObject* robbed = Py_BuildValue("[]");
   holder_ = Py_BuildValue("([]ON)", robbed, robbed);
-  wrap(address_of(commit_faults), {0b10}, function_name);
-  PyObject* function = PyCFunction_NewEx(&planting, nullptr, nullptr);
   current_period = period;
-  Py_DecRef(PyObject_CallFunctionObjArgs(function, holder_, nullptr));
+  if (in_heap) call_over_border<misuse_heap>(holder_);
+  if (in_objects) call_over_border<misuse_objects>(holder_);
   current_period = nobodys;
   this_thread.wants_new_slots = false;
-  Py_DecRef(function);
   take_called_functions();
 }
 

@@ -5,7 +5,8 @@
 
 namespace lifetime::snapshot {
 
-/// Has a native call commit a fault of each kind, as an extension would, and undoes what could harm.
+/// Has a native call commit a fault of each kind, as an extension would, and undoes what could
+/// harm.
 class PlantedFaults {
  public:
   static constexpr const char* function_name = "the planted faults";

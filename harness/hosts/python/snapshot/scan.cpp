@@ -36,12 +36,14 @@ std::optional<Loss> loss_in(const std::vector<std::uint32_t>& component,
   };
   const auto guilt = [&](std::uint32_t node) {
     const Loss loss = loss_at(node);
-    return std::tuple(is_surplus(loss.object), loss.object && !can_traverse(loss.object->object.address),
+    return std::tuple(is_surplus(loss.object),
+                      loss.object && !can_traverse(loss.object->object.address),
                       is_uncollectable(loss.object), loss.object != nullptr,
                       loss.block.info->origin != 0, -std::int64_t{loss.block.info->origin});
   };
   Loss loss = loss_at(std::ranges::max(component, {}, guilt));
-  if (loss.object && !is_surplus(loss.object) && !is_uncollectable(loss.object)) return std::nullopt;
+  if (loss.object && !is_surplus(loss.object) && !is_uncollectable(loss.object))
+    return std::nullopt;
   loss.is_cycle = loss.object && !is_surplus(loss.object);
   return loss;
 }
@@ -86,11 +88,12 @@ void add_loss(const Loss& loss, Sightings& sightings) {
 
 void add_misuse(const Misuse& misuse, Sightings& sightings) {
   const BlockInfo& info = misuse.info;
-  if (explain_by_theft({misuse.block, misuse.block + info.size}, info.generation, sightings)) return;
+  if (explain_by_theft({misuse.block, misuse.block + info.size}, info.generation, sightings))
+    return;
   const Period period = misuse.period != nobodys ? misuse.period : info.period;
   if (period == nobodys) return;
-  const Sight kind = misuse.kind == Misuse::Kind::freed_twice ? Sight::freed_twice
-                                                              : Sight::written_after_release;
+  const Sight kind =
+      misuse.kind == Misuse::Kind::freed_twice ? Sight::freed_twice : Sight::written_after_release;
   const std::array<std::pair<const char*, std::uint32_t>, 3> places{
       {{"freed again", misuse.freed_again_at},
        {"freed", misuse.freed_at},
@@ -156,7 +159,8 @@ ScanResult scan(const Circumstances& circumstances, bool sees_objects, Address s
   const Memory memory(stack_in_use);
   Sightings sightings(circumstances);
   ObjectGraph graph(memory, sightings.other_modules(), sees_objects);
-  const Unreachable unreachable = find_unreachable(memory, graph.knowledge(), circumstances.running);
+  const Unreachable unreachable =
+      find_unreachable(memory, graph.knowledge(), circumstances.running);
   ScanResult result{.stale_targets = graph.stale_targets()};
   const std::vector<Loss> losses = losses_in(unreachable, graph, result.lost);
 
@@ -170,7 +174,8 @@ ScanResult scan(const Circumstances& circumstances, bool sees_objects, Address s
     miscounted = find_miscounts(balances, lost_objects, sightings);
   }
   for (const Loss& loss : losses) {
-    if (!loss.object || !miscounted.contains(loss.object->object.address)) add_loss(loss, sightings);
+    if (!loss.object || !miscounted.contains(loss.object->object.address))
+      add_loss(loss, sightings);
   }
   for (const Resource& mapping : unreachable.mappings) {
     Sighting& sighting =

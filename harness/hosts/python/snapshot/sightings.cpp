@@ -41,7 +41,8 @@ std::string global_name_of(Address object) {
 
 }  // namespace
 
-Sightings::Sightings(const Circumstances& given) : circumstances(given), modules_(loaded_modules()) {}
+Sightings::Sightings(const Circumstances& given)
+    : circumstances(given), modules_(loaded_modules()) {}
 
 std::string Sightings::frame_at(Address code) const {
   for (const LoadedModule& module : modules_) {
@@ -76,9 +77,8 @@ Sighting& Sightings::in_call(Sight kind, Period period, std::uint32_t function) 
   const auto [place, is_new] = found_.try_emplace({period, kind, 1, function});
   if (is_new) {
     const NativeFunction& called = function_numbered(function);
-    place->second = {.kind = kind,
-                     .function = called.name,
-                     .stacks = {{"function", {frame_at(called.code)}}}};
+    place->second = {
+        .kind = kind, .function = called.name, .stacks = {{"function", {frame_at(called.code)}}}};
   }
   return place->second;
 }

@@ -39,7 +39,8 @@ class Parcel {
   template <class Items>
   void add(const Items& items) const {
     for (auto bytes = std::as_bytes(std::span(items)); !bytes.empty();) {
-      const ssize_t count = pwrite(file_.number(), bytes.data(), bytes.size(), static_cast<off_t>(size()));
+      const ssize_t count =
+          pwrite(file_.number(), bytes.data(), bytes.size(), static_cast<off_t>(size()));
       if (count <= 0) throw CannotCheck("no room");
       bytes = bytes.subspan(static_cast<std::size_t>(count));
     }
@@ -163,13 +164,12 @@ std::vector<MeterState> prove_meters(Period period) {
   const Reason no_objects{has_objects                  ? Why::none
                           : cpython.is_free_threaded() ? Why::is_free_threaded
                                                        : Why::unknown_python_allocator};
-  return {meter_state("heap", no_malloc, has(Sight::lost_blocks)),
-          meter_state("mappings", no_malloc, has(Sight::lost_mapping)),
-          meter_state("frees", no_malloc,
-                      has(Sight::freed_twice) && has(Sight::written_after_release)),
-          meter_state("objects", no_objects, has(Sight::lost_blocks, true)),
-          meter_state("references", no_objects,
-                      has(Sight::surplus, true) && has(Sight::stolen, true))};
+  return {
+      meter_state("heap", no_malloc, has(Sight::lost_blocks)),
+      meter_state("mappings", no_malloc, has(Sight::lost_mapping)),
+      meter_state("frees", no_malloc, has(Sight::freed_twice) && has(Sight::written_after_release)),
+      meter_state("objects", no_objects, has(Sight::lost_blocks, true)),
+      meter_state("references", no_objects, has(Sight::surplus, true) && has(Sight::stolen, true))};
 }
 
 std::optional<std::vector<PeriodSighting>> take_snapshot(const Circumstances& circumstances) {

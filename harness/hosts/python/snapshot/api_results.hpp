@@ -1,0 +1,25 @@
+#pragma once
+
+#include <vector>
+
+#include "harness/hosts/python/snapshot/count_log.hpp"
+
+// An extension also gets objects by asking the C API for them: attributes, items, the results of
+// calls. Those functions are wrapped in its import table.
+
+namespace lifetime::snapshot {
+
+struct GivenObject {
+  Identity object;
+  /// Without the reference that came with it.
+  std::int32_t count = 0;
+};
+
+void watch_api_results(Range module);
+
+/// Begins a list for a native call on this thread, and returns its number.
+std::uint32_t open_given_objects();
+/// The first few objects that the call was given, other than new ones.
+std::vector<GivenObject> close_given_objects(std::uint32_t list);
+
+}  // namespace lifetime::snapshot
