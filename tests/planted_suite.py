@@ -1,36 +1,63 @@
 """What `pytest --lifetimes` must say of tests/planted/suite."""
 
+import json
 import shutil
 import subprocess
 from xml.etree import ElementTree
 
 import cli
 
-# Parts of each failure's text.
-LEAKS = {
-    "test_error_path": ["heap-growth", "nothing in Python refers to the lost ndarray"],
-    "test_small_block[0]": ["made at   loses_block_when_empty (extension.so, extension.c:"],
-    "test_in_a_fixture": ["heap-growth", "careless (test_leaking.py:"],
-    "test_global_list": ["test_leaking.HISTORY (list) → [", "made at   test_global_list"],
-    "test_global_object": ["owner-leak", "`SETTINGS` gains 1 reference", "Py_DECREF"],
-    "test_lasting_fixture": ["owner-leak", "`table` gains 1 reference"],
-    "test_descriptor": ["handle-growth", "1 file descriptor", "test_leaking.py"],
-    "test_thread": ["handle-growth", "1 thread", "forgotten"],
-    "test_mapping": ["handle-growth", "1 mapping"],
-    "test_method": ["stolen-reference", "loses 1 reference"],
-    "test_case": ["heap-growth", "extension.c:"],
+LOST, SURPLUS, STOLEN = "heap-growth", "owner-leak", "stolen-reference"
+KINDS = ("float", "int", "str", "list", "dict", "tuple")
+# Each test's rule, the function to blame, and a part of what is seen.
+IN_THE_HEAP = {
+    "test_block[1]": (LOST, "faults.lose_block", "1 B"),
+    "test_block[40]": (LOST, "faults.lose_block", "40 B"),
+    "test_block[5000000]": (LOST, "faults.lose_block", "4.8 MiB"),
+    "test_error_path": (LOST, "faults.lose_when_refusing", "100 B"),
+    "test_chain": (LOST, "faults.lose_chain", "15.6 KiB are lost: nothing points to 1 block"),
+    "test_unread_global": (LOST, "faults.lose_in_unread_global", "90 B"),
+    "test_mapping": (LOST, "faults.lose_mapping", "1 mapping of 64.0 KiB"),
+    "test_on_a_thread": (LOST, "losing_thread", "256 B"),
+    "test_slot": (LOST, "faults.Holder.__getitem__", "48 B"),
+    "test_in_a_teardown": (LOST, "faults.lose_block", "70 B"),
+    "test_in_a_modules_fixture": (LOST, "faults.lose_block", "390.6 KiB"),
+    "test_freed_twice": ("double-release", "faults.free_twice", "3.9 KiB"),
+    "test_written_after_free": ("use-after-release", "faults.write_after_free", "97.7 KiB"),
+    "test_case": (LOST, "faults.lose_block", "33 B"),
 }
-SUMMARY = "22 checked: 11 clean, 11 leaking, 0 known; 3 not checked"
+IN_OBJECTS = {
+    **{f"test_object[{kind}]": (LOST, "faults.lose_object", f"type {kind}") for kind in KINDS},
+    "test_cycle": (LOST, "faults.Holder.__init__", "faults.Holder, in a cycle"),
+    "test_value_of_a_fixture": (SURPLUS, "faults.keep_argument", "gained 1 reference"),
+    "test_global": (SURPLUS, "faults.keep_argument", "test_leaking.SETTINGS (dict) gained 1"),
+    "test_local": (SURPLUS, "faults.keep_argument", "type list gained 1"),
+    "test_item": (SURPLUS, "faults.keep_first_item", "type bytearray gained 1"),
+    "test_attribute": (SURPLUS, "faults.keep_attribute", "type list gained 1"),
+    "test_result_of_a_callback": (SURPLUS, "faults.keep_result_of", "test_leaking.RESULT"),
+    "test_module": (SURPLUS, "faults.keep_module", "the module textwrap"),
+    "test_error_class": (SURPLUS, "faults.keep_error_class", "the type Error"),
+    "test_deallocator_forgets_item": (SURPLUS, "faults.Holder.__init__", "type bytearray"),
+    "test_exported_type": (SURPLUS, "tp_dealloc in faults", "the type faults.Table"),
+    "test_unexported_type": (SURPLUS, "tp_dealloc in faults", "the type faults.Cursor"),
+    "test_secret_robbed": (STOLEN, "faults.return_borrowed_secret", "type dict lost 1"),
+    "test_secret_kept": (SURPLUS, "faults.keep_secret", "type dict gained 1"),
+    "test_argument": (STOLEN, "faults.return_borrowed", "test_leaking.SETTINGS"),
+    "test_item_robbed": (STOLEN, "faults.return_borrowed_item", "type list lost 1"),
+    "test_freed_too_early": (STOLEN, "faults.return_borrowed_item", "freed too early"),
+}
+BEFORE_3_12 = {"test_none": (STOLEN, "faults.return_borrowed_none", "None lost 1")}
+OPTIONS = ("--lifetimes", "--junitxml=j.xml", "--lifetimes-json=run.json")
 
 
-def build_extension(python, folder):
-    ask = (
-        "import numpy, sysconfig; print(sysconfig.get_path('include')); print(numpy.get_include())"
-    )
+def build_extension(python, folder, name="faults", optimisation="-O1"):
+    ask = "import sysconfig; print(sysconfig.get_path('include'))"
+    if name == "extension":
+        ask += "; import numpy; print(numpy.get_include())"
     headers = subprocess.check_output([python, "-c", ask], text=True).splitlines()
-    options = ("-shared", "-fPIC", "-g", "-O1", *(f"-I{header}" for header in headers))
-    source = cli.ROOT / "tests/planted/extension.c"
-    subprocess.run(["gcc", *options, source, "-o", folder / "extension.so"], check=True)
+    options = ("-shared", "-fPIC", "-g", optimisation, *(f"-I{header}" for header in headers))
+    source = cli.ROOT / f"tests/planted/{name}.c"
+    subprocess.run(["gcc", *options, source, "-o", folder / f"{name}.so"], check=True)
 
 
 def copy_to(folder):
@@ -43,9 +70,22 @@ def failures_in(junit_file):
     return {name: failure.text for name, failure in found if failure is not None}
 
 
-def assert_exactly_the_leaks_fail(output, junit_file):
-    failures = failures_in(junit_file)
-    assert failures.keys() == LEAKS.keys(), output
-    for name, parts in LEAKS.items():
-        assert all(part in failures[name] for part in parts), failures[name]
-    assert SUMMARY in output
+def assert_exactly_the_faults_fail(output, folder, expected=None):
+    """After a run with OPTIONS."""
+    report = json.loads((folder / "run.json").read_text())
+    if expected is None:
+        minor = int(report["targets"][0]["host_version"].split(".")[1])
+        expected = IN_THE_HEAP | IN_OBJECTS | (BEFORE_3_12 if minor < 12 else {})
+    found = {
+        case["id"].rpartition("::")[2]: case["violations"]
+        for case in report["cases"]
+        if "violations" in case
+    }
+    assert found.keys() == expected.keys(), output
+    for name, (rule, function, seen) in expected.items():
+        (violation,) = found[name]
+        blamed = (violation["severity"], violation["rule"], violation["function"])
+        assert blamed == ("error", rule, function), name
+        assert seen in violation["detail"], name
+    assert failures_in(folder / "j.xml").keys() == expected.keys(), output
+    assert len(report["findings"]) == len({fault[:2] for fault in expected.values()})

@@ -5,7 +5,7 @@ if(LIFETIME_CHECK_SANITIZE OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
 endif()
 
 set(meters components detour fork malloc_hooks memory memory_map origins own_memory quarantine
-  reachability redirection resources tracked_heap x86_64)
+  reachability redirection resources tracked_heap unread_globals x86_64)
 list(TRANSFORM meters REPLACE ".+" "../meters/snapshot/\\0.cpp")
 set(python allocator api_results border call_watch count_log cpython entry_points imports miscounts object_graph
   planted_faults scan sightings snapshot)

@@ -105,7 +105,7 @@ void note_borrowing(const Block& block, Address dying) {
   }
 }
 
-Block block_starting_at(Address start) {
+[[gnu::always_inline]] inline Block block_starting_at(Address start) {
   const Block block = block_at(start);
   if (block && block.start == start) return block;
   std::abort();
@@ -117,9 +117,7 @@ void free_tracked(Address start, Address frame) {
   const Block block = block_starting_at(start);
   if (this_thread.dying != 0 && block.info->kind == BlockKind::native)
     note_borrowing(block, this_thread.dying);
-  const int before = errno;
   free_block(block, origin_above(frame, block.info->is_allocated() ? 1 : 4));
-  errno = before;
 }
 
 void* resize_tracked(Address start, std::size_t size, Address frame,

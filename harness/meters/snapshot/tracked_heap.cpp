@@ -53,8 +53,44 @@ bool add_slots(std::uint32_t size_class) {
   return true;
 }
 
+void add_to_free_slots(const Block& block) {
+  block.info->state = BlockState::free;
+  block.info->size = std::exchange(size_classes[block.size_class].first_free, block.slot + 1);
+}
+
 Range beyond_first_page(const Block& block) {
   return {block.start + page_size, block.start + slot_size(block.size_class)};
+}
+
+[[gnu::always_inline]] inline Block take_free_slot(std::uint32_t size_class) {
+  SizeClass& own = size_classes[size_class];
+  while (own.first_free != 0 && !this_thread.wants_new_slots) {
+    const Block block = block_in_slot(size_class, own.first_free - 1);
+    own.first_free = block.info->size;
+    if (block.info->is_retired) continue;
+    if (slot_size(size_class) < least_returned)
+      std::memset(&at<char>(block.start), 0, slot_size(size_class));
+    return block;
+  }
+  return {};
+}
+
+[[gnu::noinline]] Block take_new_slot(std::uint32_t size_class) {
+  SizeClass& own = size_classes[size_class];
+  if (own.slots == own.mapped_slots && !add_slots(size_class)) return {};
+  return block_in_slot(size_class, own.slots++);
+}
+
+/// Without it the slot is free again.
+[[gnu::noinline]] bool map_rest(const Block& block, BlockKind kind) {
+  if (!map_exactly(beyond_first_page(block), PROT_READ | PROT_WRITE)) {
+    add_to_free_slots(block);
+    return false;
+  }
+  // A page fault costs more than all that a scan does with a page of its tables.
+  if (kind == BlockKind::own && slot_size(block.size_class) >= huge_page_size)
+    madvise(&at<char>(block.start), slot_size(block.size_class), MADV_HUGEPAGE);
+  return true;
 }
 
 }  // namespace
@@ -69,32 +105,17 @@ void* allocate_block(std::size_t size, std::size_t alignment, BlockKind kind,
   std::size_t room = padded(size, kind);
   if (alignment > 16) room = std::bit_ceil(std::max(room, alignment));
   const std::uint32_t size_class = class_for(room);
-  SizeClass& own = size_classes[size_class];
   const std::scoped_lock locked(heap_lock);
-  while (own.first_free != 0 && block_in_slot(size_class, own.first_free - 1).info->is_retired)
-    own.first_free = block_in_slot(size_class, own.first_free - 1).info->size;
-  const bool is_new = own.first_free == 0 || this_thread.wants_new_slots;
-  if (is_new && own.slots == own.mapped_slots && !add_slots(size_class)) return nullptr;
-  const Block block = block_in_slot(size_class, is_new ? own.slots : own.first_free - 1);
-  if (slot_size(size_class) >= least_unmapped &&
-      !map_exactly(beyond_first_page(block), PROT_READ | PROT_WRITE))
-    return nullptr;
-  // A page fault costs more than all that a scan does with a page of its tables.
-  if (kind == BlockKind::own && slot_size(size_class) >= huge_page_size)
-    madvise(&at<char>(block.start), slot_size(size_class), MADV_HUGEPAGE);
-  if (is_new) {
-    ++own.slots;
-  } else {
-    own.first_free = block.info->size;
-    if (slot_size(size_class) < least_returned)
-      std::memset(&at<char>(block.start), 0, slot_size(size_class));
-  }
-  *block.info = BlockInfo{.size = static_cast<std::uint32_t>(size),
-                          .period = kind == BlockKind::own ? nobodys : period_here(),
-                          .generation = block.info->generation + 1U,
-                          .origin = origin,
-                          .kind = kind,
-                          .state = BlockState::live};
+  Block block = take_free_slot(size_class);
+  if (!block) block = take_new_slot(size_class);
+  if (!block || (slot_size(size_class) >= least_unmapped && !map_rest(block, kind))) return nullptr;
+  const BlockInfo info{.size = static_cast<std::uint32_t>(size),
+                       .period = kind == BlockKind::own ? nobodys : period_here(),
+                       .generation = block.info->generation + 1U,
+                       .origin = origin,
+                       .kind = kind,
+                       .state = BlockState::live};
+  *block.info = info;
   return &at<char>(block.start);
 }
 
@@ -103,10 +124,7 @@ void recycle(const Block& block) {
   if (size >= least_unmapped) unmap(beyond_first_page(block));
   if (size >= least_returned)
     wipe({block.start, block.start + (size >= least_unmapped ? page_size : size)});
-  SizeClass& own = size_classes[block.size_class];
-  block.info->state = BlockState::free;
-  block.info->size = own.first_free;
-  own.first_free = block.slot + 1;
+  add_to_free_slots(block);
 }
 
 }  // namespace lifetime::snapshot

@@ -72,14 +72,26 @@ struct SizeClass {
 
 inline constinit std::array<SizeClass, size_class_count> size_classes;
 
+struct SlotShape {
+  std::size_t size;
+  /// 2^64 over the size, rounded up: every free finds its slot, and a division takes longer.
+  std::uint64_t reciprocal;
+};
+
 /// Steps of 16 bytes up to 512, and then four for each doubling.
-constexpr std::size_t slot_size(std::uint32_t size_class) {
-  if (size_class < 32) return std::size_t{16} * (size_class + 1);
-  return (std::size_t{5} + (size_class - 32) % 4) << (7 + (size_class - 32) / 4);
-}
+inline constexpr auto slot_shapes = [] {
+  std::array<SlotShape, size_class_count> shapes{};
+  for (std::size_t i = 0; i < shapes.size(); ++i) {
+    const std::size_t size = i < 32 ? 16 * (i + 1) : (5 + (i - 32) % 4) << (7 + (i - 32) / 4);
+    shapes[i] = {size, UINT64_MAX / size + 1};
+  }
+  return shapes;
+}();
+
+constexpr std::size_t slot_size(std::uint32_t size_class) { return slot_shapes[size_class].size; }
 static_assert(slot_size(size_class_count - 1) == largest_block);
 
-inline Block block_in_slot(std::uint32_t size_class, std::uint32_t slot) {
+[[gnu::always_inline]] inline Block block_in_slot(std::uint32_t size_class, std::uint32_t slot) {
   const Address offset = Address{size_class} << class_bits;
   return {heap_base + offset + first_slot_offset + slot * slot_size(size_class),
           &at<BlockInfo>(info_range.start + offset + slot * sizeof(BlockInfo)), size_class, slot};
@@ -95,9 +107,8 @@ inline std::uint32_t size_class_at(Address address) {
   const std::uint32_t size_class = size_class_at(address);
   const Address offset = address % (Address{1} << class_bits);
   if (offset < first_slot_offset) return {};
-  // A division of 32 bits is the quicker.
-  const std::uint32_t slot = static_cast<std::uint32_t>((offset - first_slot_offset) / 16) /
-                             static_cast<std::uint32_t>(slot_size(size_class) / 16);
+  const auto slot = static_cast<std::uint32_t>(
+      __uint128_t{offset - first_slot_offset} * slot_shapes[size_class].reciprocal >> 64U);
   return slot < size_classes[size_class].slots ? block_in_slot(size_class, slot) : Block{};
 }
 

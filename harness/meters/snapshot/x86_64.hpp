@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -25,5 +26,8 @@ std::optional<MachineCode> moved_entry(std::span<const std::uint8_t> function, A
 /// goes on behind that code instead, with all its registers: a compiler that sees both sides may
 /// count on those that the function leaves alone.
 MachineCode gate_code(Range inside, Address wrapper, Address context);
+
+/// Those of the variables, of 8 bytes each, that the code stores to and names in no other way.
+std::set<Address> only_stored_to(std::span<const std::uint8_t> code, std::set<Address> variables);
 
 }  // namespace lifetime::snapshot

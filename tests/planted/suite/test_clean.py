@@ -1,116 +1,143 @@
-"""Tests that make memory rise for a while, or make pytest keep things, and lose nothing."""
+"""Tests after which memory is held, or counts have moved, and nothing is lost."""
 
 import collections
 import concurrent.futures
 import functools
-import itertools
 import logging
-import re
+import multiprocessing
 import subprocess
-import sys
-import tempfile
+import threading
+import tracemalloc
 import unittest
 import warnings
-from pathlib import Path
+import weakref
 from unittest import mock
 
-import extension
-import numpy as np
+import faults
 import pytest
 
-numbers = itertools.count(1000)
-recent = collections.deque(maxlen=300)
-first_ones = {}
-runs = []
+HISTORY = []
+KEPT = ["kept"]
+recent = collections.deque(maxlen=3)
 pool = concurrent.futures.ThreadPoolExecutor(4)
 
 
 @functools.lru_cache(maxsize=128)
-def table(size):
-    return np.ones(size)
+def holder_of(number):
+    return faults.Holder([number])
+
+
+@pytest.fixture(autouse=True)
+def native_call():
+    faults.use_block(100)
 
 
 @pytest.fixture(scope="module")
-def lasting():
-    return np.ones(4)
+def handle():
+    number = faults.open_handle(100)
+    yield number
+    faults.close_handle(number)
 
 
-@pytest.fixture
-def brief(lasting):
-    return lasting + 1
+@pytest.fixture(scope="module")
+def client():
+    return mock.Mock()
 
 
-def test_caches():
-    number = next(numbers)
-    recent.append(table(number))
-    if len(first_ones) < 100:
-        first_ones[number] = [number]
-    assert re.fullmatch(f"a{{{number}}}", "a" * number)
+@pytest.mark.parametrize("number", range(4))
+def test_caches(number):
+    recent.append(holder_of(number))
+    HISTORY.append(faults.Holder(KEPT))
 
 
-def test_logging(caplog):
-    logging.getLogger("planted").warning("%s", np.ones(4))
+def test_pointers_in_disguise():
+    assert faults.hold_disguised()
+
+
+def test_handle_in_an_integer(handle):
+    assert handle
+
+
+@pytest.mark.parametrize("callback", [KEPT, None, print, None])
+def test_global_of_the_extension(callback):
+    faults.set_callback(callback)
+
+
+@pytest.mark.parametrize("item", [KEPT, None])
+def test_push(item):
+    faults.push(item)
+
+
+@pytest.mark.parametrize("item", [None, KEPT])
+def test_pop_leaves_a_stale_pointer(item):
+    assert faults.pop() is item
+
+
+def test_slots_keep_their_addresses():
+    assert faults.Holder() + faults.Holder() is True
+
+
+def test_cycle_that_the_collector_frees():
+    cycle = [faults.Holder(bytearray(10))]
+    cycle.append(cycle)
+
+
+def test_weak_references():
+    class Target:
+        pass
+
+    target = Target()
+    HISTORY.append(weakref.ref(target))
+    faults.Holder(target)
+
+
+@pytest.mark.parametrize("error", [KeyError("k")])
+def test_exception_as_a_parameter(error):
+    with pytest.raises(KeyError):
+        mock.Mock(side_effect=error)(faults.Holder(error))
+
+
+def test_mock_that_records(client):
+    client.get(faults.Holder(client))
+
+
+def test_logging_and_warnings(caplog):
+    logging.getLogger("planted").warning("%s", faults.Holder())
+    warnings.warn("kept for the summary", stacklevel=1)
     assert caplog.records
 
 
-def test_output(capsys, record_property):
-    record_property("size", next(numbers))
-    print("captured")
-    assert capsys.readouterr().out
-    print("left for the report", file=sys.stderr)
+def test_tracemalloc():
+    tracemalloc.start()
+    assert [faults.Holder(bytes(100)) for _ in range(10)]
+    tracemalloc.stop()
 
 
-def test_patching(monkeypatch, tmp_path):
-    monkeypatch.setenv("PLANTED", str(next(numbers)))
-    monkeypatch.syspath_prepend(tmp_path)
-    with mock.patch("os.getcwd") as patched:
-        assert patched is sys.modules["os"].getcwd
+def test_thread_that_holds_an_object():
+    def wait_with(holder):
+        threading.Event().wait()
 
-
-def test_files(tmp_path):
-    with tempfile.TemporaryDirectory() as folder:
-        for place in (tmp_path, Path(folder)):
-            assert not (place / "file").exists()
-            (place / "file").write_text("words")
-
-
-def test_warnings():
-    warnings.warn(f"number {next(numbers)}", stacklevel=1)
-    with pytest.warns(DeprecationWarning, match="old"):
-        warnings.warn("old", DeprecationWarning, stacklevel=1)
-
-
-def test_raises(brief):
-    with pytest.raises(TypeError) as raised:
-        extension.add_cleanly(brief, np.ones(4, complex))
-    assert raised.traceback
+    threading.Thread(target=wait_with, args=(faults.Holder([1]),), daemon=True).start()
 
 
 def test_threads_and_programs():
-    assert list(pool.map(abs, range(-8, 0)))
+    assert list(pool.map(faults.Holder, range(1000, 1100)))
     assert subprocess.run(["/bin/true"], check=False).returncode == 0
 
 
-class TestState:
-    def test_on_self(self):
-        self.items = [*getattr(self, "items", []), object()]
-        assert len(self.items) == 1
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_fork():
+    child = multiprocessing.get_context("fork").Process(target=faults.use_block, args=(10,))
+    child.start()
+    child.join()
+    assert child.exitcode == 0
 
 
 class Case(unittest.TestCase):
     def test_subtests(self):
         for size in range(2):
             with self.subTest(size=size):
-                assert np.ones(size).size == size
-
-
-def test_only_once():
-    runs.append(1)
-    assert len(runs) == 1
-
-
-def test_after_that_one():
-    assert len(runs) <= 1
+                assert faults.Holder(size).item == size
 
 
 @pytest.mark.skip
@@ -120,4 +147,5 @@ def test_skipped():
 
 @pytest.mark.lifetimes(False)
 def test_exempt():
-    assert extension.never_freed() is not None
+    faults.lose_block(10)
+    faults.keep_argument(KEPT)

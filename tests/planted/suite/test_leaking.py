@@ -1,81 +1,170 @@
-"""Each test passes, and loses something. tests/e2e/test_suite.py has what each must show."""
+"""Each test passes, and shows one fault. tests/planted_suite.py has what each must say."""
 
-import contextlib
-import mmap
-import os
-import threading
+import sys
+import types
 import unittest
 
-import extension
-import numpy as np
+import faults
 import pytest
 
-HISTORY = []
 SETTINGS = {"scale": 2}
-SPARE = (SETTINGS,) * 10
-NEVER = threading.Event()
-
-
-@pytest.fixture(scope="module")
-def table():
-    return np.ones(4)
+SHARED = [["first"]]
+# So that a stolen reference frees nothing.
+SPARE = (SETTINGS, SHARED[0]) * 10
+FAR = types.ModuleType("far")
+FAR.wanted = ["an attribute"]
+RESULT = ["a result"]
 
 
 @pytest.fixture
 def careless():
     yield
-    with pytest.raises(ValueError, match="refused"):
-        extension.loses_block_when_empty(np.ones(0))
+    faults.lose_block(70)
+
+
+@pytest.fixture(scope="module")
+def lasting():
+    faults.lose_block(400_000)
+    return ["a value"]
+
+
+@pytest.mark.parametrize("size", [1, 40, 5_000_000])
+def test_block(size):
+    faults.lose_block(size)
 
 
 def test_error_path():
-    with pytest.raises(TypeError):
-        extension.add_and_keep(np.ones(4), np.ones(4, complex))
+    faults.lose_when_refusing(1)
+    with pytest.raises(TypeError, match="refused"):
+        faults.lose_when_refusing("text")
 
 
-@pytest.mark.parametrize("size", [0, 1])
-def test_small_block(size):
-    with contextlib.suppress(ValueError):
-        extension.loses_block_when_empty(np.ones(size))
+def test_chain():
+    faults.lose_chain(1000)
 
 
-def test_in_a_fixture(careless):
-    pass
+def test_unread_global():
+    faults.lose_in_unread_global(90)
 
 
-def test_global_list():
-    HISTORY.append(np.ones(100))
-
-
-def test_global_object():
-    extension.keeps(SETTINGS)
-
-
-def test_lasting_fixture(table):
-    extension.keeps(table)
-
-
-def test_descriptor():
-    os.open(__file__, os.O_RDONLY)
-
-
-def test_thread():
-    threading.Thread(target=NEVER.wait, name="forgotten", daemon=True).start()
+@pytest.mark.parametrize("kind", ["float", "int", "str", "list", "dict", "tuple"])
+def test_object(kind):
+    assert [[number + 0.5, {"key": (number * 999,)}] for number in range(200)]
+    faults.lose_object(kind)
 
 
 def test_mapping():
-    extension.keeps(mmap.mmap(-1, 4096))
+    faults.lose_mapping(65536)
+
+
+def test_on_a_thread():
+    faults.lose_on_thread(256)
+
+
+def test_slot():
+    assert faults.Holder()[1] == "1"
+
+
+def test_cycle():
+    holder = faults.Holder()
+    holder.item = [holder]
+
+
+def test_in_a_teardown(careless):
+    pass
+
+
+def test_in_a_modules_fixture(lasting):
+    pass
+
+
+def test_value_of_a_fixture(lasting):
+    faults.keep_argument(lasting)
+
+
+def test_global():
+    faults.use_block(1)
+    faults.keep_argument(SETTINGS)
+
+
+def test_local():
+    faults.keep_argument([1, 2, 3])
+
+
+def test_item():
+    faults.keep_first_item([bytearray(10)])
+
+
+def test_attribute():
+    faults.use_block(1)
+    faults.keep_attribute(FAR)
+
+
+def test_result_of_a_callback():
+    def callback(*given):
+        assert given == (1, 2.5, "three", 4, 5, 6, 7, 8)
+        return RESULT
+
+    faults.use_block(1)
+    faults.keep_result_of(callback)
+
+
+def test_module():
+    faults.keep_module("textwrap")
+
+
+def test_error_class():
+    with pytest.raises(faults.Error):
+        faults.keep_error_class("words")
+
+
+def test_deallocator_forgets_item():
+    faults.Forgetful(bytearray(10))
+
+
+def test_exported_type():
+    faults.Table()
+
+
+def test_unexported_type():
+    faults.make_cursor()
+
+
+def test_secret_robbed():
+    assert faults.return_borrowed_secret() == {}
+
+
+def test_secret_kept():
+    faults.keep_secret()
 
 
 class TestStealing:
-    def test_method(self):
-        extension.steals(SETTINGS)
+    def test_argument(self):
+        faults.return_borrowed(SETTINGS)
+
+    def test_item_robbed(self):
+        faults.return_borrowed_item(SHARED)
+
+    def test_freed_too_early(self):
+        items = [bytearray(10)]
+        faults.return_borrowed_item(items)
+
+    @pytest.mark.skipif(sys.version_info >= (3, 12), reason="None is immortal")
+    def test_none(self):
+        assert faults.return_borrowed_none() is None
+
+
+def test_freed_twice():
+    faults.free_twice(4000)
+
+
+def test_written_after_free():
+    faults.write_after_free(100_000)
 
 
 class Case(unittest.TestCase):
     def setUp(self):
-        self.array = np.ones(0)
+        faults.lose_block(33)
 
     def test_case(self):
-        with pytest.raises(ValueError, match="refused"):
-            extension.loses_block_when_empty(self.array)
+        pass

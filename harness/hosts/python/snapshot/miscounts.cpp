@@ -128,7 +128,12 @@ class MiscountSearch {
     sighting.count += count;
     const auto kept = lost_.find(address());
     if (kept != lost_.end()) sighting.bytes += kept->second;
-    if (sighting.object.empty()) sighting.object = describe_object(address(), kept == lost_.end());
+    constexpr std::string_view others = " and others";
+    if (sighting.object.empty()) {
+      sighting.object = describe_object(address(), kept == lost_.end());
+    } else if (!sighting.object.ends_with(others)) {
+      sighting.object += others;
+    }
   }
 
   bool blame(Sight kind, int sign, std::int32_t proved, ByPeriod suspects) {

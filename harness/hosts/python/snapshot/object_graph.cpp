@@ -7,6 +7,7 @@
 #include "harness/hosts/python/snapshot/cpython.hpp"
 #include "harness/meters/snapshot/fork.hpp"
 #include "harness/meters/snapshot/origins.hpp"
+#include "harness/meters/snapshot/unread_globals.hpp"
 
 namespace lifetime::snapshot {
 namespace {
@@ -23,6 +24,11 @@ bool is_native_type(Address type) {
     type = field_of(type, TypeField::base);
   const Address dealloc = type == 0 ? 0 : field_of(type, TypeField::dealloc);
   return dealloc != 0 && !is_host_code(dealloc) && !own_module().holds(dealloc);
+}
+
+bool may_be_lost(Address pointer) {
+  const Block block = block_at(pointer);
+  return block ? block.info->period != nobodys : mapping_range.holds(pointer);
 }
 
 bool is_weak_reference(Address type) {
@@ -202,6 +208,7 @@ void ObjectGraph::count_pending_words() {
 
 void ObjectGraph::count_pointer(const Word& word) {
   const auto [place, value, kind] = word;
+  if (kind == Place::checked_global && may_be_lost(value)) checked_globals_.push_back(place);
   if (value == address_of(&PyLong_Type) && place % 8 == 0 && memory_.can_read(place, 24)) {
     if (const Address handle = pointer_in_int(place); handle >> heap_bits == heap_mark) {
       knowledge_.further_roots.push_back(handle);
@@ -299,6 +306,10 @@ void ObjectGraph::erase_borrowed_pointers() {
       erase_word(place, is_native);
   };
   for (const Range& words : borrowed_) erase_all(words, false);
+  for (const Address place : unread_globals_among(checked_globals_)) {
+    erase_word(place, true);
+    at<Address>(place) = 0;
+  }
   // They are on a free list, and own nothing but perhaps some memory.
   for (const Block& block : dead_objects_)
     erase_all({block.start, block.start + block.info->size}, place_of(block) == Place::native);

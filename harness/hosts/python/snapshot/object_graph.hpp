@@ -59,6 +59,8 @@ class ObjectGraph {
   /// Indices into `balances_`, plus one: by the number of the slot, and by address.
   std::vector<std::uint32_t> by_slot_;
   AddressTable old_objects_;
+  /// Those that point to a block of a period.
+  std::vector<Address> checked_globals_;
   std::vector<Range> borrowed_;
   std::vector<Block> dead_objects_;
   std::vector<Address> dead_old_frames_;
