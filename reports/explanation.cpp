@@ -165,7 +165,7 @@ constexpr auto clause_words = std::to_array<ClauseWords>({
     {Clause::failure_without_exception, "fails without setting an exception",
      "DLPack: a failed call of the exchange table sets an exception",
      "Set an exception on every path that returns -1."},
-    {Clause::blocks_lost, "loses memory", "",
+    {Clause::blocks_lost, "allocates memory that is never freed", "",
      "Free the block, or give back the reference to the object, on every path: also when the call "
      "raises, and in the deallocator of whatever it is stored in."},
     {Clause::cycle_lost, "makes a cycle that is never freed", "",
@@ -173,7 +173,7 @@ constexpr auto clause_words = std::to_array<ClauseWords>({
      "a tp_clear."},
     {Clause::mappings_lost, "loses a mapping", "",
      "Call munmap on every path, also when the call raises."},
-    {Clause::references_surplus, "takes a reference and never gives it back", "",
+    {Clause::references_surplus, "does not give back a reference", "",
      "Match each Py_INCREF, and each call that gives a new reference, with a Py_DECREF: also when "
      "the call raises, and in the deallocator of whatever it is stored in."},
     {Clause::references_missing, "drops a reference that it does not own", "",

@@ -51,8 +51,8 @@ std::string lost_words(const Fields& fields) {
   const std::string& object = fields.all()[2];
   const std::int64_t count = fields.number(0);
   if (object.empty())
-    return text("{} are lost: nothing points to {}", fields.size(), counted(count, "block"));
-  return text("{} are lost: nothing reaches {}{}", fields.size(), object,
+    return text("{} lost: nothing points to {}", fields.size(), counted(count, "block"));
+  return text("{} lost: nothing reaches {}{}", fields.size(), object,
               count > 1 ? text(", and {} more", grouped(count - 1)) : "");
 }
 
@@ -214,7 +214,7 @@ std::string words_of(const Breach& breach) {
     case type_not_released:
       return text("{} gained {} that nothing holds{}", fields.all()[2],
                   counted(fields.number(0), "reference"),
-                  fields.number(1) > 0 ? text(", so {} are lost", fields.size()) : "");
+                  fields.number(1) > 0 ? text(", with {} lost", fields.size()) : "");
     case references_missing:
       return text("{} lost {} that its holders still count on", fields.all()[2],
                   counted(fields.number(0), "reference"));
@@ -223,7 +223,7 @@ std::string words_of(const Breach& breach) {
     case freed_block_written:
       return text("a block of {} was changed after it was freed", fields.size());
     case memory_held:
-      return text("{} in {} are still held at the end", fields.size(),
+      return text("{} in {} still held at the end", fields.size(),
                   counted(fields.number(0), "block"));
     case descriptors_held:
       return text("{} are still open at the end", counted(fields.number(0), "file descriptor"));

@@ -15,7 +15,7 @@ IN_THE_HEAP = {
     "test_block[40]": (LOST, "faults.lose_block", "40 B"),
     "test_block[5000000]": (LOST, "faults.lose_block", "4.8 MiB"),
     "test_error_path": (LOST, "faults.lose_when_refusing", "100 B"),
-    "test_chain": (LOST, "faults.lose_chain", "15.6 KiB are lost: nothing points to 1 block"),
+    "test_chain": (LOST, "faults.lose_chain", "15.6 KiB lost: nothing points to 1 block"),
     "test_unread_global": (LOST, "faults.lose_in_unread_global", "90 B"),
     "test_mapping": (LOST, "faults.lose_mapping", "1 mapping of 64.0 KiB"),
     "test_on_a_thread": (LOST, "losing_thread", "256 B"),
@@ -28,7 +28,7 @@ IN_THE_HEAP = {
 }
 IN_OBJECTS = {
     **{f"test_object[{kind}]": (LOST, "faults.lose_object", f"type {kind}") for kind in KINDS},
-    "test_cycle": (LOST, "faults.Holder.__init__", "faults.Holder, in a cycle"),
+    "test_cycle": (LOST, "faults.Holder", "faults.Holder, in a cycle"),
     "test_value_of_a_fixture": (SURPLUS, "faults.keep_argument", "gained 1 reference"),
     "test_global": (SURPLUS, "faults.keep_argument", "test_leaking.SETTINGS (dict) gained 1"),
     "test_local": (SURPLUS, "faults.keep_argument", "type list gained 1"),
@@ -37,7 +37,7 @@ IN_OBJECTS = {
     "test_result_of_a_callback": (SURPLUS, "faults.keep_result_of", "test_leaking.RESULT"),
     "test_module": (SURPLUS, "faults.keep_module", "the module textwrap"),
     "test_error_class": (SURPLUS, "faults.keep_error_class", "the type Error"),
-    "test_deallocator_forgets_item": (SURPLUS, "faults.Holder.__init__", "type bytearray"),
+    "test_deallocator_forgets_item": (SURPLUS, "faults.Forgetful.tp_dealloc", "type bytearray"),
     "test_exported_type": (SURPLUS, "tp_dealloc in faults", "the type faults.Table"),
     "test_unexported_type": (SURPLUS, "tp_dealloc in faults", "the type faults.Cursor"),
     "test_secret_robbed": (STOLEN, "faults.return_borrowed_secret", "type dict lost 1"),

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/meters/loaded_module.hpp"
 #include "harness/meters/snapshot/memory_map.hpp"
 #include "harness/meters/snapshot/x86_64.hpp"
 
@@ -52,8 +53,7 @@ bool write_code(Address place, const MachineCode& code) {
   return protect(range, PROT_READ | PROT_EXEC);
 }
 
-}  // namespace
-
+/// From the tables for unwinding; 0 if they do not have it.
 std::size_t function_size(Address function) {
   UnwindBases bases{};
   const std::uint32_t* entry = _Unwind_Find_FDE(&at<char>(function), &bases);
@@ -61,6 +61,18 @@ std::size_t function_size(Address function) {
   const bool is_usual = entry && address_of(bases.function) == function &&
                         address_of(entry + 2) + static_cast<std::int32_t>(entry[2]) == function;
   return is_usual ? entry[3] : 0;
+}
+
+}  // namespace
+
+bool divert_pointer(Address& pointer, Address wrapper, Address context) {
+  const Address stub = room_near(pointer);
+  if (stub == 0 || !write_code(stub, gate_code({}, wrapper, context))) return false;
+  for (const LoadedModule& module : loaded_modules()) {
+    if (module.holds(&pointer)) return module.overwrite(&pointer, stub);
+  }
+  pointer = stub;
+  return true;
 }
 
 bool detour(Address function, Range inside, Address wrapper, Address context, Address& original) {

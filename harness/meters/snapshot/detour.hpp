@@ -11,7 +11,7 @@ namespace lifetime::snapshot {
 /// from within `inside`. Before that, `original` gets what to call in its place.
 bool detour(Address function, Range inside, Address wrapper, Address context, Address& original);
 
-/// From the tables for unwinding; 0 if they do not have it.
-std::size_t function_size(Address function);
+/// For a function that has no room for a jump: changes one pointer to it instead.
+bool divert_pointer(Address& pointer, Address wrapper, Address context);
 
 }  // namespace lifetime::snapshot

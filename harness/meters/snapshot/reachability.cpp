@@ -65,7 +65,12 @@ class Marker {
   void mark(Address place, Address value) {
     if (value >> heap_bits != heap_mark) return;
     if (mapping_range.holds(value)) return mark_mapping(place, value);
-    if (const Block block = target_of(value)) reach(block);
+    // With a tag and far into a block, it is much likelier to be data.
+    constexpr Address longest_header = 64;
+    const Block block = target_of(value);
+    if (block && (value - block.start <= longest_header || place % 8 != 0 || place == 0 ||
+                  at<Address>(place) == value))
+      reach(block);
   }
 
   void mark_mapping(Address place, Address value) {

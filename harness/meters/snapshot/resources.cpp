@@ -145,34 +145,43 @@ long hooked_opener(long first, long second, long third, long fourth) {
   return result;
 }
 
+constexpr std::size_t wiped_stack_size = std::size_t{24} << 10;
+
 struct ThreadStart {
   void* (*routine)(void*);
   void* argument;
   Resource resource;
 };
 
-/// libc keeps the top of an ended thread's stack for the next, with all that was left in it.
-[[gnu::noinline]] void wipe_stack() {
+std::size_t size_of_own_stack() {
   pthread_attr_t attributes;
   std::size_t size = 0;
-  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return;
+  if (pthread_getattr_np(pthread_self(), &attributes) != 0) return 0;
   pthread_attr_getstacksize(&attributes, &size);
   pthread_attr_destroy(&attributes);
-  const std::size_t wiped = std::min<std::size_t>(size / 8, 24 << 10);
-  explicit_bzero(__builtin_alloca(wiped), wiped);
+  return size;
+}
+
+/// libc keeps the top of an ended thread's stack for the next, with all that was left in it.
+[[gnu::noinline]] void wipe_stack() {
+  std::array<char, wiped_stack_size> below;
+  explicit_bzero(below.data(), below.size());
 }
 
 void* run_thread(void* given) {
   // A thread may also end by unwinding.
   struct Running {
-    explicit Running(const Resource& resource) {
-      if (resource.origin != 0)
+    explicit Running(const Resource& resource) : is_followed(resource.origin != 0) {
+      if (is_followed)
         change_resources([&](Resources& all) { all.threads[pthread_self()] = resource; });
     }
     ~Running() {
-      change_resources([](Resources& all) { all.threads.erase(pthread_self()); });
-      wipe_stack();
+      if (has_room) wipe_stack();
+      if (is_followed) change_resources([](Resources& all) { all.threads.erase(pthread_self()); });
     }
+
+    bool is_followed;
+    bool has_room = size_of_own_stack() >= 8 * wiped_stack_size;
   };
   const ThreadStart start = *static_cast<ThreadStart*>(given);
   std::free(given);

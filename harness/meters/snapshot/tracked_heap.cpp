@@ -53,20 +53,27 @@ bool add_slots(std::uint32_t size_class) {
   return true;
 }
 
+/// Large slots are too dear to keep apart.
+std::uint32_t& free_list_for(std::uint32_t size_class, BlockKind kind) {
+  const bool is_apart = kind == BlockKind::native && slot_size(size_class) <= page_size;
+  return size_classes[size_class].first_free[is_apart ? 1 : 0];
+}
+
 void add_to_free_slots(const Block& block) {
   block.info->state = BlockState::free;
-  block.info->size = std::exchange(size_classes[block.size_class].first_free, block.slot + 1);
+  block.info->size =
+      std::exchange(free_list_for(block.size_class, block.info->kind), block.slot + 1);
 }
 
 Range beyond_first_page(const Block& block) {
   return {block.start + page_size, block.start + slot_size(block.size_class)};
 }
 
-[[gnu::always_inline]] inline Block take_free_slot(std::uint32_t size_class) {
-  SizeClass& own = size_classes[size_class];
-  while (own.first_free != 0 && !this_thread.wants_new_slots) {
-    const Block block = block_in_slot(size_class, own.first_free - 1);
-    own.first_free = block.info->size;
+[[gnu::always_inline]] inline Block take_free_slot(std::uint32_t size_class, BlockKind kind) {
+  std::uint32_t& first = free_list_for(size_class, kind);
+  while (first != 0 && !this_thread.wants_new_slots) {
+    const Block block = block_in_slot(size_class, first - 1);
+    first = block.info->size;
     if (block.info->is_retired) continue;
     if (slot_size(size_class) < least_returned)
       std::memset(&at<char>(block.start), 0, slot_size(size_class));
@@ -106,7 +113,7 @@ void* allocate_block(std::size_t size, std::size_t alignment, BlockKind kind,
   if (alignment > 16) room = std::bit_ceil(std::max(room, alignment));
   const std::uint32_t size_class = class_for(room);
   const std::scoped_lock locked(heap_lock);
-  Block block = take_free_slot(size_class);
+  Block block = take_free_slot(size_class, kind);
   if (!block) block = take_new_slot(size_class);
   if (!block || (slot_size(size_class) >= least_unmapped && !map_rest(block, kind))) return nullptr;
   const BlockInfo info{.size = static_cast<std::uint32_t>(size),
@@ -116,6 +123,11 @@ void* allocate_block(std::size_t size, std::size_t alignment, BlockKind kind,
                        .kind = kind,
                        .state = BlockState::live};
   *block.info = info;
+  if (origin != 0) {
+    const std::uint32_t number = newest_count.load(std::memory_order_relaxed);
+    newest_blocks[number % newest_blocks.size()] = block.start;
+    newest_count.store(number + 1, std::memory_order_relaxed);
+  }
   return &at<char>(block.start);
 }
 

@@ -48,13 +48,13 @@ struct Block {
   explicit operator bool() const { return info != nullptr; }
 };
 
-/// The sixth byte of every address of the heap, far from where Linux puts anything.
-inline constexpr unsigned char heap_mark = 0x2b;
+/// The sixth byte of every address of the heap, far from where Linux puts anything, and no letter.
+inline constexpr unsigned char heap_mark = 0x1d;
 inline constexpr unsigned heap_bits = 40;
 inline constexpr Address heap_base = Address{heap_mark} << heap_bits;
 inline constexpr unsigned class_bits = 33;
-/// Small numbers, put beside the mark by chance, fall before the first slot.
-inline constexpr Address first_slot_offset = Address{1} << 30;
+/// Small numbers and text, put beside the mark by chance, fall before the first slot.
+inline constexpr Address first_slot_offset = Address{3} << 30;
 inline constexpr std::size_t largest_block = std::size_t{1} << 30;
 inline constexpr std::uint32_t size_class_count = 116;
 /// What the size classes leave of the range is for mappings.
@@ -66,8 +66,9 @@ inline constexpr Range info_range{mapping_range.end, mapping_range.end + (Addres
 struct SizeClass {
   std::uint32_t slots = 0;
   std::uint32_t mapped_slots = 0;
-  /// Its number, plus one.
-  std::uint32_t first_free = 0;
+  /// Numbers, plus one. The interpreter leaves stale words to its own blocks, so the second list
+  /// is for those of malloc.
+  std::array<std::uint32_t, 2> first_free{};
 };
 
 inline constinit std::array<SizeClass, size_class_count> size_classes;
@@ -117,6 +118,10 @@ bool fits_its_slot(const Block& block, std::size_t size);
 
 /// Zeros. Null if it is too large, or the range has no room.
 void* allocate_block(std::size_t size, std::size_t alignment, BlockKind kind, std::uint32_t origin);
+
+/// The last blocks that checked code has allocated. Number N is at N modulo the size.
+inline constinit std::array<Address, 128> newest_blocks;
+inline constinit std::atomic<std::uint32_t> newest_count = 0;
 
 /// Makes the slot free. The caller has `heap_lock`. The start of a slot stays readable.
 void recycle(const Block& block);

@@ -98,7 +98,7 @@ def test_exception_as_a_parameter(error):
 
 
 def test_mock_that_records(client):
-    client.get(faults.Holder(client))
+    client.get(faults.Holder(KEPT))
 
 
 def test_logging_and_warnings(caplog):

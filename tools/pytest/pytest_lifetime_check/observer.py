@@ -29,6 +29,11 @@ def _id_of(item: pytest.Item) -> str:
     return f"{item.parent.nodeid}::{item.name}" if item.parent else item.nodeid
 
 
+def _overwrite_spare_dict_keys() -> None:
+    """The interpreter keeps those of dead dictionaries for reuse, with their stale pointers."""
+    [{"": None} for _ in range(100)]
+
+
 class Observer:
     """It has no reporter in a worker of xdist, whose controller reads the same journal."""
 
@@ -86,14 +91,16 @@ class Observer:
         if self._meters and not self._extensions:
             self._extensions = Extensions(self._meters, Project(self._config, session.items))
             began = perf_counter()
+            _overwrite_spare_dict_keys()
             self._meters.prove(self._reporter.judge_descriptor() if self._reporter else -1)
             self._due = perf_counter() + _PACE * (perf_counter() - began)
 
     def _take_snapshot(self, meters: Meters, is_last: bool) -> None:
         began = perf_counter()
-        # Unless it is off, the collector may run at any time. It also empties the free lists.
+        # Unless it is off, the collector may run at any time.
         if gc.isenabled():
             gc.collect()
+        _overwrite_spare_dict_keys()
         meters.take_snapshot(is_last)
         seconds = perf_counter() - began
         self._due = perf_counter() + _PACE * seconds

@@ -7,6 +7,7 @@
 
 #include "harness/hosts/python/snapshot/cpython.hpp"
 #include "harness/meters/loaded_module.hpp"
+#include "harness/meters/snapshot/origins.hpp"
 
 namespace lifetime::snapshot {
 namespace {
@@ -64,7 +65,10 @@ void note_given(Address object, bool is_new_reference) {
   constexpr std::ptrdiff_t most_in_a_list = 24;
   if (object == 0 || this_thread.given_list == 0) return;
   const std::int32_t count = count_of(object) - (is_new_reference ? 1 : 0);
-  if (!is_counted(count)) return;
+  // A new object is its maker's to answer for, unless that was another native call.
+  const Block block = block_at(object);
+  const std::uint32_t maker = block ? origin_numbered(block.info->origin).call : 0;
+  if (count == 0 ? maker == 0 || maker == this_thread.call : !is_counted(count)) return;
   const std::scoped_lock locked(records_lock);
   auto& entries = lasting<GivenLists>().entries;
   std::ptrdiff_t listed = 0;
@@ -73,7 +77,6 @@ void note_given(Address object, bool is_new_reference) {
     if (given.object.address == object) return;
     ++listed;
   }
-  const Block block = block_at(object);
   if (block) block.info->is_exposed = true;
   entries.push_back({this_thread.given_list, {identity_in(block, object), count}});
   if (listed + 1 == most_in_a_list) this_thread.given_list = 0;

@@ -19,7 +19,7 @@ void watch_api_results(Range module);
 
 /// Begins a list for a native call on this thread, and returns its number.
 std::uint32_t open_given_objects();
-/// The first few objects that the call was given, other than new ones.
+/// The first few objects that the call was given.
 std::vector<GivenObject> close_given_objects(std::uint32_t list);
 
 }  // namespace lifetime::snapshot

@@ -11,12 +11,14 @@
 #include "harness/meters/snapshot/detour.hpp"
 #include "harness/meters/snapshot/memory_map.hpp"
 #include "harness/meters/snapshot/origins.hpp"
+#include "harness/model/text.hpp"
 
 namespace lifetime::snapshot {
 namespace {
 
 struct WrappedCode {
   Address original = 0;
+  bool is_detoured = false;
   Signature signature;
   NativeFunction* function = nullptr;
   std::unordered_map<Address, NativeFunction*> selected;
@@ -124,8 +126,9 @@ const NativeFunction& function_numbered(std::uint32_t number) {
   return lasting<Border>().functions.at(number - 1);
 }
 
-void wrap(Address code, const Signature& signature, const std::string& name, Address selected_by,
-          bool owes_type) {
+void wrap(Address& pointer, const Signature& signature, const std::string& name,
+          Address selected_by, bool owes_type) {
+  const Address code = pointer;
   auto& border = lasting<Border>();
   if (!border.last_module.holds(code)) {
     border.last_module = module_around(code);
@@ -138,7 +141,8 @@ void wrap(Address code, const Signature& signature, const std::string& name, Add
     return &border.functions.emplace_back(
         NativeFunction{.number = number, .name = name, .code = code, .globals = globals});
   };
-  const auto [place, is_new] = border.wrapped.try_emplace(code, WrappedCode{0, signature});
+  const auto [place, is_new] =
+      border.wrapped.try_emplace(code, WrappedCode{.signature = signature});
   WrappedCode& wrapped = place->second;
   keep_what_is_common(wrapped.signature, signature);
   if (is_new) wrapped.function = add_function();
@@ -150,16 +154,23 @@ void wrap(Address code, const Signature& signature, const std::string& name, Add
     if (wrapped.selected.size() == 2)
       wrapped.function->name = "a function of " + module_name_at(code);
   }
-  if (!is_new) return;
   locked.unlock();
-  // The interpreter jumps to a deallocator, so the call seems to come from the extension. It does
-  // call others itself, and so its callers count on no register.
-  const bool takes_all_calls = signature.is_dealloc || !is_checked_code(code) || is_host_code(code);
-  if (!detour(code, takes_all_calls ? Range{} : border.last_module, address_of(cross),
-              address_of(&wrapped), wrapped.original) &&
-      function_size(code) - 1 >= 4) {
-    border.unwrapped.push_back(name);
+  if (is_new) {
+    // The interpreter jumps to a deallocator, so the call seems to come from the extension. It
+    // does call others itself, and so its callers count on no register.
+    const bool takes_all = signature.is_dealloc || !is_checked_code(code);
+    wrapped.is_detoured = detour(code, takes_all ? Range{} : border.last_module, address_of(cross),
+                                 address_of(&wrapped), wrapped.original);
   }
+  if (wrapped.is_detoured) return;
+  wrapped.original = code;
+  // A deallocator is the likeliest to be known by its address.
+  if (signature.is_dealloc || !divert_pointer(pointer, address_of(cross), address_of(&wrapped)))
+    add_once(border.unwrapped, name);
+}
+
+void forget_suspects() {
+  for (NativeFunction& function : lasting<Border>().functions) function.suspect = 0;
 }
 
 void watch_counts_at_border() { watches_counts = true; }

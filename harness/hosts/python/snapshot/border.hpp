@@ -35,17 +35,23 @@ struct NativeFunction {
   Range globals;
   /// It has been seen to return None or the like with a reference.
   mutable bool returns_owned_constants = false;
+  /// The key of the last object, other than an argument, whose count it has moved without a reason.
+  mutable Address suspect = 0;
 };
 
 /// From 1.
 const NativeFunction& function_numbered(std::uint32_t number);
 
-/// Wraps the function. `selected_by` is the value of its selector, if it has one of its own.
-void wrap(Address code, const Signature& signature, const std::string& name,
+/// Wraps the function that `pointer` points to. `selected_by` is the value of its selector, if it
+/// has one of its own.
+void wrap(Address& pointer, const Signature& signature, const std::string& name,
           Address selected_by = 0, bool owes_type = false);
 
 /// Calls are followed in their effect on reference counts.
 void watch_counts_at_border();
+
+/// Before objects can be freed unseen.
+void forget_suspects();
 
 /// The functions that were called in a period since this was last asked, in order.
 std::vector<std::uint32_t> take_called_functions();

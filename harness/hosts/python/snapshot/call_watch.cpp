@@ -5,6 +5,7 @@
 
 #include "harness/hosts/python/snapshot/api_results.hpp"
 #include "harness/hosts/python/snapshot/cpython.hpp"
+#include "harness/meters/snapshot/memory_map.hpp"
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/meters/snapshot/tracked_heap.hpp"
 
@@ -14,6 +15,9 @@ namespace {
 constexpr std::uint32_t calls_with_shared_objects = 3;
 constexpr std::uint32_t calls_with_nested_objects = 64;
 constexpr int most_visits = 40;
+
+constinit std::array<Identity, 8> last_results{};
+constinit std::size_t result_count = 0;
 
 /// The members of these are the whole program.
 bool is_namespace(Address object) {
@@ -25,7 +29,7 @@ std::span<const Address> fields_in(Address object) {
   constexpr Address most_read = 256;
   const Address size = std::min(field_of(type_of(object), TypeField::basic_size), most_read);
   // The header of a string is shorter than its type says.
-  return {&at<Address>(object + 8), has_flag(type_of(object), unicode_subclass) ? 0 : size / 8 - 1};
+  return {&at<Address>(object + 8), has_flag(type_of(object), unicode_subclass) ? 1 : size / 8 - 1};
 }
 
 /// With the blocks that they point to, as far as a few of those go.
@@ -60,7 +64,7 @@ bool holds(Address holder, Address object) {
 CallWatch::CallWatch(const NativeFunction& function, const Signature& signature,
                      const Arguments& given)
     : function_(function),
-      room_(function.calls_in_period <= calls_with_nested_objects ? watched_.size() : 6) {
+      room_(function.calls_in_period <= calls_with_nested_objects ? most_visits : 6) {
   for (unsigned i = 0; i < 3; ++i) {
     if ((signature.objects >> i & 1U) != 0) add(given[i], 0);
   }
@@ -75,7 +79,7 @@ CallWatch::CallWatch(const NativeFunction& function, const Signature& signature,
   arguments_ = size_;
   if ((signature.objects & 1U) != 0) receiver_ = given[0];
   for (const Address constant : cpython.constants) add(constant, 0);
-  const bool is_wide = room_ == watched_.size();
+  const bool is_wide = room_ == most_visits;
   // The receiver comes last, since it may be a container that would take all the room.
   for (std::size_t i = 0; i < size_ && size_ < room_; ++i) {
     const Address holder = watched_[i < arguments_ ? arguments_ - 1 - i : i].object.address;
@@ -86,7 +90,15 @@ CallWatch::CallWatch(const NativeFunction& function, const Signature& signature,
       return size_ < room_ && ++visits < most_visits;
     });
   }
-  if (function.calls_in_period <= calls_with_shared_objects) {
+  room_ += last_results.size() + 1;
+  // A call may reach these by ways that only the extension knows.
+  const auto add_if_alive = [&](Identity object) {
+    if (object.address != 0 && object.is_alive()) add(object.address, 0);
+  };
+  if (is_wide) std::ranges::for_each(last_results, add_if_alive);
+  if (function.calls_in_period > calls_with_shared_objects) {
+    add_if_alive(std::bit_cast<Identity>(function.suspect));
+  } else {
     state_sum_ = sum_of_state();
     shared_ = shared_objects();
     shared_counts_.reserve(shared_->size());
@@ -94,6 +106,7 @@ CallWatch::CallWatch(const NativeFunction& function, const Signature& signature,
   }
   if (is_wide) given_list_ = open_given_objects();
   heap_turns_ = this_thread.heap_turns;
+  first_new_block_ = newest_count;
 }
 
 void CallWatch::add(Address object, Address holder) {
@@ -108,13 +121,26 @@ bool CallWatch::is_watched(Address object) const {
                              [&](const Watched& one) { return one.object.address == object; });
 }
 
-bool CallWatch::is_visibly_held(const Watched& watched, Address result) const {
+std::int32_t CallWatch::new_pointers_to(const Watched& watched, Address result) const {
   const Address object = watched.object.address;
+  const std::uint32_t end = newest_count;
+  // They cannot all be looked at.
+  if (end - first_new_block_ > newest_blocks.size()) return INT32_MAX;
+  std::int32_t pointers = 0;
+  for (std::uint32_t number = first_new_block_; number != end; ++number) {
+    const Block block = block_at(newest_blocks[number % newest_blocks.size()]);
+    if (!block.info->is_allocated()) continue;
+    const std::span words(&at<Address>(block.start),
+                          std::min<Address>(block.info->size, page_size) / 8);
+    pointers += static_cast<std::int32_t>(std::ranges::count(words, object));
+  }
+  if (pointers > 0) return pointers;
+  const auto has_it_now = [&](const Watched& argument) {
+    return argument.object.address != watched.holder && argument.object.is_alive() &&
+           holds(argument.object.address, object);
+  };
   return holds(result, object) ||
-         std::ranges::any_of(std::span(watched_).first(arguments_), [&](const Watched& argument) {
-           return argument.object.address != watched.holder && argument.object.is_alive() &&
-                  holds(argument.object.address, object);
-         });
+         std::ranges::any_of(std::span(watched_).first(arguments_), has_it_now);
 }
 
 std::optional<std::uint64_t> CallWatch::sum_of_state() const {
@@ -142,18 +168,33 @@ void CallWatch::note(const Watched& watched, Address result) const {
   const std::int32_t change = count_of(object) - watched.count - (object == result ? 1 : 0);
   if (object == result && change == 0 && is_constant(object))
     function_.returns_owned_constants = true;
-  if (change == 0 || !is_counted(watched.count) || !watched.object.is_in_place()) return;
-  Clue clue = Clue::unexplained;
-  if (change > 0 ? is_visibly_held(watched, result)
+  if (change == 0 || (watched.count != 0 && !is_counted(watched.count)) ||
+      !watched.object.is_in_place())
+    return;
+  Move move{period_here(), function_.number, Clue::unexplained, this_thread.call_depth, change};
+  const std::int32_t stored = change > 0 ? new_pointers_to(watched, result) : 0;
+  if (change > 0 ? stored >= change
                  : watched.holder != 0 && (!identity_of(watched.holder).is_alive() ||
                                            !holds(watched.holder, object))) {
-    clue = Clue::explained;
+    move.clue = Clue::explained;
   } else if ((!is_constant(object) || (object == result && change == -1)) &&
              has_changed_nothing_else(object, result)) {
-    clue = Clue::nothing_else_changed;
+    move.clue = Clue::nothing_else_changed;
+  } else {
+    move.change -= stored;
   }
-  note_move(watched.object,
-            {period_here(), function_.number, clue, this_thread.call_depth, change});
+  if (move.clue != Clue::explained && !is_watched(object)) function_.suspect = watched.object.key();
+  note_move(watched.object, move);
+}
+
+void CallWatch::note_given_objects(Address result) const {
+  const auto address_in = [](const Identity& one) -> Address { return one.address; };
+  for (const auto& [object, count] : close_given_objects(given_list_)) {
+    const bool is_shared =
+        shared_ && std::ranges::binary_search(*shared_, address_in(object), {}, address_in);
+    if (!is_shared && !is_watched(object.address) && object.is_alive())
+      note({object, count, 0}, result);
+  }
 }
 
 void CallWatch::note_new_result(Address result) const {
@@ -174,31 +215,38 @@ void CallWatch::finish(Address result) const {
         !is_watched(object.address))
       note({object, shared_counts_[i], 0}, result);
   }
-  for (const auto& [object, count] :
-       given_list_ == 0 ? std::vector<GivenObject>{} : close_given_objects(given_list_)) {
-    const auto address_in = [](const Identity& one) -> Address { return one.address; };
-    const bool is_shared =
-        shared_ && std::ranges::binary_search(*shared_, address_in(object), {}, address_in);
-    if (!is_shared && !is_watched(object.address) && object.is_alive())
-      note({object, count, 0}, result);
-  }
-  if (result != 0 && !is_watched(result)) note_new_result(result);
+  if (given_list_ != 0) note_given_objects(result);
+  if (result == 0 || is_watched(result)) return;
+  note_new_result(result);
+  if (const Block block = block_at(result); block && block.info->origin != 0)
+    last_results[result_count++ % last_results.size()] = identity_in(block, result);
 }
 
 DeallocWatch::DeallocWatch(const NativeFunction& function, Address object) : function_(function) {
-  const Address type = type_of(object);
-  if (!function.owes_type || !has_flag(type, heap_type)) return;
-  type_ = identity_of(type);
-  count_ = count_of(type);
   // The collector may run in any later test.
-  const Block block = block_at(object);
-  period_ = block && block.info->period != nobodys ? block.info->period : period_here();
+  const Block own = block_at(object);
+  period_ = own && own.info->period != nobodys ? own.info->period : period_here();
+  if (period_ == nobodys) return;
+  if (const Address type = type_of(object); function.owes_type && has_flag(type, heap_type)) {
+    type_ = identity_of(type);
+    count_ = count_of(type);
+  }
+  for (const Address field : fields_in(object).subspan(1)) {
+    const Block block = block_at(field);
+    if (block && block.info->kind == BlockKind::object && block.info->is_allocated() &&
+        field - block.start <= 32 && field % 16 == 0 && field_count_ < fields_.size())
+      fields_[field_count_++] = {identity_in(block, field), count_of(field)};
+  }
 }
 
 void DeallocWatch::finish() const {
-  if (period_ != nobodys && is_counted(count_) && type_.is_alive() &&
-      count_of(type_.address) >= count_)
-    note_move(type_, {period_, function_.number, Clue::kept_by_dealloc, 0, 1});
+  const auto note_if_left = [&](Identity object, std::int32_t count, Clue clue) {
+    if (is_counted(count) && object.is_alive() && count_of(object.address) >= count)
+      note_move(object, {period_, function_.number, clue, 0, 1});
+  };
+  note_if_left(type_, count_, Clue::kept_by_dealloc);
+  for (const auto& [object, count] : std::span(fields_).first(field_count_))
+    note_if_left(object, count, Clue::left_by_dealloc);
 }
 
 }  // namespace lifetime::snapshot

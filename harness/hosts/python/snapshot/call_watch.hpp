@@ -37,26 +37,29 @@ class CallWatch {
 
   void add(Address object, Address holder);
   bool is_watched(Address object) const;
-  bool is_visibly_held(const Watched& watched, Address result) const;
+  std::int32_t new_pointers_to(const Watched& watched, Address result) const;
   std::optional<std::uint64_t> sum_of_state() const;
   bool has_changed_nothing_else(Address object, Address result) const;
   void note(const Watched& watched, Address result) const;
+  void note_given_objects(Address result) const;
   void note_new_result(Address result) const;
 
   const NativeFunction& function_;
   std::size_t room_;
   std::size_t size_ = 0;
   std::size_t arguments_ = 0;
-  std::array<Watched, 40> watched_;
+  std::array<Watched, 49> watched_;
   std::uint32_t given_list_ = 0;
   std::uint32_t heap_turns_ = 0;
+  std::uint32_t first_new_block_ = 0;
   Address receiver_ = 0;
   std::optional<std::uint64_t> state_sum_;
   std::shared_ptr<const std::vector<Identity>> shared_;
   std::vector<std::int32_t> shared_counts_;
 };
 
-/// An instance of a heap type owns a reference to it, which its deallocator has to give back.
+/// A deallocator has to give back what its object owns: its fields, and its type if that is on the
+/// heap.
 class DeallocWatch {
  public:
   DeallocWatch(const NativeFunction& function, Address object);
@@ -64,9 +67,11 @@ class DeallocWatch {
 
  private:
   const NativeFunction& function_;
-  Identity type_;
+  Identity type_{};
   std::int32_t count_ = 0;
   Period period_ = nobodys;
+  std::size_t field_count_ = 0;
+  std::array<std::pair<Identity, std::int32_t>, 8> fields_;
 };
 
 }  // namespace lifetime::snapshot

@@ -1,6 +1,7 @@
 #include "harness/hosts/python/snapshot/count_log.hpp"
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 #include <ranges>
 #include <set>
@@ -21,7 +22,8 @@ struct CountLog {
   std::vector<Address> newly_moved;
   std::vector<Balance*> followed;
   std::vector<Drift> drifts;
-  std::set<std::uint32_t> suspected_functions;
+  /// Functions, and the objects that each was suspected of.
+  std::map<std::uint32_t, std::set<Address>> suspicions;
 };
 
 bool is_dead(const Moves::value_type& entry) {
@@ -108,15 +110,7 @@ void adopt_balances(std::span<Balance> balances) {
   for (Balance& balance : balances) {
     if (balance.is_shared) follow(log, balance);
   }
-  // A holder that is alive now may fail to let go later, so who took the reference stays known.
-  for (auto& [key, moves] : log.moves) {
-    std::erase_if(moves, [](const Move& move) {
-      return move.change <= 0 || move.clue == Clue::kept_by_dealloc;
-    });
-    if (moves.size() > 1) moves = {moves.back()};
-  }
-  std::erase_if(log.moves,
-                [](const auto& entry) { return entry.second.empty() || is_dead(entry); });
+  log.moves.clear();
 }
 
 void forget_counts() {
@@ -153,23 +147,24 @@ void take_full_census(Period first, Period last) {
 }
 
 bool is_new_suspicion_in(Period period) {
-  constexpr std::size_t most_suspected = 6;
+  constexpr std::size_t most_for_a_function = 2;
   const std::scoped_lock locked(records_lock);
   auto& log = lasting<CountLog>();
-  const std::size_t before = log.suspected_functions.size();
+  bool is_new = false;
   for (const Drift& drift : log.drifts | std::views::reverse) {
-    if (drift.last != period || before >= most_suspected) break;
-    const Address object = log.balances[drift.object].object.address;
-    const auto moves = log.moves.find(log.balances[drift.object].object.key());
-    if (moves == log.moves.end() || is_constant(object)) continue;
+    if (drift.last != period) break;
+    const Identity object = log.balances[drift.object].object;
+    const auto moves = log.moves.find(object.key());
+    if (moves == log.moves.end() || is_constant(object.address)) continue;
     for (const Move& move : moves->second | std::views::reverse) {
       if (move.period != period) break;
-      const Clue least = drift.change < 0 ? Clue::unexplained : Clue::nothing_else_changed;
-      if (move.change == drift.change && move.clue >= least && move.clue != Clue::kept_by_dealloc)
-        log.suspected_functions.insert(move.function);
+      if (move.change != drift.change || move.clue != Clue::nothing_else_changed) continue;
+      std::set<Address>& objects = log.suspicions[move.function];
+      if (objects.size() < most_for_a_function && objects.insert(object.key()).second)
+        is_new = true;
     }
   }
-  return log.suspected_functions.size() > before;
+  return is_new;
 }
 
 const std::vector<Drift>& drifts() { return lasting<CountLog>().drifts; }

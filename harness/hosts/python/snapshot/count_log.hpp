@@ -33,10 +33,13 @@ enum class Clue : std::uint8_t {
   explained,
   /// The call has made the object, and returned it with further references.
   made_with_more,
+  /// A deallocator has left the count of one of its fields as it was.
+  left_by_dealloc,
   unexplained,
   /// The call has neither allocated nor freed, and has changed no other count, no global of its
   /// library and nothing near its receiver.
   nothing_else_changed,
+  /// The same as `left_by_dealloc`, for the type.
   kept_by_dealloc,
 };
 
@@ -69,6 +72,8 @@ struct Balance {
   std::uint16_t native_places = 0;
   bool is_shared : 1 = false;
   bool is_on_idle_stack : 1 = false;
+  /// As having a surplus, so its later loss is no news.
+  bool is_reported : 1 = false;
   bool is_in_each_census : 1 = false;
   /// Its count at the last census.
   std::int32_t last_count = 0;
@@ -103,8 +108,8 @@ void take_census(Period period);
 /// it may serve several periods.
 void take_full_census(Period first, Period last);
 
-/// Whether a function that never did so before looks to have miscounted, in this period, an object
-/// of the last snapshot. An opposite miscount before the next one would hide it.
+/// Whether a call of this period looks to have miscounted an object of the last snapshot. An
+/// opposite miscount before the next one would hide it. It says so only a few times for a function.
 bool is_new_suspicion_in(Period period);
 
 /// Since the last snapshot, in the order of their periods.

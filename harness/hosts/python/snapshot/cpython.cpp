@@ -61,6 +61,14 @@ bool can_traverse(Address object) {
   return next_in_gc_list(object) != 0;
 }
 
+std::vector<Address> running_frames() {
+  std::vector<Address> frames;
+  for (Address frame = cpython.minor < 11 ? address_of(PyEval_GetFrame()) : 0; frame != 0;
+       frame = field_of(frame, 24))
+    frames.push_back(frame);
+  return frames;
+}
+
 Address end_of_frame(Address frame) {
   return frame + field_of(cpython.frame_type, TypeField::basic_size) - 8 + 8 * field_of(frame, 16);
 }

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <array>
+#include <vector>
+
 #include "harness/hosts/python/python_api.hpp"
 #include "harness/meters/snapshot/observed.hpp"
 
@@ -22,6 +25,7 @@ struct PyMemAllocatorEx {
 [[gnu::weak]] void PyMem_GetAllocator(int domain, PyMemAllocatorEx*);
 [[gnu::weak]] void PyMem_SetAllocator(int domain, PyMemAllocatorEx*);
 [[gnu::weak]] PyThreadState* PyThreadState_Get();
+[[gnu::weak]] PyObject* PyEval_GetFrame();
 [[gnu::weak]] PyObject* PyImport_GetModuleDict();
 [[gnu::weak]] PyObject* PyModule_GetDict(PyObject*);
 [[gnu::weak]] PyObject* PyFloat_FromDouble(double);
@@ -139,6 +143,8 @@ void traverse(Address object, Visit visit) {
       object, visitor, &visit);
 }
 
+/// The frames that this thread is running, before 3.11.
+std::vector<Address> running_frames();
 /// With its variables and its stack, before 3.11.
 Address end_of_frame(Address frame);
 /// The slots of a list that are beyond its length.

@@ -108,6 +108,8 @@ Signature signature_of(const PyMethodDef& method) {
           .has_keywords = has_keywords};
 }
 
+Address& code_of(const PyMethodDef& method) { return at<Address>(address_of(&method.function)); }
+
 bool is_first_sight(Address thing) {
   const std::scoped_lock locked(records_lock);
   return lasting<KnownCode>().seen.insert(thing).second;
@@ -140,7 +142,7 @@ std::string module_name_at(Address code) {
 
 bool wrap_type(Address type, const std::string& name) {
   bool has_checked_code = false;
-  const auto add = [&](Address code, const char* member, const Signature& signature,
+  const auto add = [&](Address& code, const char* member, const Signature& signature,
                        Address selected_by = 0) {
     if (!is_checked_code(code)) return;
     has_checked_code = true;
@@ -159,9 +161,9 @@ bool wrap_type(Address type, const std::string& name) {
   add_slots(field_of(type, TypeField::as_buffer), buffer_slots);
   for (const auto* method = std::bit_cast<const PyMethodDef*>(field_of(type, TypeField::methods));
        method && method->name; ++method) {
-    add(address_of(method->function), method->name, signature_of(*method));
+    add(code_of(*method), method->name, signature_of(*method));
   }
-  for (const auto* member = std::bit_cast<const GetSetDef*>(field_of(type, TypeField::getset));
+  for (auto* member = std::bit_cast<GetSetDef*>(field_of(type, TypeField::getset));
        member && member->name; ++member) {
     add(member->get, member->name, {.selector = 1}, member->closure);
     add(member->set, member->name, {.objects = 0b11, .returns_object = false, .selector = 2},
@@ -175,14 +177,14 @@ void wrap_callable(Address object, const std::string& name) {
   if (is_builtin_function(object)) {
     const auto& method = at<PyMethodDef>(definition_of(object));
     if (is_checked_code(address_of(method.function)))
-      wrap(address_of(method.function), signature_of(method), name, receiver_of(object));
+      wrap(code_of(method), signature_of(method), name, receiver_of(object));
     return;
   }
   if (has_flag(type, type_subclass)) return;
-  if (const Address call = field_of(type, TypeField::call); is_checked_code(call))
+  if (Address& call = field_of(type, TypeField::call); is_checked_code(call))
     wrap(call, ternary, name, object);
   if (!has_flag(type, has_vectorcall)) return;
-  const Address call = at<Address>(object + field_of(type, TypeField::vectorcall_offset));
+  Address& call = at<Address>(object + field_of(type, TypeField::vectorcall_offset));
   if (is_checked_code(call)) wrap(call, vectorcall, name, object);
 }
 
@@ -196,7 +198,7 @@ void wrap_what_is_new_in(Address result) {
     if (is_first_sight(type)) wrap_type(type, name_of_type(type));
   } else if (type == address_of(&PyCFunction_Type) && is_first_sight(definition_of(result))) {
     const auto& method = at<PyMethodDef>(definition_of(result));
-    const Address code = address_of(method.function);
+    Address& code = code_of(method);
     if (is_checked_code(code))
       wrap(code, signature_of(method), module_name_at(code) + "." + method.name);
   }

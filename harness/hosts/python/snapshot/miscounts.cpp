@@ -55,7 +55,7 @@ using ByPeriod = std::map<Period, Move>;
 
 /// For each period, the likeliest of the calls that have moved the count in that direction. Only
 /// the best kind of clue counts.
-ByPeriod suspects_among(const std::vector<Move>& moves, int sign, Clue least, Period from) {
+ByPeriod suspects_among(const std::vector<Move>& moves, int sign, Clue least) {
   std::map<std::pair<Period, std::uint32_t>, std::int32_t> by_call;
   for (const Move& move : moves) by_call[{move.period, move.function}] += move.change;
   const auto rank = [&](const Move& move) {
@@ -67,7 +67,7 @@ ByPeriod suspects_among(const std::vector<Move>& moves, int sign, Clue least, Pe
   ByPeriod suspects;
   Clue best = Clue::explained;
   for (const Move& move : moves) {
-    if (move.period < from || move.clue < least || sign * move.change <= 0 ||
+    if (move.clue < least || sign * move.change <= 0 ||
         sign * by_call[{move.period, move.function}] <= 0)
       continue;
     Move& known = suspects.try_emplace(move.period, move).first->second;
@@ -89,7 +89,7 @@ class MiscountSearch {
   MiscountSearch(const std::unordered_map<Address, std::int64_t>& lost, Sightings& sightings)
       : lost_(lost), sightings_(sightings), first_new_(sightings.circumstances.first_new) {}
 
-  /// Whether it has added a sighting. Objects come in the order of their addresses.
+  /// Whether it is miscounted, now or from before. Objects come in the order of their addresses.
   bool examine(const Balance& now) {
     const std::span<const Balance> last = last_balances();
     while (next_ < last.size() && last[next_].object.address < now.object.address) ++next_;
@@ -98,10 +98,11 @@ class MiscountSearch {
     object_ = {was_there ? *found : Balance{}, now};
     index_ = was_there ? std::optional(found - last.begin()) : std::nullopt;
     if (is_constant()) return examine_constant();
-    if (object_.rise() == 0 && object_.untraversed_rise() == 0) return false;
+    const bool has_moved = object_.rise() != 0 || object_.untraversed_rise() != 0;
     // At the first snapshot every object is new, and only a few have been near a native call.
-    if (last.empty() && moves().empty()) return false;
-    return examine_type() || examine_surplus() || examine_theft();
+    return (has_moved && !(last.empty() && moves().empty()) &&
+            (examine_type() || examine_surplus() || examine_theft())) ||
+           object_.before.is_reported;
   }
 
  private:
@@ -157,13 +158,13 @@ class MiscountSearch {
     if (!index_) return false;
     const int sign = object_.rise() > 0 ? 1 : -1;
     if (const std::int32_t proved = sign * object_.rise() - most_stale_words; proved > 0) {
-      ByPeriod suspects = suspects_among(moves(), sign, Clue::unexplained, first_new_);
+      ByPeriod suspects = suspects_among(moves(), sign, Clue::unexplained);
       const std::uint32_t likeliest = function_that_moved(sign, proved);
       std::erase_if(suspects,
                     [&](const auto& entry) { return entry.second.function != likeliest; });
       if (blame(sign > 0 ? Sight::surplus : Sight::stolen, sign, proved, suspects)) return true;
     }
-    ByPeriod thieves = suspects_among(moves(), -1, Clue::nothing_else_changed, first_new_);
+    ByPeriod thieves = suspects_among(moves(), -1, Clue::nothing_else_changed);
     std::erase_if(thieves, [](const auto& entry) {
       return function_numbered(entry.second.function).returns_owned_constants;
     });
@@ -185,7 +186,7 @@ class MiscountSearch {
   /// it.
   bool examine_type() {
     if (!has_flag(type_of(address()), type_subclass) || object_.rise() <= 0) return false;
-    const ByPeriod seen = suspects_among(moves(), 1, Clue::kept_by_dealloc, nobodys);
+    const ByPeriod seen = suspects_among(moves(), 1, Clue::kept_by_dealloc);
     if (seen.empty()) return false;
     const std::uint32_t dealloc = seen.begin()->second.function;
     for (const auto& [period, move] : seen) {
@@ -201,10 +202,15 @@ class MiscountSearch {
     if (proved <= 0) return false;
     const bool is_beyond = object_.beyond_all_pointers() > 0;
     const bool is_foreign = sightings_.is_foreign(address());
-    const Clue least = is_foreign || !is_beyond ? Clue::unexplained : Clue::explained;
-    ByPeriod suspects = suspects_among(moves(), 1, least, first_new_);
-    if (suspects.empty() && is_beyond && !is_foreign)
-      suspects = suspects_among(moves(), 1, least, nobodys);
+    const Clue least = is_foreign || !is_beyond ? Clue::left_by_dealloc : Clue::explained;
+    ByPeriod suspects = suspects_among(moves(), 1, least);
+    // Whoever has stored it is to blame only where the count has stayed up since.
+    if (index_ && !suspects.empty() && suspects.begin()->second.clue < Clue::left_by_dealloc) {
+      const std::vector<Drift> drifted = drifts_of(1);
+      std::erase_if(suspects, [&](const auto& entry) {
+        return std::ranges::count(drifted, entry.first, &Drift::last) == 0;
+      });
+    }
     const bool is_makers =
         suspects.empty() || suspects.begin()->second.clue == Clue::made_with_more;
     const Block block = block_at(address());
@@ -219,8 +225,10 @@ class MiscountSearch {
           proved);
       return true;
     }
+    // A string has many stale words, one of which may have given way to a reference.
     const bool are_pointers_level = object_.before.pointers == object_.now.pointers &&
-                                    object_.before.traversed == object_.now.traversed;
+                                    object_.before.traversed == object_.now.traversed &&
+                                    has_flag(type_of(address()), has_gc);
     return (is_beyond || are_pointers_level) && blame_periods(Sight::surplus, 1, proved);
   }
 
@@ -228,7 +236,7 @@ class MiscountSearch {
     const std::int32_t missing = object_.below_all_references();
     const std::int32_t proved = std::max(missing, object_.stolen());
     if (proved <= 0) return false;
-    const ByPeriod suspects = suspects_among(moves(), -1, Clue::unexplained, first_new_);
+    const ByPeriod suspects = suspects_among(moves(), -1, Clue::unexplained);
     if (!suspects.empty()) return blame(Sight::stolen, -1, proved, suspects);
     return missing > 0 && object_.rise() < 0 && !sightings_.is_foreign(address()) &&
            blame_periods(Sight::stolen, -1, missing);
@@ -278,8 +286,7 @@ std::unordered_set<Address> find_miscounts(const std::vector<const Balance*>& ba
 bool explain_by_theft(Range block, std::uint32_t generation, Sightings& sightings) {
   for (Address object = block.start; object <= block.start + 32 && object < block.end;
        object += 16) {
-    const ByPeriod thieves =
-        suspects_among(moves_of({object, generation}), -1, Clue::unexplained, nobodys);
+    const ByPeriod thieves = suspects_among(moves_of({object, generation}), -1, Clue::unexplained);
     for (const auto& [period, move] : thieves) {
       Sighting& sighting = sightings.in_call(Sight::stolen, period, move.function);
       sighting.count = std::max<std::int64_t>(sighting.count, -move.change);

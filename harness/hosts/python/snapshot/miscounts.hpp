@@ -7,7 +7,8 @@
 
 namespace lifetime::snapshot {
 
-/// Adds the surplus and stolen references since the last snapshot, and returns their objects.
+/// Adds the surplus and stolen references since the last snapshot, and returns the objects that
+/// have any, from before too.
 /// The balances are sorted by address. `lost` has the objects that nothing points to, with the
 /// bytes that each keeps.
 std::unordered_set<Address> find_miscounts(const std::vector<const Balance*>& balances,

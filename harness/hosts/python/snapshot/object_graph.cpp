@@ -65,6 +65,9 @@ ObjectGraph::ObjectGraph(const Memory& memory, const std::vector<Range>& other_m
   }
   count_pending_referents();
   erase_borrowed_pointers();
+  if (sees_objects && memory.idle_stack().end != 0) {
+    for (const Address frame : running_frames()) erase_stack_of(frame);
+  }
   Memory::for_each_word(memory.idle_stack(), [&](Address, Address value) {
     if (const Balance* object = find(value))
       balances_[object - balances_.data()].is_on_idle_stack = true;
@@ -298,6 +301,25 @@ void ObjectGraph::erase_word(Address place, bool is_native) {
     object.native_places -= mark_of_place(place);
   }
   at<Address>(place) = 0;
+}
+
+/// Like the thread's own stack, it is older than any test and has what tests left there.
+void ObjectGraph::erase_stack_of(Address frame) {
+  std::vector<Address> variables;
+  traverse(frame, [&](Address referent) { return variables.emplace_back(referent) != 0; });
+  const Address first_slot = frame + field_of(cpython.frame_type, TypeField::basic_size) - 8;
+  for (Address place = first_slot; place < end_of_frame(frame); place += 8) {
+    const Balance* object = find(at<Address>(place));
+    if (const auto named = std::ranges::find(variables, at<Address>(place));
+        named != variables.end()) {
+      variables.erase(named);
+    } else if (object) {
+      // It may be a reference all the same, but not if the count is explained without it.
+      if (object->count >= object->pointers)
+        balances_[object - balances_.data()].is_on_idle_stack = true;
+      erase_word(place, false);
+    }
+  }
 }
 
 void ObjectGraph::erase_borrowed_pointers() {

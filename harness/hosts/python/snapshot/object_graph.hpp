@@ -49,6 +49,7 @@ class ObjectGraph {
   void count_references(std::size_t holder);
   void erase_word(Address place, bool is_native);
   void erase_borrowed_pointers();
+  void erase_stack_of(Address frame);
 
   const Memory& memory_;
   bool sees_objects_;

@@ -41,7 +41,7 @@ template <auto Function>
 void call_over_border(PyObject* argument) {
   constexpr int takes_one_argument = 0x8;
   static constinit PyMethodDef definition{"plant", Function, takes_one_argument, nullptr};
-  wrap(address_of(Function), {0b10}, PlantedFaults::function_name);
+  wrap(at<Address>(address_of(&definition.function)), {0b10}, PlantedFaults::function_name);
   PyObject* function = PyCFunction_NewEx(&definition, nullptr, nullptr);
   Py_DecRef(PyObject_CallFunctionObjArgs(function, argument, nullptr));
   Py_DecRef(function);

@@ -77,6 +77,8 @@ void add_loss(const Loss& loss, Sightings& sightings) {
   Sighting* sighting = nullptr;
   if (info.origin != 0) {
     sighting = &sightings.at_origin(kind, info.period, info.origin, allocation_title);
+  } else if (loss.is_cycle && is_checked_code(field_of(type_of(object), TypeField::dealloc))) {
+    sighting = &sightings.of_type(kind, info.period, type_of(object));
   } else if (object != 0 && !loss.object->is_on_idle_stack && !sightings.is_foreign(object)) {
     sighting = sightings.in_period(kind, info.period, object);
   }
@@ -192,7 +194,8 @@ ScanResult scan(const Circumstances& circumstances, bool sees_objects, Address s
   result.sightings = sightings.take();
   std::vector<Balance> few;
   for (const Balance* balance : balances) {
-    few.push_back(*balance);
+    few.emplace_back(*balance).is_reported =
+        !miscounted.empty() && miscounted.contains(balance->object.address);
     if (few.size() < 2048 && balance != balances.back()) continue;
     keep(few);
     few.clear();

@@ -83,6 +83,13 @@ Sighting& Sightings::in_call(Sight kind, Period period, std::uint32_t function) 
   return place->second;
 }
 
+Sighting& Sightings::of_type(Sight kind, Period period, Address type) {
+  const Sighting first{.kind = kind,
+                       .function = name_of_type(type),
+                       .stacks = {{"function", {frame_at(field_of(type, TypeField::dealloc))}}}};
+  return found_.try_emplace({period, kind, 3, type}, first).first->second;
+}
+
 Sighting* Sightings::in_period(Sight kind, Period period, Address object) {
   const auto calls = circumstances.native_periods.find(period);
   if (calls == circumstances.native_periods.end()) return nullptr;

@@ -35,6 +35,7 @@ class Sightings {
   /// A new one has the origin's function and stack, under that title.
   Sighting& at_origin(Sight kind, Period period, std::uint32_t origin, const char* title);
   Sighting& in_call(Sight kind, Period period, std::uint32_t function);
+  Sighting& of_type(Sight kind, Period period, Address type);
   /// For what no call was seen to do. Null if the period has run no checked code.
   Sighting* in_period(Sight kind, Period period, Address object);
   void add_held(Sight kind, const std::vector<Period>& periods, std::uint32_t origin,

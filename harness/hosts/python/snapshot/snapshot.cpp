@@ -144,6 +144,7 @@ void stop_meters() {
   is_observing = false;
   current_period = nobodys;
   forget_counts();
+  forget_suspects();
   forget_pools();
 }
 
