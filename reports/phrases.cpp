@@ -47,6 +47,10 @@ std::string count_words(const Fields& fields, const char* verb) {
               counted(fields.number(2), "call"));
 }
 
+std::string who_ended(const Fields& fields) {
+  return fields.all()[1].empty() ? "worker" : fields.all()[1];
+}
+
 std::string lost_words(const Fields& fields) {
   const std::string& object = fields.all()[2];
   const std::int64_t count = fields.number(0);
@@ -278,8 +282,8 @@ std::string words_of(const Breach& breach) {
     case failures_disagree:
       return "this failure calls the deleter, and other failures leave that to the caller";
     case died_of_signal:
-      return "the worker died of " + signal_text(static_cast<int>(fields.number(0)));
-    case exited: return fields.into("the worker exited with status {}");
+      return text("the {} died of {}", who_ended(fields), signal_text(static_cast<int>(fields.number(0))));
+    case exited: return text("the {} exited with status {}", who_ended(fields), fields.all()[0]);
     case timed_out: return fields.into("the step did not end in {} s");
   }
   return "";
@@ -399,7 +403,7 @@ std::string words_of(const Reason& reason) {
     case own_allocator:
       return fields.into(
           "the heap of {}: it has a malloc of its own, which the heap meter does not see");
-    case test_is_skipped: return "skipped tests";
+    case test_is_skipped: return "tests that were skipped or interrupted";
     case process_ended_first: return "tests whose process ended before a snapshot";
     case imported_in_test:
       return "references to an extension's own objects, in the test that first imports it";

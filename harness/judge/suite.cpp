@@ -24,8 +24,8 @@ Breach breach_of(Sight kind, std::int64_t count, std::int64_t bytes, const std::
     case Sight::held_memory: return stated(Clause::memory_held);
     case Sight::held_descriptors: return stated(Clause::descriptors_held);
     case Sight::held_threads: return stated(Clause::threads_held);
-    case Sight::signalled: return state(Clause::died_of_signal, count);
-    case Sight::exited: return state(Clause::exited, count);
+    case Sight::signalled: return state(Clause::died_of_signal, count, "process");
+    case Sight::exited: return state(Clause::exited, count, "process");
     case Sight::killed: return {Clause::killed};
   }
   return {};
@@ -84,7 +84,7 @@ void add_stacks(std::vector<Stack>& stacks, const std::vector<Stack>& more) {
     const auto is_alike = [&](const Stack& known) {
       return known.title == stack.title && known.location == stack.location;
     };
-    if (stacks.size() < most && std::ranges::none_of(stacks, is_alike)) stacks.push_back(stack);
+    if (!stack.frames.empty() && stacks.size() < most && std::ranges::none_of(stacks, is_alike)) stacks.push_back(stack);
   }
 }
 

@@ -99,8 +99,8 @@ enum class Clause : std::uint8_t {
   values_differ,      // the holder
   values_unreadable,  // the holder
   failures_disagree,
-  died_of_signal,     // the signal
-  exited,             // the status
+  died_of_signal,     // the signal, and what died if not a worker
+  exited,             // the status, and the same
   timed_out,          // the seconds
   tool_memory_error,  // the tool's words
   tool_data_race,     // the tool's words

@@ -70,6 +70,14 @@ def c_adapter(tmp_path_factory):
 def extension(tmp_path_factory):
     """The folder that has tests/planted/extension.c as a module."""
     folder = tmp_path_factory.mktemp("extension")
+    planted_suite.build_extension(sys.executable, folder, "extension")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def faults(tmp_path_factory):
+    """The folder that has tests/planted/faults.c as a module."""
+    folder = tmp_path_factory.mktemp("faults")
     planted_suite.build_extension(sys.executable, folder)
     return folder
 

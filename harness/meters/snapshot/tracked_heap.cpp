@@ -54,23 +54,23 @@ bool add_slots(std::uint32_t size_class) {
 }
 
 /// Large slots are too dear to keep apart.
-std::uint32_t& free_list_for(std::uint32_t size_class, BlockKind kind) {
-  const bool is_apart = kind == BlockKind::native && slot_size(size_class) <= page_size;
+std::uint32_t& free_list_for(std::uint32_t size_class, BlockKind kind, std::uint32_t origin) {
+  const bool is_apart = (kind == BlockKind::native || origin != 0) && slot_size(size_class) <= page_size;
   return size_classes[size_class].first_free[is_apart ? 1 : 0];
 }
 
 void add_to_free_slots(const Block& block) {
   block.info->state = BlockState::free;
   block.info->size =
-      std::exchange(free_list_for(block.size_class, block.info->kind), block.slot + 1);
+      std::exchange(free_list_for(block.size_class, block.info->kind, block.info->origin), block.slot + 1);
 }
 
 Range beyond_first_page(const Block& block) {
   return {block.start + page_size, block.start + slot_size(block.size_class)};
 }
 
-[[gnu::always_inline]] inline Block take_free_slot(std::uint32_t size_class, BlockKind kind) {
-  std::uint32_t& first = free_list_for(size_class, kind);
+[[gnu::always_inline]] inline Block take_free_slot(std::uint32_t size_class, BlockKind kind, std::uint32_t origin) {
+  std::uint32_t& first = free_list_for(size_class, kind, origin);
   while (first != 0 && !this_thread.wants_new_slots) {
     const Block block = block_in_slot(size_class, first - 1);
     first = block.info->size;
@@ -113,7 +113,7 @@ void* allocate_block(std::size_t size, std::size_t alignment, BlockKind kind,
   if (alignment > 16) room = std::bit_ceil(std::max(room, alignment));
   const std::uint32_t size_class = class_for(room);
   const std::scoped_lock locked(heap_lock);
-  Block block = take_free_slot(size_class, kind);
+  Block block = take_free_slot(size_class, kind, origin);
   if (!block) block = take_new_slot(size_class);
   if (!block || (slot_size(size_class) >= least_unmapped && !map_rest(block, kind))) return nullptr;
   const BlockInfo info{.size = static_cast<std::uint32_t>(size),

@@ -67,7 +67,7 @@ struct SizeClass {
   std::uint32_t slots = 0;
   std::uint32_t mapped_slots = 0;
   /// Numbers, plus one. The interpreter leaves stale words to its own blocks, so the second list
-  /// is for those of malloc.
+  /// is for those of native code.
   std::array<std::uint32_t, 2> first_free{};
 };
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import fcntl
 import json
 import os
@@ -33,8 +34,6 @@ def _open_journal(path: str) -> int:
 def new_journal() -> int:
     """A file in memory, which is gone with the last process that has it open."""
     # Not every build of Python has os.memfd_create.
-    import ctypes
-
     made = ctypes.CDLL(None).memfd_create(_JOURNAL_NAME.encode(), 1)
     try:
         return _open_journal(f"/proc/self/fd/{made}")

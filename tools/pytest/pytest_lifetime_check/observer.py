@@ -14,7 +14,7 @@ import pytest
 from pytest_lifetime_check.extensions import Extensions
 from pytest_lifetime_check.judge import find_meters, join_journal
 from pytest_lifetime_check.meters import NO_SNAPSHOT, SNAPSHOT_NOW, Meters, encoded, load_meters
-from pytest_lifetime_check.program import ProgramError, is_wanted, wants_all_tests
+from pytest_lifetime_check.program import ProgramError, is_wanted, wants_all_tests, wants_report
 from pytest_lifetime_check.project import Project
 from pytest_lifetime_check.reporter import Reporter
 
@@ -53,14 +53,13 @@ class Observer:
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
         """The sooner the meters start, the more blocks are theirs to watch."""
-        if not wants_all_tests(self._config):
-            return
+        is_for_all = wants_all_tests(self._config)
         try:
-            if self._reporter:
+            if self._reporter and (is_for_all or wants_report(self._config)):
                 self._reporter.start()
         except ProgramError as error:
             raise pytest.UsageError(str(error)) from None
-        if not self._config.pluginmanager.has_plugin("dsession"):
+        if is_for_all and not self._config.pluginmanager.has_plugin("dsession"):
             self._start()
 
     def _start(self) -> None:
@@ -110,7 +109,7 @@ class Observer:
             self._reporter.release_judged()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: Any) -> Iterator[None]:
+    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: Any) -> Generator[None, Any, None]:
         """It is the outermost, so that no snapshot counts against a test's time-out."""
         if is_checked := is_wanted(item):
             self._prepare(item.session)
@@ -123,7 +122,8 @@ class Observer:
                 meters.skip_changes()
             self._token = meters.begin_test(encoded(_id_of(item)))
         self._is_running, self._has_missed_changes = is_checked, not is_checked
-        yield
+        outcome = yield
+        self._is_skipped = self._is_skipped or bool(outcome.excinfo)
         is_urgent = self._spare_seconds > 0 or (self._may_stop and self._has_failed)
         if is_checked:
             self._is_running = False

@@ -44,6 +44,10 @@ def wants_all_tests(config: pytest.Config) -> bool:
     return bool(options.lifetimes or options.lifetimes_update_baseline) and not is_idle
 
 
+def wants_report(config: pytest.Config) -> bool:
+    return any(getattr(config.option, f"lifetimes_{name}") for name in REPORT_FORMATS)
+
+
 def is_wanted(item: pytest.Item) -> bool:
     if marker := item.get_closest_marker("lifetimes"):
         is_on = marker.args[0] if marker.args else marker.kwargs.get("enabled", True)

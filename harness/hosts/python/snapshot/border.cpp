@@ -16,6 +16,8 @@
 namespace lifetime::snapshot {
 namespace {
 
+using EntryPoint = Address (*)(Address, Address, Address, Address, Address);
+
 struct WrappedCode {
   Address original = 0;
   bool is_detoured = false;
@@ -71,7 +73,7 @@ class Crossing {
   asm volatile("mov %%rsp, %0" : "=r"(stack_pointer));
   const Crossing crossing(function, stack_pointer,
                           code.signature.is_dealloc && watches_counts ? given[0] : 0, given_list);
-  return std::bit_cast<Address (*)(Address, Address, Address, Address, Address)>(code.original)(
+  return std::bit_cast<EntryPoint>(code.original)(
       given[0], given[1], given[2], given[3], given[4]);
 }
 
@@ -87,11 +89,9 @@ NativeFunction& count_call(const WrappedCode& code, const Arguments& given, Peri
   return function;
 }
 
-/// No entry point has more than five arguments, and none is a floating-point number.
-Address cross(Address first, Address second, Address third, Address fourth, Address fifth,
-              const WrappedCode& code) {
+[[gnu::noinline]] Address cross_observed(Address first, Address second, Address third, Address fourth,
+                                         Address fifth, const WrappedCode& code) {
   const Arguments given{first, second, third, fourth, fifth};
-  if (!is_observing || this_thread.excused > 0) return call_original_code(code, 0, given);
   const NativeFunction& function = count_call(code, given, period_here());
   if (code.signature.is_dealloc && watches_counts) {
     const DeallocWatch watch(function, first);
@@ -109,6 +109,16 @@ Address cross(Address first, Address second, Address third, Address fourth, Addr
   if (watch) watch->finish(code.signature.returns_object ? result : 0);
   if (code.signature.returns_object && result != 0) wrap_what_is_new_in(result);
   return result;
+}
+
+/// No entry point has more than five arguments, and none is a floating-point number.
+Address cross(Address first, Address second, Address third, Address fourth, Address fifth,
+              const WrappedCode& code) {
+  // A long chain of deallocations must not run out of stack for our frames.
+  constexpr int deepest_observed = 16;
+  if (is_observing && this_thread.excused == 0 && this_thread.call_depth < deepest_observed)
+    return cross_observed(first, second, third, fourth, fifth, code);
+  return std::bit_cast<EntryPoint>(code.original)(first, second, third, fourth, fifth);
 }
 
 /// A linker may fold functions of different kinds into one.

@@ -88,8 +88,8 @@ void adopt_balances(std::span<Balance> balances);
 /// Before objects can be freed unseen.
 void forget_counts();
 
-/// The objects that an extension can reach without being given them: modules, its own types, and
-/// whatever its globals point to.
+/// The objects that an extension can reach without being given them: modules, its own types,
+/// whatever its globals point to, and the static objects of other extensions.
 std::shared_ptr<const std::vector<Identity>> shared_objects();
 
 struct Drift {

@@ -40,9 +40,9 @@ bool is_weak_reference(Address type) {
 
 }  // namespace
 
-ObjectGraph::ObjectGraph(const Memory& memory, const std::vector<Range>& other_modules,
+ObjectGraph::ObjectGraph(const Memory& memory, std::vector<Range> other_modules,
                          bool sees_objects)
-    : memory_(memory), sees_objects_(sees_objects) {
+    : memory_(memory), other_modules_(std::move(other_modules)), sees_objects_(sees_objects) {
   knowledge_.header_sizes.resize(memory.slot_count());
   by_slot_.resize(memory.slot_count());
   balances_.reserve(memory.slot_count() + last_balances().size() + (1U << 19U));
@@ -50,7 +50,7 @@ ObjectGraph::ObjectGraph(const Memory& memory, const std::vector<Range>& other_m
     if (block.info->kind == BlockKind::object) add_tracked_object(block);
   });
   tracked_count_ = balances_.size();
-  count_roots(other_modules);
+  count_roots();
   memory.for_each_block([&](const Block& block) {
     const Place kind = place_of(block);
     memory.for_each_word(block,
@@ -223,7 +223,7 @@ void ObjectGraph::count_pointer(const Word& word) {
   if (!object) {
     constexpr std::size_t most_retired = 4096;
     const Block target = block_at(value);
-    if (target && !target.info->is_allocated() && stale_targets_.size() < most_retired)
+    if (target && (!target.info->is_allocated() || target.info->kind == BlockKind::own) && stale_targets_.size() < most_retired)
       stale_targets_.push_back(target.start);
     return;
   }
@@ -234,13 +234,18 @@ void ObjectGraph::count_pointer(const Word& word) {
   if (kind == Place::checked_global) object->is_shared = true;
 }
 
-void ObjectGraph::count_roots(const std::vector<Range>& other_modules) {
+bool ObjectGraph::is_in_other_module(Address address) const {
+  const auto module = std::ranges::upper_bound(other_modules_, address, {}, &Range::end);
+  return module != other_modules_.end() && module->holds(address);
+}
+
+void ObjectGraph::count_roots() {
   for (const Range& root : memory_.roots()) {
     // Anonymous memory can adjoin a library's.
     for (Address start = root.start; start < root.end;) {
-      const auto module = std::ranges::upper_bound(other_modules, start, {}, &Range::end);
-      const bool is_inside = module != other_modules.end() && module->holds(start);
-      const Address end = module == other_modules.end() ? root.end
+      const auto module = std::ranges::upper_bound(other_modules_, start, {}, &Range::end);
+      const bool is_inside = module != other_modules_.end() && module->holds(start);
+      const Address end = module == other_modules_.end() ? root.end
                           : is_inside                   ? std::min(root.end, module->end)
                                                         : std::min(root.end, module->start);
       const Place kind = !is_inside               ? Place::host
@@ -261,6 +266,8 @@ void ObjectGraph::count_references(std::size_t holder) {
   const Address type = type_of(object);
   if (type == address_of(&PyModule_Type) ||
       (has_flag(type, type_subclass) && is_checked_code(field_of(object, TypeField::dealloc))))
+    balances_[holder].is_shared = true;
+  if (holder >= tracked_count_ && !has_flag(type, type_subclass | has_gc) && is_in_other_module(object))
     balances_[holder].is_shared = true;
   if (!can_traverse(object)) return;
   if (const Range unused = has_flag(type, list_subclass) ? unused_items(object) : Range{};

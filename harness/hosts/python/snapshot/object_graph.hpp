@@ -11,7 +11,7 @@ namespace lifetime::snapshot {
 class ObjectGraph {
  public:
   /// Without `sees_objects` it only finds the pointers that are kept in integers.
-  ObjectGraph(const Memory& memory, const std::vector<Range>& other_modules, bool sees_objects);
+  ObjectGraph(const Memory& memory, std::vector<Range> other_modules, bool sees_objects);
 
   const HostKnowledge& knowledge() const { return knowledge_; }
   /// By address.
@@ -45,13 +45,15 @@ class ObjectGraph {
   void count_pointer(const Word& word);
   void count_pending_referents();
   void prefetch_object(Address address) const;
-  void count_roots(const std::vector<Range>& other_modules);
+  bool is_in_other_module(Address address) const;
+  void count_roots();
   void count_references(std::size_t holder);
   void erase_word(Address place, bool is_native);
   void erase_borrowed_pointers();
   void erase_stack_of(Address frame);
 
   const Memory& memory_;
+  std::vector<Range> other_modules_;
   bool sees_objects_;
   HostKnowledge knowledge_;
   /// Those of the tracked heap come first, by address.

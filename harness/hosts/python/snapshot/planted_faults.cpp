@@ -31,7 +31,7 @@ PyObject* misuse_heap(PyObject*, PyObject*) {
 }
 
 PyObject* misuse_objects(PyObject*, PyObject* holder) {
-  PyFloat_FromDouble(1.5);
+  Py_BuildValue("[]");
   Py_IncRef(PyTuple_GetItem(holder, 0));
   Py_DecRef(PyTuple_GetItem(holder, 1));
   return Py_BuildValue("");

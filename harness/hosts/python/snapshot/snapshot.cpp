@@ -98,7 +98,10 @@ void mark_as_reported(const std::vector<Address>& lost) {
 
 void retire_slots(const std::vector<Address>& starts) {
   const std::scoped_lock locked(heap_lock);
-  for (const Address start : starts) block_at(start).info->is_retired = true;
+  for (const Address start : starts) {
+    // The fork has added slots of its own.
+    if (const Block block = block_at(start)) block.info->is_retired = true;
+  }
 }
 
 void lock_for_fork() {
