@@ -16,8 +16,13 @@ add_executable(unit_tests
   unit/ownership_test.cpp
   unit/plan_test.cpp
   unit/shrinker_test.cpp
+  unit/snapshot_test.cpp
+  unit/suite_test.cpp
   unit/trigger_test.cpp
-  unit/variation_test.cpp)
+  unit/variation_test.cpp
+  # The rest of their library would take this program's heap over.
+  ../harness/meters/snapshot/components.cpp
+  ../harness/meters/snapshot/x86_64.cpp)
 target_link_libraries(unit_tests PRIVATE
   lifetime_check_options lifetime_check_reports lifetime_check_runner GTest::gtest_main)
 target_compile_definitions(unit_tests PRIVATE LIFETIME_CHECK_SOURCES="${PROJECT_SOURCE_DIR}")

@@ -92,10 +92,14 @@ def run_printed(line, **options):
     return command(*arguments, **options)
 
 
-def run_pytest(folder, *options, python=sys.executable, path=()):
-    """pytest with the plugin of the build tree. `path` holds more folders for PYTHONPATH."""
+def pytest_environment(path=(), **variables):
+    """It has the plugin of the build tree. `path` holds more folders for PYTHONPATH."""
     folders = os.pathsep.join(map(str, (BUILD / "lib/lifetime-check/pytest", *path)))
-    env = environment({"PYTHONPATH": folders, "PYTEST_ADDOPTS": "", "COLUMNS": 200})
+    return environment({"PYTHONPATH": folders, "PYTEST_ADDOPTS": "", "COLUMNS": 200} | variables)
+
+
+def run_pytest(folder, *options, python=sys.executable, path=(), **variables):
+    env = pytest_environment(path, **variables)
     words = [python, "-m", "pytest", "-p", "pytest_lifetime_check", *map(str, options)]
     done = subprocess.run(words, cwd=folder, env=env, capture_output=True, text=True, check=False)
     return Result(done.returncode, done.stdout, done.stderr)

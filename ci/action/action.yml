@@ -5,8 +5,11 @@ inputs:
   targets:
     description: Targets, separated by blanks. Without any, those of lifetime-check.toml.
     default: ""
+  pytest:
+    description: Arguments for `pytest --lifetimes`, such as a folder. It then runs in place of `run`.
+    default: ""
   python:
-    description: The interpreter that has the targets.
+    description: The interpreter that has the targets, or the tests.
     default: ""
   baseline:
     description: The file of accepted findings.
@@ -26,7 +29,7 @@ inputs:
 
 outputs:
   status:
-    description: The exit status of `lifetime-check run`.
+    description: The exit status of `lifetime-check run`, or of pytest.
     value: ${{ steps.check.outputs.status }}
 
 runs:
@@ -37,6 +40,7 @@ runs:
       # Inputs go through the environment, so that the shell never reads them as code.
       env:
         INPUT_TARGETS: ${{ inputs.targets }}
+        INPUT_PYTEST: ${{ inputs.pytest }}
         INPUT_PYTHON: ${{ inputs.python }}
         INPUT_BASELINE: ${{ inputs.baseline }}
         INPUT_OPTIONS: ${{ inputs.options }}

@@ -17,7 +17,6 @@ namespace {
 struct Allocation {
   const Frames* stack;
   std::size_t size;
-  int round;
 };
 
 struct AllocationTable {
@@ -34,7 +33,6 @@ AllocationTable& allocation_table() {
 
 /// Set while blocks are being recorded.
 std::atomic<StackSource*> recording_source;
-std::atomic<int> recording_round;
 
 // The table's own allocations come back here; static TLS, since dynamic TLS allocates.
 [[gnu::tls_model("initial-exec")]] thread_local bool is_untracked = false;
@@ -50,7 +48,7 @@ constexpr HeapObserver tracking_observer{
       AllocationTable& table = allocation_table();
       const std::scoped_lock lock(table.lock);
       table.live[reinterpret_cast<std::uintptr_t>(block)] = {
-          &*table.stacks.insert(std::move(frames)).first, size, recording_round};
+          &*table.stacks.insert(std::move(frames)).first, size};
     },
     [](void* block, std::size_t) noexcept {
       if (is_untracked) return;
@@ -81,7 +79,6 @@ BlockTracker::~BlockTracker() {
 }
 
 void BlockTracker::record(const std::function<void()>& work) {
-  recording_round = rounds_++;
   stacks_.follow([&] {
     recording_source = &stacks_;
     work();
@@ -96,7 +93,7 @@ std::vector<LeakSite> BlockTracker::sites() const {
     const std::scoped_lock lock(allocation_table().lock);
     for (const auto& [address, allocation] : allocation_table().live) {
       LeakSite& site = by_stack[*allocation.stack];
-      site.blocks.push_back({address, allocation.size, allocation.round});
+      site.blocks.push_back({address, allocation.size});
       site.bytes += allocation.size;
     }
   }

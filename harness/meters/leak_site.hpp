@@ -7,8 +7,6 @@ namespace lifetime {
 struct TrackedBlock {
   std::uintptr_t address = 0;
   std::size_t size = 0;
-  /// Which call of `record` saw it, from 0.
-  int round = 0;
 };
 
 /// The live blocks that one stack has allocated.
@@ -37,7 +35,6 @@ class BlockTracker {
 
  private:
   StackSource& stacks_;
-  int rounds_ = 0;
 };
 
 /// While it lives, the tracker takes no note of what this thread allocates and frees.

@@ -83,6 +83,17 @@ def faults(tmp_path_factory):
 
 
 @pytest.fixture
+def suite(faults, write, tmp_path):
+    """Runs pytest on a file of tests that can call the module `faults`."""
+
+    def run(source, *options, **variables):
+        write("test_mine.py", "import faults, os, pytest\n" + textwrap.dedent(source))
+        return cli.run_pytest(tmp_path, *options, path=[faults], **variables)
+
+    return run
+
+
+@pytest.fixture
 def unruly(c_adapter):
     """Runs tests/planted/unruly_adapter.c with one of its habits."""
 

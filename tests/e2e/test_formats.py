@@ -89,7 +89,7 @@ def test_html_data(render):
 def test_a_saved_report_opens_whole(render):
     again = json.loads(render("--json"))
     assert again["summary"].pop("not_checked") == 1
-    assert again == json.loads((GOLDEN / "run.json").read_text()) | {"schema": 2}
+    assert again == json.loads((GOLDEN / "run.json").read_text()) | {"schema": 3}
 
 
 @pytest.mark.parametrize("schema", [1, 2])
@@ -103,16 +103,31 @@ def test_saved_shards_merge(schema, tmp_path):
         saved = json.loads(shards[1].read_text())
         jsonschema.validate(saved, SCHEMA)
         assert cli.command("report", shards[1], "--json", tmp_path / "again.json").status == 0
-        assert json.loads((tmp_path / "again.json").read_text()) == saved
+        assert json.loads((tmp_path / "again.json").read_text()) == saved | {"schema": 3}
 
 
-@pytest.mark.parametrize("name", ["golden/baseline.toml", "stored/baseline-2.toml"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "golden/baseline.toml",
+        "stored/baseline-2.toml",
+        "stored/baseline-2-suite.toml",
+        "stored/baseline-3.toml",
+    ],
+)
 def test_a_saved_baseline_opens_whole(name, tmp_path):
     baseline, saved = tmp_path / "baseline.toml", (cli.ROOT / "tests" / name).read_text()
     baseline.write_text(saved)
     other_target = ("reference", "--filter", "*legacy/drop/vector")
     assert cli.run(*other_target, "--baseline", baseline, "--update-baseline").status == 0
-    assert baseline.read_text().startswith(saved.replace("schema = 1", "schema = 2"))
+    assert baseline.read_text().startswith(re.sub(r"schema = \d", "schema = 3", saved))
+
+
+def test_the_saved_report_of_a_suite_opens_whole(render):
+    file = cli.ROOT / "tests/stored/report-3-suite.json"
+    saved = json.loads(file.read_text())
+    jsonschema.validate(saved, closed(SCHEMA))
+    assert json.loads(render("--json", file)) == saved
 
 
 def closed(schema):

@@ -78,3 +78,24 @@ def test_the_action_runs_in_a_subfolder_and_annotates_the_line(write, tmp_path):
         "artifactLocation": {"uri": "my%20project/checks.py"},
         "region": {"startLine": 3},
     }
+
+
+def test_the_action_checks_a_suite(faults, write, tmp_path):
+    write("my tests/test_mine.py", "import faults\ndef test_leaks(): faults.lose_block(8)")
+    done = call(
+        cli.ROOT / "ci/action/run",
+        cwd=tmp_path,
+        **dict.fromkeys(("INPUT_TARGETS", "INPUT_OPTIONS", "INPUT_BASELINE"), ""),
+        INPUT_PYTEST=". -q",
+        INPUT_PYTHON=sys.executable,
+        INPUT_REPORTS="my reports",
+        PYTHONPATH=faults,
+        GITHUB_ACTIONS="true",
+        GITHUB_WORKSPACE=cli.ROOT,
+        GITHUB_STEP_SUMMARY="summary",
+        GITHUB_OUTPUT="output",
+    )
+    assert (done.returncode, (tmp_path / "output").read_text()) == (1, "status=1\n")
+    assert "\n::error file=tests/planted/faults.c,line=" in done.stdout
+    assert "faults.lose_block" in (tmp_path / "summary").read_text()
+    assert len(list((tmp_path / "my reports").iterdir())) == 5

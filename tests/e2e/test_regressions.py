@@ -81,9 +81,9 @@ def test_an_old_baseline_gains_the_new_fields(mylib, tmp_path):
         r"(?m)^(iterations.*|allocated_in.*|losses = \[\n(  .*\n)*\])\n", "", file.read_text()
     )
     assert not any(key in old for key in new)
-    file.write_text(old.replace("schema = 2", "schema = 1"))
+    file.write_text(old.replace("schema = 3", "schema = 1"))
     assert mylib("malloc(16)", *UPDATE).status == 0
-    assert all(key in file.read_text() for key in ("schema = 2", *new))
+    assert all(key in file.read_text() for key in ("schema = 3", *new))
 
 
 def test_a_baseline_without_a_target_is_bad_usage(mylib, command):

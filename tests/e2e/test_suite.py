@@ -1,4 +1,7 @@
-"""pytest --lifetimes."""
+"""What pytest --lifetimes finds, and how it says so."""
+
+import json
+import sys
 
 import pytest
 
@@ -6,197 +9,203 @@ import cli
 import planted_suite
 
 TWO = """
-    import os, pytest
-
     def test_clean():
-        pass
+        faults.use_block(8)
 
     def test_leaks():
-        os.open(os.devnull, os.O_RDONLY)
+        faults.lose_block(40)
 """
 
 
-@pytest.fixture
-def suite(write, tmp_path):
-    def run(*options, source=TWO):
-        write("test_mine.py", source)
-        return cli.run_pytest(tmp_path, *options)
-
-    return run
+def report_in(folder):
+    return json.loads((folder / "run.json").read_text())
 
 
-@pytest.mark.parametrize("options", [pytest.param((), marks=pytest.mark.slow), ("-n", 2)])
-def test_exactly_the_leaking_tests_fail(extension, tmp_path, options):
+@pytest.mark.parametrize("options", [(), ("-n", 2)])
+def test_exactly_the_faulty_tests_fail(faults, tmp_path, options):
     planted_suite.copy_to(tmp_path)
-    result = cli.run_pytest(tmp_path, "--lifetimes", "--junitxml=j.xml", *options, path=[extension])
-    planted_suite.assert_exactly_the_leaks_fail(result.out, tmp_path / "j.xml")
-    assert "since it does not pass when it is repeated: test_clean.py::test_only_once" in result.out
+    result = cli.run_pytest(tmp_path, *planted_suite.OPTIONS, *options, path=[faults])
+    planted_suite.assert_exactly_the_faults_fail(result.out, tmp_path)
+    assert result.status == 1
 
 
-def test_without_the_option_only_marked_tests_are_checked(suite):
-    assert "= lifetimes =" not in suite().out
-    marked = TWO.replace("def test_leaks", "@pytest.mark.lifetimes\n    def test_leaks")
-    assert "1 checked: 0 clean, 1 leaking" in suite("--strict-markers", source=marked).out
+@pytest.mark.parametrize("optimisation", ["-O0", "-O3"])
+def test_the_compilers_options_change_nothing(tmp_path, optimisation):
+    planted_suite.build_extension(sys.executable, tmp_path, optimisation=optimisation)
+    planted_suite.copy_to(tmp_path)
+    result = cli.run_pytest(tmp_path, *planted_suite.OPTIONS, PYTHONDEVMODE=1)
+    planted_suite.assert_exactly_the_faults_fail(result.out, tmp_path)
 
 
-def test_selection_and_early_stops_work(suite):
-    assert suite("--lifetimes", "-k", "clean").status == 0
-    more = TWO + "\n    def test_last(): pass"
-    assert "1 failed, 1 passed in" in suite("--lifetimes", "-x", source=more).out
-    assert "1 checked: 0 clean, 1 leaking" in suite("--lifetimes", "--lf", source=more).out
-
-
-def test_a_baseline_accepts_old_leaks_alone(suite, tmp_path):
-    assert suite("--lifetimes-update-baseline").status == 0
-    assert "1 clean, 0 leaking, 1 known" in suite("--lifetimes").out
-    worse = suite("--lifetimes", source=TWO + TWO.replace("test_leaks", "test_new"))
-    assert (worse.status, "1 leaking, 1 known" in worse.out) == (1, True)
-
-    mended = TWO.replace("os.open(os.devnull, os.O_RDONLY)", "pass")
-    baseline = tmp_path / "lifetime-check-baseline.toml"
-    suite("--lifetimes-update-baseline", "-k", "clean", source=mended)
-    assert 'function = "test_mine.py::test_leaks"' in baseline.read_text()
-    assert "mended, and removed" in suite("--lifetimes-update-baseline", source=mended).out
-    assert "[[finding]]" not in baseline.read_text()
-
-
-def test_a_leak_that_has_doubled_is_new(suite):
-    source = "kept = []\ndef test_leaks(): kept.append(bytes({}))"
-    assert suite("--lifetimes-update-baseline", source=source.format(100)).status == 0
-    assert suite("--lifetimes", source=source.format(20_000)).status == 1
-
-
-def test_a_missing_baseline_is_a_usage_error(suite):
-    result = suite("--lifetimes", "--lifetimes-baseline=absent.toml")
-    assert (result.status, "there is no baseline" in result.err) == (4, True)
-
-
-def test_a_crash_on_repeating_costs_one_check_and_no_outcome(suite):
+def test_one_cause_is_one_finding_that_only_its_first_test_prints(suite, tmp_path):
     source = """
-        import itertools, os
-        runs = itertools.count()
-        def test_crashes():
-            if next(runs):
-                os.abort()
-        def test_next():
-            pass
+        @pytest.mark.parametrize("size", [10, 20, 30])
+        def test_leaks(size):
+            faults.lose_block(size)
     """
-    result = suite("--lifetimes", source=source)
-    assert result.status == 0
-    assert "1 checked: 1 clean, 0 leaking, 0 known; 1 not checked" in result.out
-    assert "died of Aborted: test_mine.py::test_crashes" in result.out
+    output = suite(source, "--lifetimes", "--lifetimes-json=run.json").out
+    (finding,) = report_in(tmp_path)["findings"]
+    assert finding["failing_cases"] == [
+        f"test_mine.py::test_leaks[{size}]" for size in (10, 20, 30)
+    ]
+    assert "3 failed" in output
+    assert output.count("made at   lose_block (faults.so, faults.c:") == 1
+    assert output.count("see       test_mine.py::test_leaks[10]") == 2
 
 
-def test_a_suite_that_cannot_be_repeated_at_all_is_no_pass(suite, write):
-    write("conftest.py", "open('only-once', 'x').close()")
-    result = suite("--lifetimes")
-    assert (result.status, "FileExistsError" in result.out) == (3, True)
-
-
-def test_the_files_of_the_run_are_left_alone(suite, tmp_path):
+def test_a_test_may_have_several_findings_and_fail_by_itself_too(suite):
     source = """
-        import logging
-        def test_first(tmp_path):
-            (tmp_path / "made").touch()
-            logging.warning("once")
-        def test_second():
-            pass
+        KEPT = []
+        def test_all():
+            faults.lose_block(10)
+            faults.keep_argument(KEPT)
+            assert False, "its own words"
     """
-    result = suite("--lifetimes", "--basetemp=temp", "--log-file=log", source=source)
-    assert "2 checked: 2 clean" in result.out
-    assert (tmp_path / "temp/test_first0/made").exists()
-    assert (tmp_path / "log").read_text().count("once") == 1
+    output = suite(source, "--lifetimes").out
+    parts = ("its own words", "error[heap-growth]", "error[owner-leak]", "1 failed in")
+    assert [part for part in parts if part not in output] == []
+
+
+def test_what_is_lost_after_its_test_was_reported_still_fails_that_test(suite):
+    source = """
+        @pytest.fixture(scope="module")
+        def handle():
+            return faults.open_handle(64)
+        def test_first(handle): pass
+        def test_second(): faults.use_block(1)
+    """
+    result = suite(source, "--lifetimes", "--maxfail=5")
+    assert result.status == 1
+    assert "ERROR test_mine.py::test_first - error[heap-growth] faults.open_handle" in result.out
 
 
 @pytest.mark.parametrize(
-    "freeing",
-    ["del old[-3:]", "del old[len(old) - 4 * (next(runs) % 4 == 0 and len(old) > 19_984):]"],
-    ids=["always", "for-a-while"],
+    ("call", "rule"),
+    [
+        ("hold_block(100)", "heap-growth"),
+        ("hold_descriptor()", "handle-growth"),
+        ("hold_in_ring(9)", None),
+    ],
 )
-def test_a_leak_is_not_hidden_by_older_blocks_that_are_freed(suite, freeing):
+def test_only_what_keeps_being_held_is_a_warning(suite, tmp_path, call, rule):
     source = f"""
-        import ctypes, itertools
-        malloc, runs = ctypes.CDLL(None).malloc, itertools.count(1)
-        old = [object() for _ in range(20_000)]
-        def test_leaks():
-            malloc(40)
-            {freeing}
+        @pytest.mark.parametrize("number", range(100))
+        def test_holds(number):
+            faults.{call}
     """
-    result = suite("--lifetimes", source=source)
-    assert "each run loses 40 bytes in 1 block" in result.out
+    assert suite(source, "--lifetimes", "--lifetimes-json=run.json").status == 0
+    found = [(one["severity"], one["rule"]) for one in report_in(tmp_path)["findings"]]
+    assert found == ([("warning", rule)] if rule else [])
 
 
-RECORDING_HOOKS = """
-    import pytest, time
-    records = []
-
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_runtest_protocol(item):
-        yield
-        records.append({"test": [item.nodeid], "end": time.time(), "log": bytearray(100)})
-
-    @pytest.hookimpl(hookwrapper=True)
-    def pytest_fixture_setup():
-        records.append(bytearray(100))
-        yield
-
-    def pytest_pyfunc_call(pyfuncitem):
-        if "plugin" in pyfuncitem.name:
-            pyfuncitem.obj()
-            return True
-"""
+def test_without_the_option_only_marked_tests_are_checked(suite):
+    assert "= lifetimes =" not in suite(TWO).out
+    marked = TWO + "\n    @pytest.mark.lifetimes\n    def test_marked(): faults.lose_block(8)"
+    for options in [("--strict-markers",), ("-n", 2)]:
+        output = suite(marked, *options).out
+        assert "1 checked: 0 clean, 1 failing" in output
+        assert "1 failed, 2 passed" in output
 
 
-def test_what_a_plugin_records_is_no_leak_but_a_test_that_it_calls_is_seen(suite, write):
-    write("conftest.py", RECORDING_HOOKS)
+def test_selection_and_early_stops_work(suite):
+    assert suite(TWO, "--lifetimes", "-k", "clean").status == 0
+    more = TWO + "\n    def test_last(): raise SystemExit"
+    assert "1 failed, 1 passed in" in suite(more, "--lifetimes", "-x").out
+    assert "1 checked: 0 clean, 1 failing" in suite(more, "--lifetimes", "--lf").out
+    assert "1 failed" in suite(TWO, "--lifetimes", "-p", "no:cacheprovider", "--strict-config").out
+
+
+def test_only_the_chosen_extensions_are_checked(suite):
+    assert suite(TWO, "--lifetimes", "--lifetimes-module=faults").status == 1
+    result = suite(TWO, "--lifetimes", "--lifetimes-module=fautls")
+    assert (result.status, "no test has imported an extension named fautls" in result.out) == (
+        3,
+        True,
+    )
+
+
+def test_an_extension_that_a_test_imports_is_checked(faults, write, tmp_path):
+    write("test_late.py", "def test_late():\n    import faults\n    faults.lose_block(8)")
+    assert (
+        "1 checked: 0 clean, 1 failing"
+        in cli.run_pytest(tmp_path, "--lifetimes", path=[faults]).out
+    )
+
+
+def test_calls_through_ctypes_are_checked(suite):
     source = """
         import ctypes
-        malloc = ctypes.CDLL(None).malloc
-        def test_clean(monkeypatch):
-            assert sum([float(i) for i in range(200)])
-        def test_called_by_a_plugin():
-            malloc(40)
-    """
-    output = suite("--lifetimes", source=source).out
-    assert "2 checked: 1 clean, 1 leaking" in output
-    assert "each run loses 40 bytes in 1 block" in output
-
-
-def test_what_pytest_keeps_for_a_test_excuses_no_other_block(suite):
-    source = """
-        import ctypes, pytest
-        malloc, key = ctypes.CDLL(None).malloc, pytest.StashKey()
-        @pytest.fixture(autouse=True)
-        def recorded(request):
-            request.config.stash.setdefault(key, []).append([bytearray(100)])
-        def test_clean():
-            pass
         def test_leaks():
-            malloc(40)
+            ctypes.CDLL(None).malloc(40)
     """
-    output = suite("--lifetimes", source=source).out
-    assert "2 checked: 1 clean, 1 leaking" in output
-    assert "each run loses 40 bytes in 1 block" in output
+    assert "40 B lost" in suite(source, "--lifetimes").out
 
 
-def test_a_native_block_that_points_to_a_type_is_no_object(suite):
+def test_a_suite_without_native_calls_says_so(suite):
+    result = suite("def test_plain(): pass", "--lifetimes")
+    assert (result.status, "no test called a checked extension" in result.out) == (0, True)
+
+
+def test_another_malloc_is_not_checked_and_objects_still_are(suite):
+    libraries = [*cli.ROOT.glob("build/env/toolchain/lib/libjemalloc.so.2"), "libjemalloc.so.2"]
+    source = TWO + "\n    def test_object(): faults.lose_object('list')"
+    output = suite(source, "--lifetimes", LD_PRELOAD=libraries[0]).out
+    assert "not checked: heap, mappings, frees: malloc is not libc's" in output
+    assert "FAILED test_mine.py::test_object" in output
+
+
+def test_the_reports_are_those_of_run(suite, tmp_path):
+    names = {"json": "run.json", "sarif": "run.sarif", "markdown": "run.md", "html": "run.html"}
+    suite(TWO, "--lifetimes", *(f"--lifetimes-{kind}={name}" for kind, name in names.items()))
+    for name in names.values():
+        assert "test_mine.py::test_leaks" in (tmp_path / name).read_text()
+    (result,) = json.loads((tmp_path / "run.sarif").read_text())["runs"][0]["results"]
+    assert result["locations"][0]["physicalLocation"]["artifactLocation"]["uri"].endswith(
+        "faults.c"
+    )
+
+    suite(TWO.replace("lose_block", "use_block"), "--lifetimes", "--lifetimes-json=mended.json")
+    better = cli.command("compare", "run.json", "mended.json", cwd=tmp_path)
+    worse = cli.command("compare", "mended.json", "run.json", cwd=tmp_path)
+    assert (better.status, "0 new, 1 fixed" in better.out) == (0, True)
+    assert (worse.status, "1 new, 0 fixed" in worse.out) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("option", "words"),
+    [
+        ("--lifetimes-baseline=absent.toml", "there is no baseline"),
+        ("--lifetimes-json=test_mine.py", "would be overwritten"),
+    ],
+)
+def test_a_bad_file_is_a_usage_error(suite, option, words):
+    result = suite(TWO, "--lifetimes", option)
+    assert (result.status, words in result.err) == (4, True)
+
+
+def test_a_baseline_accepts_old_leaks_alone(suite, tmp_path):
+    assert suite(TWO, "--lifetimes-update-baseline").status == 0
+    assert "1 clean, 0 failing, 1 known" in suite(TWO, "--lifetimes").out
+    worse = suite(TWO + "        faults.lose_block_elsewhere(8)", "--lifetimes")
+    assert (worse.status, "error[heap-growth] faults.lose_block " in worse.out) == (1, False)
+
+    mended = TWO.replace("lose_block", "use_block")
+    baseline = tmp_path / "lifetime-check-baseline.toml"
+    suite(mended, "--lifetimes-update-baseline", "-k", "clean")
+    assert 'id = "test_mine.py::test_leaks"' in baseline.read_text()
+    assert "removed, as it no longer occurs" in suite(mended, "--lifetimes-update-baseline").out
+    assert "[[finding]]" not in baseline.read_text()
+
+
+@pytest.mark.parametrize("name", ["baseline-2-suite.toml", "baseline-3.toml"])
+def test_a_stored_baseline_accepts_what_it_did(suite, name):
     source = """
-        import ctypes
-        malloc = ctypes.CDLL(None).malloc
-        malloc.restype = ctypes.c_void_p
-        def test_leaks():
-            (ctypes.c_uint64 * 2).from_address(malloc(64))[:] = 0x7F00_F000_0000, id(str)
+        KEPT = []
+        def test_block(): faults.lose_block(1000)
+        def test_object(): faults.keep_argument([1])
+        def test_reference(): faults.keep_argument(KEPT)
+        def test_descriptor(): faults.hold_descriptor()
     """
-    output = suite("--lifetimes", source=source).out
-    assert "1 checked: 0 clean, 1 leaking" in output
-    assert "held by" not in output
-
-
-def test_a_lost_object_of_a_type_with_a_free_list_is_seen(suite):
-    source = """
-        import ctypes, pytest, time
-        @pytest.mark.parametrize("make", [lambda: [], lambda: {}, lambda: (id(1),), time.time])
-        def test_leaks(make):
-            ctypes.pythonapi.Py_IncRef(ctypes.py_object(make()))
-    """
-    assert "4 checked: 0 clean, 4 leaking" in suite("--lifetimes", source=source).out
+    option = f"--lifetimes-baseline={cli.ROOT / 'tests/stored' / name}"
+    assert suite(source, "--lifetimes", option).status == 0
+    assert suite(source.replace("1000", "2000"), "--lifetimes", option).status == 1

@@ -105,9 +105,9 @@ def test_the_wheel_checks_an_example(wheel_venv, tmp_path):
 def test_the_wheel_finds_exactly_the_leaking_tests(wheel_venv, tmp_path, options):
     planted_suite.build_extension(wheel_venv / "bin/python", tmp_path)
     planted_suite.copy_to(tmp_path)
-    command = ("pytest", "--lifetimes", "--junitxml=j.xml", *options)
+    command = ("pytest", *planted_suite.OPTIONS, *options)
     done = run_without_a_compiler(wheel_venv, *command, cwd=tmp_path)
-    planted_suite.assert_exactly_the_leaks_fail(done.stdout, tmp_path / "j.xml")
+    planted_suite.assert_exactly_the_faults_fail(done.stdout, tmp_path)
 
 
 def test_the_action_takes_the_wheel(wheel, tmp_path):

@@ -1,17 +1,23 @@
 #!/usr/bin/env python3
-"""Prints the table of real suites in docs/pytest.md. Run it on idle cores."""
+"""Prints the figures of docs/pytest.md. Run it on idle cores.
+
+Without arguments it takes the suites that ci/frameworks installs, and then one of its own in two
+sizes. `suites.py PYTHON ARGUMENT...` takes any other, in the current folder.
+"""
 
 from __future__ import annotations
 
+import contextlib
+import ctypes
 import os
-import re
+import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
+from typing import NamedTuple
 
-from running import PROGRAM, python_of
+from running import PROGRAM, ROOT, python_of
 
 SUITES = (
     "simplejson.tests",
@@ -22,63 +28,86 @@ SUITES = (
     "numpy._core.tests.test_dlpack",
 )
 PLUGIN = Path(PROGRAM).parents[1] / "lib/lifetime-check/pytest"
-
-# psleak has no plugin, so this hands it each test's call. It skips all without these.
-FOR_PSLEAK = {"PYTHONMALLOC": "malloc", "PYTHONUNBUFFERED": "1"}
-UNDER_PSLEAK = """
-import psleak, pytest
-
-class Case(psleak.MemoryLeakTestCase):
-    def runTest(self):
-        pass
-
-@pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_call(item):
-    yield
-    try:
-        Case().execute(item.runtest)
-    except Exception:
-        pass
+CHECKING = ("-p", "pytest_lifetime_check", "--lifetimes")
+PAIRS = 3
+MANY_TESTS = """
+import faults, pytest
+@pytest.mark.parametrize("number", range({count}))
+def test_many(number):
+    faults.{function}(100)
 """
 
 
-def run_suite(
-    suite: str, *options: str, seconds: float | None = None, env: dict[str, str] | None = None
-) -> tuple[float, str]:
-    """Its time and its output."""
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "under_psleak.py").write_text(UNDER_PSLEAK)
-        command = [python_of("suites-1"), "-m", "pytest", "-q", *options, "--pyargs", suite]
-        variables = os.environ | {"PYTHONPATH": str(PLUGIN), "OMP_NUM_THREADS": "1"} | (env or {})
-        start = time.perf_counter()
-        done = subprocess.run(
-            command,
-            cwd=folder,
-            env=variables,
-            capture_output=True,
-            text=True,
-            timeout=seconds,
-            check=False,
-        )
-        return time.perf_counter() - start, done.stdout
+class Cost(NamedTuple):
+    """The CPU time of all processes, and the memory of the largest."""
+
+    seconds: float
+    kilobytes: int
 
 
-def ratio_of(suite: str, plain: float, *options: str, env: dict[str, str] | None = None) -> str:
-    most = 30
-    try:
-        return f"{run_suite(suite, *options, seconds=most * plain, env=env)[0] / plain:.1f}x"
-    except subprocess.TimeoutExpired:
-        return f"over {most}x"
+def cost_of(python: str, *arguments: str) -> Cost:
+    variables = {
+        "PYTHONPATH": str(PLUGIN),
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": str(ROOT / "build/bytecode"),
+        "OMP_NUM_THREADS": "1",
+    }
+    command = [python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
+    process = subprocess.Popen(command, env=os.environ | variables, stdout=subprocess.DEVNULL)
+    usages = []
+    with contextlib.suppress(ChildProcessError):
+        while True:
+            child, status, usage = os.wait4(-1, 0)
+            usages.append(usage)
+            if child == process.pid:
+                process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode not in (0, 1):
+        raise SystemExit(f"{command} exited with status {process.returncode}")
+    seconds = sum(usage.ru_utime + usage.ru_stime for usage in usages)
+    return Cost(seconds, max(usage.ru_maxrss for usage in usages))
+
+
+def compare(label: str, python: str, first: list[str], second: list[str]) -> None:
+    """The runs take turns, since the speed of a shared machine drifts."""
+    for arguments in (first, second):
+        cost_of(python, *arguments, "--collect-only")
+    pairs = [(cost_of(python, *first), cost_of(python, *second)) for _ in range(PAIRS)]
+    time = statistics.median(after.seconds / before.seconds for before, after in pairs)
+    memory = statistics.median(after.kilobytes / before.kilobytes for before, after in pairs)
+    print(f"{label}: {time:.2f}x the CPU time, {memory:.2f}x the memory", flush=True)
+
+
+def compare_own_suites(python: str) -> None:
+    ask = "import sysconfig; print(sysconfig.get_path('include'))"
+    headers = subprocess.check_output([python, "-c", ask], text=True).strip()
+    source = ROOT / "tests/planted/faults.c"
+    options = ("-shared", "-fPIC", "-g", "-O2", f"-I{headers}")
+    subprocess.run(["gcc", *options, source, "-o", "faults.so"], check=True)
+
+    def checking(count: int, function: str) -> list[str]:
+        file = Path(f"test_{function}_{count}.py")
+        file.write_text(MANY_TESTS.format(count=count, function=function))
+        return [str(file), *CHECKING]
+
+    clean = checking(5000, "use_block")
+    compare("5,000 tests against 500", python, checking(500, "use_block"), clean)
+    compare("5,000 leaking tests against clean ones", python, clean, checking(5000, "lose_block"))
 
 
 def main() -> None:
-    for suite in sys.argv[1:] or SUITES:
-        plain = min(run_suite(suite)[0] for _ in range(2))
-        seconds, output = run_suite(suite, "-p", "pytest_lifetime_check", "--lifetimes")
-        (summary,) = re.findall(r"^\d+ checked: .*", output, re.MULTILINE)
-        print(f"{suite}: {summary}; {seconds / plain:.1f}x the plain run", end="; ")
-        print(f"pytest-memray {ratio_of(suite, plain, '--memray')}", end="; ")
-        print(f"psleak {ratio_of(suite, plain, '-p', 'under_psleak', env=FOR_PSLEAK)}", flush=True)
+    # The process that judges leaves its parent, and its time counts too.
+    become_subreaper = 36
+    ctypes.CDLL(None).prctl(become_subreaper, 1, 0, 0, 0)
+    if len(sys.argv) > 1:
+        python, *arguments = sys.argv[1:]
+        compare(Path.cwd().name, python, arguments, [*arguments, *CHECKING])
+        return
+    python = python_of("suites-1")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        for suite in SUITES:
+            compare(suite, python, ["--pyargs", suite], ["--pyargs", suite, *CHECKING])
+        compare_own_suites(python)
 
 
 if __name__ == "__main__":

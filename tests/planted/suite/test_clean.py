@@ -58,7 +58,7 @@ def test_handle_in_an_integer(handle):
     assert handle
 
 
-@pytest.mark.parametrize("callback", [KEPT, None, print, None])
+@pytest.mark.parametrize("callback", [KEPT, print, None])
 def test_global_of_the_extension(callback):
     faults.set_callback(callback)
 

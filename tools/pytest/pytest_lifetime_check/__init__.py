@@ -35,7 +35,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="NAME",
         action="append",
         default=[],
-        help="check this extension or package; repeatable [the project's, or what the tests import]",
+        help="check this extension or package; repeatable [the project's, or what tests import]",
     )
     for name in REPORT_FORMATS:
         group.addoption(f"--lifetimes-{name}", metavar="FILE", help=f"write a report as {name}")

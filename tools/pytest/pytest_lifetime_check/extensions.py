@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import ctypes
+import _ctypes
 import gc
 import os
 import sys
@@ -66,7 +66,7 @@ class Extensions:
         self._wrap_types()
         if "ctypes" in project.named or not (project.named or project.has_own_extension):
             self.found.add("ctypes")
-            meters.check_foreign_calls(ctypes._CFuncPtr, b"a call through ctypes")
+            meters.check_foreign_calls(_ctypes.CFuncPtr, b"a call through ctypes")
 
     def on_import(self, module: object) -> None:
         before = self.checked

@@ -44,7 +44,7 @@ class HeldReports:
         self._main_reports: dict[int, pytest.TestReport] = {}
         self._last_reports: dict[int, pytest.TestReport] = {}
         self._call_hook: Callable[..., Any] = config.pluginmanager._inner_hookexec
-        config.pluginmanager._inner_hookexec = self._intercept
+        config.pluginmanager._inner_hookexec = self._intercept  # type: ignore[assignment]
 
     def _intercept(
         self, hook: str, methods: Sequence[Any], arguments: Mapping[str, Any], first_only: bool

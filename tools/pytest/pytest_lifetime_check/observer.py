@@ -109,7 +109,9 @@ class Observer:
             self._reporter.release_judged()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
-    def pytest_runtest_protocol(self, item: pytest.Item, nextitem: Any) -> Generator[None, Any, None]:
+    def pytest_runtest_protocol(
+        self, item: pytest.Item, nextitem: Any
+    ) -> Generator[None, Any, None]:
         """It is the outermost, so that no snapshot counts against a test's time-out."""
         if is_checked := is_wanted(item):
             self._prepare(item.session)

@@ -15,7 +15,8 @@ import pytest
 
 # Also an import inside a function, which has not run yet.
 _IMPORT = re.compile(
-    r"""^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))|(?:importorskip|import_module)\(\s*["'](\w+)""",
+    r"""^[ \t]*(?:from[ \t]+(\w+)|import[ \t]+([\w., \t]+))"""
+    r"""|(?:importorskip|import_module)\(\s*["'](\w+)""",
     re.MULTILINE,
 )
 _PROJECT_NAME = re.compile(r"""^name\s*=\s*["']?([\w.-]+)""", re.MULTILINE)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import bisect
 import os
 import struct
 from collections.abc import Iterable, Iterator
@@ -13,7 +12,6 @@ _OFFSETS = range(0, 64, 16)
 # The count, two bytes that are zero, the flags of Python 3.14, and the type.
 _HEADER = struct.Struct("IH2xP")
 _LEAST_IMMORTAL_COUNT = 1 << 31
-_MOST_SCANNED = 1 << 16
 
 # It begins with its address and its size.
 Block = tuple[int, ...]
@@ -56,30 +54,6 @@ class BlockReader:
                 start = _contents(memory, address, min(size, _OFFSETS.stop))
                 if found := self._object_at(block, start):
                     yield found
-
-    def pointed_to(self, starts: Iterable[Block], blocks: Iterable[Block]) -> set[Block]:
-        """The starts, which are among the blocks, and each block that their pointers lead to."""
-        ordered = sorted(blocks)
-        addresses = [block[0] for block in ordered]
-        waiting = list(starts)
-        reached = set(waiting)
-        with open("/proc/self/mem", "rb", buffering=0) as memory:
-            for block in waiting:
-                for word in self._words_of(block, memory):
-                    below = ordered[bisect.bisect_right(addresses, word) - 1]
-                    if 0 <= word - below[0] < below[1] and below not in reached:
-                        reached.add(below)
-                        waiting.append(below)
-        return reached
-
-    def _words_of(self, block: Block, memory: BinaryIO) -> list[int]:
-        """Less the collector's two, which link an object to unrelated ones."""
-        contents = _contents(memory, block[0], min(block[1], _MOST_SCANNED))
-        words = memoryview(contents[: len(contents) // 8 * 8]).cast("Q").tolist()
-        if (found := self._object_at(block, contents)) and found.identity > block[0]:
-            header = (found.identity - block[0]) // 8
-            del words[header - 2 : header]
-        return words
 
     def _object_at(self, block: Block, start: bytes) -> FoundObject | None:
         for offset in _OFFSETS:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import collections
-import functools
 import gc
 import sys
 import threading
 import types
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,7 +18,6 @@ Named = tuple[str, object]
 
 _MOST_LINKS_SHOWN = 12
 _SEQUENCES = (list, tuple, collections.deque)
-_LRU_CACHE = type(functools.lru_cache(maxsize=1)(len))
 
 
 class Chain(NamedTuple):
@@ -42,18 +40,6 @@ class Chain(NamedTuple):
         if len(parts) > 2 * _MOST_LINKS_SHOWN:
             parts[_MOST_LINKS_SHOWN:-_MOST_LINKS_SHOWN] = ["..."]
         return encodable(" \N{RIGHTWARDS ARROW} ".join(parts))
-
-    def cache_size(self) -> int | None:
-        """The limit of a container on the way that has one, and has not reached it."""
-        for holder in self.objects:
-            cache: Any = holder
-            if type(holder) is collections.deque and len(cache) < (cache.maxlen or 0):
-                return int(cache.maxlen)
-            if type(holder) is _LRU_CACHE:
-                state = cache.cache_info()
-                if state.currsize < (state.maxsize or 0):
-                    return int(state.maxsize)
-        return None
 
 
 def _own_dict(holder: object) -> object:
@@ -115,28 +101,22 @@ def _roots() -> Iterator[Named]:
             frame = frame.f_back
 
 
-def find_chain(
-    is_sought: Callable[[object], bool],
-    first_roots: Iterable[Named] = (),
-    is_avoided: Callable[[object], bool] = lambda _: False,
-) -> Chain | None:
-    """Searches breadth first, and through nothing that is avoided."""
+def _chain_to_any(identities: set[int]) -> Chain | None:
+    """Searches breadth first."""
     # By identity: the name of a root, or the object that holds it.
     names: dict[int, str] = {}
     holders: dict[int, object] = {}
     waiting = []
-    for name, value in (*first_roots, *_roots()):
+    for name, value in _roots():
         if id(value) not in names:
             names[id(value)] = name
             waiting.append(value)
     for value in waiting:
-        if is_sought(value):
+        if id(value) in identities:
             objects = [value]
             while id(objects[-1]) in holders:
                 objects.append(holders[id(objects[-1])])
             return Chain(names[id(objects[-1])], objects[::-1])
-        if is_avoided(value):
-            continue
         for held in _held_by(value):
             if id(held) not in holders and id(held) not in names:
                 holders[id(held)] = value
@@ -144,44 +124,17 @@ def find_chain(
     return None
 
 
-def chain_to_any(lost: list[FoundObject], **options: Any) -> Chain | None:
-    identities = {found.identity for found in lost}
-    return find_chain(lambda value: id(value) in identities, **options)
-
-
-def reachable(objects: list[FoundObject], **options: Any) -> set[FoundObject]:
-    waiting = {found.identity: found for found in objects}
-    reached = set()
-
-    def is_the_last(value: object) -> bool:
-        if id(value) in waiting:
-            reached.add(waiting.pop(id(value)))
-        return not waiting
-
-    find_chain(is_the_last, **options)
-    return reached
-
-
-def chain_to_hoarder(shared: object, least: int, **options: Any) -> Chain | None:
-    """To a container that has the object at least that often."""
-
-    def hoards(value: object) -> bool:
-        held = gc.get_referents(value)
-        return len(held) >= least and list(map(id, held)).count(id(shared)) >= least
-
-    return find_chain(hoards, **options)
-
-
-def nothing_holds(what: str) -> str:
-    return f"nothing in Python refers to {what}: a Py_DECREF is missing, or native code keeps it"
-
-
-def describe_lost(lost: list[FoundObject]) -> str:
+def _describe_lost(lost: list[FoundObject]) -> str:
     kinds = collections.Counter(found.kind.__name__ for found in lost)
-    return nothing_holds("the lost " + " or ".join(name for name, _ in kinds.most_common(3)))
+    names = " or ".join(name for name, _ in kinds.most_common(3))
+    return (
+        f"nothing in Python refers to the lost {names}: a Py_DECREF is missing, or native code "
+        "keeps it"
+    )
 
 
 def holder_of_blocks(blocks: Iterable[tuple[int, int]]) -> str:
     """Empty if none of them is an object."""
     lost = [found for found in BlockReader().objects_in(blocks) if not found.is_immortal]
-    return str(chain_to_any(lost) or describe_lost(lost)) if lost else ""
+    identities = {found.identity for found in lost}
+    return str(_chain_to_any(identities) or _describe_lost(lost)) if lost else ""

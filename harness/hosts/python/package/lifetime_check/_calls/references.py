@@ -36,8 +36,6 @@ class Call(functools.partial):  # type: ignore[type-arg]
     names: tuple[str, ...] = ("argument",)
     # The ledger knows better whether these are kept.
     lent: tuple[str, ...] = ("argument",)
-    # More code runs than the function shows.
-    runs_fixtures = False
 
 
 def _with_parts(label: str, value: object) -> Iterator[Named]:
@@ -142,7 +140,7 @@ class Census:
             self._add(_with_parts(name, value), _SPARES_OF_NAMED)
         self._add(_named_in(call.func if isinstance(call, Call) else call), _SPARES_OF_NAMED)
         modules = _modules_of(self._objects)
-        may_call_numpy = getattr(call, "runs_fixtures", False) or any(
+        may_call_numpy = any(
             value is sys.modules.get("numpy") for value in self._objects if value is not None
         )
         self._add(modules.items(), _SPARES_OF_NAMED)
@@ -233,17 +231,6 @@ class Census:
             self._first[place] -= 4 * change
             self._last[place] -= 4 * change
         return self._label_at(place), change, total, holders, place < self._argument_count
-
-    def let_constants_gain(self) -> None:
-        self._may_gain.update(map(id, _CONSTANTS))
-
-    def let_types_gain(self) -> None:
-        self._may_gain.update(id(value) for value in self._objects if isinstance(value, type))
-
-    def first_suspect(self) -> object:
-        """The object of the first of the last drifts."""
-        assert self._suspects
-        return self._objects[self._suspects[0]]
 
     def keep_spares(self) -> None:
         _kept_spares.append(self._spares)
