@@ -282,7 +282,8 @@ std::string words_of(const Breach& breach) {
     case failures_disagree:
       return "this failure calls the deleter, and other failures leave that to the caller";
     case died_of_signal:
-      return text("the {} died of {}", who_ended(fields), signal_text(static_cast<int>(fields.number(0))));
+      return text("the {} died of {}", who_ended(fields),
+                  signal_text(static_cast<int>(fields.number(0))));
     case exited: return text("the {} exited with status {}", who_ended(fields), fields.all()[0]);
     case timed_out: return fields.into("the step did not end in {} s");
   }

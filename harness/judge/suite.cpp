@@ -84,7 +84,8 @@ void add_stacks(std::vector<Stack>& stacks, const std::vector<Stack>& more) {
     const auto is_alike = [&](const Stack& known) {
       return known.title == stack.title && known.location == stack.location;
     };
-    if (!stack.frames.empty() && stacks.size() < most && std::ranges::none_of(stacks, is_alike)) stacks.push_back(stack);
+    if (!stack.frames.empty() && stacks.size() < most && std::ranges::none_of(stacks, is_alike))
+      stacks.push_back(stack);
   }
 }
 

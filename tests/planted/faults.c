@@ -165,7 +165,7 @@ FUNCTION(hold_in_ring) {
 }
 
 FUNCTION(hold_disguised) {
-  static char *volatile inside, *volatile tagged, *volatile packed;
+  static char* volatile inside, * volatile tagged, * volatile packed;
   if (!inside) {
     inside = (char*)allocate(64) + 40;
     tagged = (char*)((uintptr_t)allocate(64) | 1 | (uintptr_t)0xbeef << 48);

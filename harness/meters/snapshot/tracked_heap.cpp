@@ -55,21 +55,23 @@ bool add_slots(std::uint32_t size_class) {
 
 /// Large slots are too dear to keep apart.
 std::uint32_t& free_list_for(std::uint32_t size_class, BlockKind kind, std::uint32_t origin) {
-  const bool is_apart = (kind == BlockKind::native || origin != 0) && slot_size(size_class) <= page_size;
+  const bool is_apart =
+      (kind == BlockKind::native || origin != 0) && slot_size(size_class) <= page_size;
   return size_classes[size_class].first_free[is_apart ? 1 : 0];
 }
 
 void add_to_free_slots(const Block& block) {
   block.info->state = BlockState::free;
-  block.info->size =
-      std::exchange(free_list_for(block.size_class, block.info->kind, block.info->origin), block.slot + 1);
+  block.info->size = std::exchange(
+      free_list_for(block.size_class, block.info->kind, block.info->origin), block.slot + 1);
 }
 
 Range beyond_first_page(const Block& block) {
   return {block.start + page_size, block.start + slot_size(block.size_class)};
 }
 
-[[gnu::always_inline]] inline Block take_free_slot(std::uint32_t size_class, BlockKind kind, std::uint32_t origin) {
+[[gnu::always_inline]] inline Block take_free_slot(std::uint32_t size_class, BlockKind kind,
+                                                   std::uint32_t origin) {
   std::uint32_t& first = free_list_for(size_class, kind, origin);
   while (first != 0 && !this_thread.wants_new_slots) {
     const Block block = block_in_slot(size_class, first - 1);

@@ -73,8 +73,7 @@ class Crossing {
   asm volatile("mov %%rsp, %0" : "=r"(stack_pointer));
   const Crossing crossing(function, stack_pointer,
                           code.signature.is_dealloc && watches_counts ? given[0] : 0, given_list);
-  return std::bit_cast<EntryPoint>(code.original)(
-      given[0], given[1], given[2], given[3], given[4]);
+  return std::bit_cast<EntryPoint>(code.original)(given[0], given[1], given[2], given[3], given[4]);
 }
 
 NativeFunction& count_call(const WrappedCode& code, const Arguments& given, Period period) {
@@ -89,8 +88,8 @@ NativeFunction& count_call(const WrappedCode& code, const Arguments& given, Peri
   return function;
 }
 
-[[gnu::noinline]] Address cross_observed(Address first, Address second, Address third, Address fourth,
-                                         Address fifth, const WrappedCode& code) {
+[[gnu::noinline]] Address cross_observed(Address first, Address second, Address third,
+                                         Address fourth, Address fifth, const WrappedCode& code) {
   const Arguments given{first, second, third, fourth, fifth};
   const NativeFunction& function = count_call(code, given, period_here());
   if (code.signature.is_dealloc && watches_counts) {

@@ -40,8 +40,7 @@ bool is_weak_reference(Address type) {
 
 }  // namespace
 
-ObjectGraph::ObjectGraph(const Memory& memory, std::vector<Range> other_modules,
-                         bool sees_objects)
+ObjectGraph::ObjectGraph(const Memory& memory, std::vector<Range> other_modules, bool sees_objects)
     : memory_(memory), other_modules_(std::move(other_modules)), sees_objects_(sees_objects) {
   knowledge_.header_sizes.resize(memory.slot_count());
   by_slot_.resize(memory.slot_count());
@@ -223,7 +222,8 @@ void ObjectGraph::count_pointer(const Word& word) {
   if (!object) {
     constexpr std::size_t most_retired = 4096;
     const Block target = block_at(value);
-    if (target && (!target.info->is_allocated() || target.info->kind == BlockKind::own) && stale_targets_.size() < most_retired)
+    if (target && (!target.info->is_allocated() || target.info->kind == BlockKind::own) &&
+        stale_targets_.size() < most_retired)
       stale_targets_.push_back(target.start);
     return;
   }
@@ -246,8 +246,8 @@ void ObjectGraph::count_roots() {
       const auto module = std::ranges::upper_bound(other_modules_, start, {}, &Range::end);
       const bool is_inside = module != other_modules_.end() && module->holds(start);
       const Address end = module == other_modules_.end() ? root.end
-                          : is_inside                   ? std::min(root.end, module->end)
-                                                        : std::min(root.end, module->start);
+                          : is_inside                    ? std::min(root.end, module->end)
+                                                         : std::min(root.end, module->start);
       const Place kind = !is_inside               ? Place::host
                          : is_checked_code(start) ? Place::checked_global
                                                   : Place::native;
@@ -267,7 +267,8 @@ void ObjectGraph::count_references(std::size_t holder) {
   if (type == address_of(&PyModule_Type) ||
       (has_flag(type, type_subclass) && is_checked_code(field_of(object, TypeField::dealloc))))
     balances_[holder].is_shared = true;
-  if (holder >= tracked_count_ && !has_flag(type, type_subclass | has_gc) && is_in_other_module(object))
+  if (holder >= tracked_count_ && !has_flag(type, type_subclass | has_gc) &&
+      is_in_other_module(object))
     balances_[holder].is_shared = true;
   if (!can_traverse(object)) return;
   if (const Range unused = has_flag(type, list_subclass) ? unused_items(object) : Range{};
