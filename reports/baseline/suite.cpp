@@ -146,7 +146,7 @@ void record_violation(AcceptedFinding& entry, const CaseResult& test, const Viol
 
 }  // namespace
 
-SuiteGate::SuiteGate(const Baseline& baseline) : baseline_(baseline) {
+SuiteGate::SuiteGate(const Baseline& baseline) : baseline_(&baseline) {
   for (const AcceptedFinding& entry : baseline.findings) {
     if (is_of_schema_2(entry)) {
       by_test_.emplace(entry.key.function, &entry);
@@ -226,13 +226,13 @@ void SuiteGate::judge(Run& run) const {
     }
   }
   for (auto& [key, complaint] : complaints) run.complaints.push_back(std::move(complaint));
-  for (const AcceptedFinding* entry : stale_suite_entries(baseline_, run)) {
+  for (const AcceptedFinding* entry : stale_suite_entries(*baseline_, run)) {
     run.complaints.push_back({ComplaintKind::stale, Severity::warning, suite_target,
                               key_text(entry->key), "it no longer occurs"});
   }
   const auto record =
-      std::ranges::find(baseline_.coverage, suite_target, &RecordedCoverage::target);
-  if (record == baseline_.coverage.end()) return;
+      std::ranges::find(baseline_->coverage, suite_target, &RecordedCoverage::target);
+  if (record == baseline_->coverage.end()) return;
   if (Strings lost = Attendance(run).lost_among(record->added); !lost.empty()) {
     const std::string words =
         text("{} gone, renamed or skipped", counted(std::ssize(lost), "test"));

@@ -26,7 +26,7 @@ class SuiteGate {
   static std::optional<Objection> objection_of(const AcceptedFinding& entry, const CaseResult& test,
                                                const Violation& violation);
 
-  const Baseline& baseline_;
+  const Baseline* baseline_;
   std::map<FindingKey, const AcceptedFinding*> by_key_;
   /// Schema 2 has an entry for each test, whose id stands for the function.
   std::multimap<std::string, const AcceptedFinding*> by_test_;

@@ -59,7 +59,7 @@ class SuiteJudge {
   SuiteJudge(const SuiteOptions& options, const Config& config)
       : options_(options),
         publisher_(with_baseline(options.gate, config), options.reports, config, {}),
-        gate_(std::in_place, publisher_.baseline()),
+        gate_(publisher_.baseline()),
         reader_(options.journal, locate_with_libdw) {}
 
   /// The tests that can be reported now, each with the text of its failure.
@@ -69,7 +69,7 @@ class SuiteJudge {
     Message answer = Message::array();
     for (std::size_t i = 0; i < tokens.size(); ++i) {
       answer.push_back(
-          {tokens[i], options_.gate.update ? "" : failures_.text_for(run, run.cases[i], *gate_)});
+          {tokens[i], options_.gate.update ? "" : failures_.text_for(run, run.cases[i], gate_)});
     }
     return answer;
   }
@@ -94,8 +94,9 @@ class SuiteJudge {
     Outcome outcome;
     try {
       publisher_.publish(std::move(run), [&](const Run& final, const Strings& notes) {
-        gate_.emplace(publisher_.baseline());
-        print_suite_summary(console, final, *gate_, failures_, options_.reports.is_verbose);
+        // An update has changed the baseline.
+        gate_ = SuiteGate(publisher_.baseline());
+        print_suite_summary(console, final, gate_, failures_, options_.reports.is_verbose);
         for (const std::string& note : notes) console.line(note);
         if (is_on_github()) write_annotations(summary, final);
         outcome = outcome_of(final);
@@ -110,7 +111,7 @@ class SuiteJudge {
  private:
   const SuiteOptions& options_;
   Publisher publisher_;
-  std::optional<SuiteGate> gate_;
+  SuiteGate gate_;
   SuiteReader reader_;
   FailureTexts failures_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

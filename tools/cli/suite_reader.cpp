@@ -44,6 +44,7 @@ void SuiteReader::name_places(std::vector<SuiteEntry>& entries) {
     const std::vector<Place> found = locate_(unknown);
     for (std::size_t i = 0; i < found.size(); ++i) places_[unknown[i]] = found[i];
     std::vector<Place> places;
+    places.reserve(frames.size());
     for (const std::string& frame : frames) places.push_back(places_[frame]);
     return places;
   });
@@ -96,11 +97,13 @@ std::vector<TestToken> SuiteReader::read_on() {
   offset_ += std::ssize(unread) - std::ssize(lines.back());
   lines.pop_back();
   std::vector<SuiteEntry> entries;
+  entries.reserve(lines.size());
   for (const std::string& line : lines) entries.push_back(decode_suite_entry(line));
   name_places(entries);
   std::set<std::size_t> changed;
   for (SuiteEntry& entry : entries) take_in(std::move(entry), changed);
   std::vector<TestToken> tokens;
+  tokens.reserve(changed.size());
   for (const std::size_t index : changed) tokens.push_back(tokens_[index]);
   return tokens;
 }
@@ -122,6 +125,7 @@ Evidence SuiteReader::evidence_with(std::vector<TestObservation> tests) const {
 
 Evidence SuiteReader::evidence_of(const std::vector<TestToken>& tokens) const {
   std::vector<TestObservation> tests;
+  tests.reserve(tokens.size());
   for (const TestToken token : tokens) tests.push_back(tests_[indices_.at(token)]);
   return evidence_with(std::move(tests));
 }

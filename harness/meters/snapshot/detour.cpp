@@ -8,18 +8,17 @@
 #include "harness/meters/snapshot/memory_map.hpp"
 #include "harness/meters/snapshot/x86_64.hpp"
 
+// libgcc has it, and no header does.
+extern "C" const std::uint32_t* find_unwind_entry(void* code, void* bases) asm("_Unwind_Find_FDE");
+
+namespace lifetime::snapshot {
+namespace {
+
 struct UnwindBases {
   void* text;
   void* data;
   void* function;
 };
-
-// NOLINTNEXTLINE(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp,
-// readability-identifier-naming)
-extern "C" const std::uint32_t* _Unwind_Find_FDE(void* code, UnwindBases* bases);
-
-namespace lifetime::snapshot {
-namespace {
 
 constexpr Address jump_reach = Address{1} << 30;
 constexpr Address stub_size = 128;
@@ -56,7 +55,7 @@ bool write_code(Address place, const MachineCode& code) {
 /// From the tables for unwinding; 0 if they do not have it.
 std::size_t function_size(Address function) {
   UnwindBases bases{};
-  const std::uint32_t* entry = _Unwind_Find_FDE(&at<char>(function), &bases);
+  const std::uint32_t* entry = find_unwind_entry(&at<char>(function), &bases);
   // Its length and its common part come first, and then the start and the size, as offsets.
   const bool is_usual = entry && address_of(bases.function) == function &&
                         address_of(entry + 2) + static_cast<std::int32_t>(entry[2]) == function;

@@ -35,8 +35,13 @@ void add_region(std::vector<Region>& regions, std::string_view line) {
   if (is_writable ? line.starts_with("/dev/") && !line.starts_with("/dev/zero") : !line.empty())
     return;
   Region region{.is_writable = is_writable, .is_main_stack = line == "[stack]"};
-  const char* const end = span.data() + span.size();
-  std::from_chars(std::from_chars(span.data(), end, region.start, 16).ptr + 1, end, region.end, 16);
+  const auto number_in = [](std::string_view digits) {
+    Address number = 0;
+    std::from_chars(digits.data(), digits.data() + digits.size(), number, 16);
+    return number;
+  };
+  region.start = number_in(span.substr(0, span.find('-')));
+  region.end = number_in(span.substr(span.find('-') + 1));
   regions.push_back(region);
 }
 

@@ -9,9 +9,8 @@
 // What the hooks share. They run inside malloc, on any thread.
 
 // From glibc 2.32 on.
-// NOLINTNEXTLINE(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp,
-// readability-redundant-declaration)
-extern "C" [[gnu::weak, gnu::visibility("default")]] char __libc_single_threaded;
+extern "C"
+    [[gnu::weak, gnu::visibility("default")]] char is_single_threaded asm("__libc_single_threaded");
 
 namespace lifetime::snapshot {
 
@@ -76,7 +75,7 @@ class SpinLock {
   bool try_lock() { return !locked_.exchange(true, std::memory_order_acquire); }
   void lock() {
     // The atomic exchange costs as much as the rest of an allocation.
-    if (&__libc_single_threaded && __libc_single_threaded != 0)
+    if (&is_single_threaded && is_single_threaded != 0)
       return locked_.store(true, std::memory_order_relaxed);
     while (!try_lock()) sched_yield();
   }

@@ -3,6 +3,7 @@
 
 #include "harness/meters/snapshot/origins.hpp"
 
+#include <sys/auxv.h>
 #include <unwind.h>
 
 #include <algorithm>
@@ -16,11 +17,12 @@ namespace lifetime::snapshot {
 namespace {
 
 // NOLINTNEXTLINE(performance-enum-size): as a field, it lies across two bytes.
-enum class Code : Address { other, host, evaluator, checked };
+enum class Code : Address { other, host, evaluator, checked, loader };
 
 constexpr int most_steps = 96;
 
 constinit Range host_module;
+constinit Range loader_module;
 constinit Address host_evaluator = 0;
 constinit std::array<Range, 1024> checked_modules;
 constinit std::atomic<std::size_t> checked_count = 0;
@@ -29,9 +31,9 @@ constinit std::atomic<bool> has_unbordered_activity = false;
 /// One word, so that threads share them without a lock.
 struct KnownFrame {
   Address code_address : 47;
-  Code code : 2;
+  Code code : 3;
   /// In words; 0 for the last frame that can be followed.
-  Address size : 15;
+  Address size : 14;
 };
 
 constinit std::array<std::atomic<Address>, 1U << 15> known_frames;
@@ -60,6 +62,12 @@ class Walk {
 
   /// Whether it wants another.
   bool add(Address code_address, Code code) {
+    // A library that is being loaded may keep what it likes, as an extension may at its import.
+    if (code == Code::loader) {
+      origin_ = {};
+      has_checked_ = false;
+      return false;
+    }
     if (code == Code::host || code == Code::evaluator) {
       origin_.is_through_callback |= code == Code::evaluator && !has_checked_;
       return origin_.call != 0 && ++steps_ < most_steps;
@@ -113,6 +121,13 @@ struct Unwinding {
   bool is_done = false;
 };
 
+Code code_at(Address code_address, Address function) {
+  if (is_checked_code(code_address)) return Code::checked;
+  if (function == host_evaluator) return Code::evaluator;
+  if (is_host_code(code_address) || own_module().holds(code_address)) return Code::host;
+  return loader_module.holds(code_address) ? Code::loader : Code::other;
+}
+
 _Unwind_Reason_Code learn_frame(_Unwind_Context* context, void* argument) {
   auto& state = *static_cast<Unwinding*>(argument);
   const Address frame = _Unwind_GetCFA(context);
@@ -120,16 +135,13 @@ _Unwind_Reason_Code learn_frame(_Unwind_Context* context, void* argument) {
   if (frame < state.start) return _URC_NO_REASON;
   if (state.last_frame != 0) {
     const Address words = (frame - state.last_frame) / 8;
-    state.last.size = code_address != 0 && words < (1U << 15) ? words : 0;
+    state.last.size = code_address != 0 && words < (1U << 14) ? words : 0;
     remember(state.last);
     state.last_frame = 0;
   }
   this_thread.stack_top = frame;
   if (state.is_done || code_address == 0 || frame >= end_of_walk()) return _URC_END_OF_STACK;
-  const Code code = is_checked_code(code_address)                       ? Code::checked
-                    : _Unwind_GetRegionStart(context) == host_evaluator ? Code::evaluator
-                    : is_host_code(code_address) || own_module().holds(code_address) ? Code::host
-                                                                                     : Code::other;
+  const Code code = code_at(code_address, _Unwind_GetRegionStart(context));
   state.last = KnownFrame{code_address, code, 0};
   state.last_frame = frame;
   state.is_done = !state.walk.add(code_address, code);
@@ -176,6 +188,7 @@ std::uint32_t number_for(const Origin& origin, std::uint32_t room) {
 void set_host_code(Range module, Address evaluator) {
   host_module = module;
   host_evaluator = evaluator;
+  loader_module = module_around(getauxval(AT_BASE));
 }
 
 void add_checked_code(Range module) {

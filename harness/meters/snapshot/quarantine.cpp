@@ -144,15 +144,13 @@ void free_block(const Block& block, std::uint32_t origin) {
                   held_blocks.where_freed(block.start),
                   origin};
     if (info.state == BlockState::free) misuse.info.size = 0;
-    note_misuse(misuse);
-  } else if (info.kind == BlockKind::own || info.size > largest_held || !is_observing) {
-    recycle(block);
-  } else if (origin != 0 || info.origin != 0 || info.is_exposed || info.kind == BlockKind::native) {
-    held_blocks.hold(block, origin);
-  } else {
-    // Only the host has seen it, like most blocks by far.
-    recycle(block);
+    return note_misuse(misuse);
   }
+  // Most blocks by far are only ever seen by the host.
+  const bool is_native =
+      origin != 0 || info.origin != 0 || info.is_exposed || info.kind == BlockKind::native;
+  is_native&& info.size <= largest_held&& is_observing ? held_blocks.hold(block, origin)
+                                                       : recycle(block);
 }
 
 void free_old_block(Range block, std::uint32_t origin, void (*release)(void*)) {
@@ -169,7 +167,8 @@ void free_old_block(Range block, std::uint32_t origin, void (*release)(void*)) {
                         first->second.held.freed_at,
                         origin});
   }
-  if ((old.bytes += size + sizeof(OldBlock)) > 2 * largest_held) retire_old_blocks(old);
+  old.bytes += size + sizeof(OldBlock);
+  if (old.bytes > 2 * largest_held) retire_old_blocks(old);
   old.held[block.start] = {
       {block.start, checksum_of(block.start, {.size = static_cast<std::uint32_t>(size)}), origin,
        period_here()},

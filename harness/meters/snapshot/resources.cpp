@@ -79,7 +79,7 @@ long hooked_mmap(Address wanted, std::size_t size, int protection, int flags, in
     wanted = mapping_range.start + page_floor(used % (room / 16 * 15));
   }
   const long mapped = call_original(original_mmap, wanted, size, protection, flags, file, offset);
-  if (origin != 0 && static_cast<Address>(mapped) == wanted) {
+  if (origin != 0 && std::cmp_equal(mapped, wanted)) {
     const Resource made{
         Resource::Kind::mapping, origin, period_here(), {wanted, page_ceiling(wanted + size)}};
     change_resources([&](Resources& all) { all.mappings[wanted] = made; });

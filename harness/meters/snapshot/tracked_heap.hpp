@@ -120,7 +120,7 @@ bool fits_its_slot(const Block& block, std::size_t size);
 void* allocate_block(std::size_t size, std::size_t alignment, BlockKind kind, std::uint32_t origin);
 
 /// The last blocks that checked code has allocated. Number N is at N modulo the size.
-inline constinit std::array<Address, 128> newest_blocks;
+inline constinit std::array<Address, 128> newest_blocks{};
 inline constinit std::atomic<std::uint32_t> newest_count = 0;
 
 /// Makes the slot free. The caller has `heap_lock`. The start of a slot stays readable.

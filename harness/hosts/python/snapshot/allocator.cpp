@@ -113,7 +113,7 @@ void drain(PyObject* (*make)()) {
 
 bool take_over_python_allocator() {
   const auto current_name =
-      std::bit_cast<const char* (*)()>(dlsym(RTLD_DEFAULT, "_PyMem_GetCurrentAllocatorName"));
+      reinterpret_cast<const char* (*)()>(dlsym(RTLD_DEFAULT, "_PyMem_GetCurrentAllocatorName"));
   const std::string_view name = current_name && current_name() ? current_name() : "";
   has_debug_hooks = name.ends_with("_debug");
   if (cpython.is_free_threaded() || (!has_debug_hooks && name != "pymalloc" && name != "malloc"))

@@ -184,7 +184,7 @@ void wrap_callable(Address object, const std::string& name) {
   if (Address& call = field_of(type, TypeField::call); is_checked_code(call))
     wrap(call, ternary, name, object);
   if (!has_flag(type, has_vectorcall)) return;
-  Address& call = at<Address>(object + field_of(type, TypeField::vectorcall_offset));
+  auto& call = at<Address>(object + field_of(type, TypeField::vectorcall_offset));
   if (is_checked_code(call)) wrap(call, vectorcall, name, object);
 }
 

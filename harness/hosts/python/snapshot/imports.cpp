@@ -40,9 +40,8 @@ void replace_step(PyObject* importer, const char* name, ImportStep own, ImportSt
   PyObject* function = PyObject_GetAttrString(importer, name);
   if (!function) return PyErr_Clear();
   if (!original && type_of(address_of(function)) == address_of(&PyCFunction_Type)) {
-    auto& code = at<PyMethodDef>(definition_of(address_of(function))).function;
-    original = std::bit_cast<ImportStep>(
-        std::exchange(code, std::bit_cast<decltype(PyMethodDef::function)>(own)));
+    auto& method = at<PyMethodDef>(definition_of(address_of(function)));
+    original = std::exchange(at<ImportStep>(address_of(&method.function)), own);
   }
   Py_DecRef(function);
 }

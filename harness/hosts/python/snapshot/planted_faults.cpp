@@ -15,7 +15,7 @@ namespace {
 /// As a library that is loaded now would find it, and so that the compiler does not know it.
 template <class Function>
 Function* as_others_find(Function*, const char* name) {
-  return std::bit_cast<Function*>(dlsym(RTLD_DEFAULT, name));
+  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
 }
 
 PyObject* misuse_heap(PyObject*, PyObject*) {

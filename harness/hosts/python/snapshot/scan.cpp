@@ -75,6 +75,8 @@ void add_loss(const Loss& loss, Sightings& sightings) {
   const Address object = loss.object ? loss.object->object.address : 0;
   const Sight kind = loss.is_cycle ? Sight::lost_cycle : Sight::lost_blocks;
   Sighting* sighting = nullptr;
+  // Of what a callback makes, only objects are handed to the extension.
+  if (object == 0 && origin_numbered(info.origin).is_through_callback) return;
   if (info.origin != 0) {
     sighting = &sightings.at_origin(kind, info.period, info.origin, allocation_title);
   } else if (loss.is_cycle && is_checked_code(field_of(type_of(object), TypeField::dealloc))) {
