@@ -42,7 +42,8 @@ FAULTS = {
     "pybind11_keeps_the_metaclass_of_a_subclass": ("boost_histogram", "in boost_histogram._core"),
     "orjson_keeps_the_dict_of_a_class": ("orjson", ".dumps"),
     "zstandard_keeps_the_type_of_an_instance": ("zstandard", "tp_dealloc in zstandard.backend_c"),
-    "zstandard_keeps_the_unread_input_of_a_reader": ("zstandard", "Reader.tp_dealloc"),
+    # The deallocator drops another reference to it, so the call that stored it is named.
+    "zstandard_keeps_the_unread_input_of_a_reader": ("zstandard", "Reader.read"),
     "zstandard_keeps_what_is_written_to_a_closed_writer": ("zstandard", "CompressionWriter.write"),
     "zstandard_loses_the_result_of_the_flush_in_close": ("zstandard", "CompressionWriter.close"),
     "zstandard_loses_its_buffer_when_the_destination_raises": (

@@ -226,6 +226,7 @@ bool watch_resources() {
 std::vector<Resource> open_resources() {
   const auto& all = lasting<Resources>();
   std::vector<Resource> open;
+  open.reserve(all.mappings.size() + all.files.size() + all.threads.size());
   for (const auto& [start, mapping] : all.mappings) open.push_back(mapping);
   for (const auto& [number, file] : all.files) {
     if (inode_of(number) == file.inode) open.push_back(file.resource);
