@@ -69,13 +69,12 @@ std::pair<ElfW(Addr), ElfW(Addr)> LoadedModule::extent_of(ElfW(Word) segment_typ
   return extent;
 }
 
-std::pair<ElfW(Addr), ElfW(Addr)> LoadedModule::code() const {
+const ElfW(Phdr) * LoadedModule::code_segment() const {
   const auto is_code = [](const ElfW(Phdr) & segment) {
     return segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0;
   };
-  if (std::ranges::count_if(segments_, is_code) != 1) return {};
-  const ElfW(Phdr) & segment = *std::ranges::find_if(segments_, is_code);
-  return {base_ + segment.p_vaddr, base_ + segment.p_vaddr + segment.p_memsz};
+  if (std::ranges::count_if(segments_, is_code) != 1) return nullptr;
+  return &*std::ranges::find_if(segments_, is_code);
 }
 
 std::pair<ElfW(Addr), ElfW(Addr)> LoadedModule::globals() const {

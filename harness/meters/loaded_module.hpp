@@ -25,8 +25,8 @@ class LoadedModule {
   std::pair<ElfW(Addr), ElfW(Addr)> extent() const { return extent_of(PT_LOAD); }
   /// What the loader has filled in, and then made read-only.
   std::pair<ElfW(Addr), ElfW(Addr)> sealed_data() const { return extent_of(PT_GNU_RELRO); }
-  /// Its executable segment; empty if it has several.
-  std::pair<ElfW(Addr), ElfW(Addr)> code() const;
+  /// Null if it has several executable ones.
+  const ElfW(Phdr) * code_segment() const;
   /// Its first writable segment that the loader has not sealed.
   std::pair<ElfW(Addr), ElfW(Addr)> globals() const;
   /// The symbols that others can bind to.

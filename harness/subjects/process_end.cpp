@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "harness/hosts/python/snapshot/border.hpp"
+#include "harness/meters/snapshot/fault_guard.hpp"
 #include "harness/meters/snapshot/fork.hpp"
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/meters/snapshot/redirection.hpp"
@@ -51,7 +52,7 @@ void record_end(Sight kind, int number) {
     std::uint32_t call;
   } end{*observer, kind, number, this_thread.call};
   const bool is_interrupted = kind == Sight::signalled && is_interruption(number);
-  if (!is_interrupted) end_watch.stack = capture_stack();
+  if (!is_interrupted) survives([] { end_watch.stack = capture_stack(); });
   run_in_fork([&end, is_interrupted] {
     Sighting how{.kind = end.kind,
                  .function = end.call == 0 ? "" : function_numbered(end.call).name,
@@ -65,6 +66,7 @@ void record_end(Sight kind, int number) {
 }
 
 void on_ending_signal(int signal) {
+  if (!is_interruption(signal)) leave_risky_code();
   record_end(Sight::signalled, signal);
   sigaction(signal, &end_watch.previous[signal], nullptr);
   raise(signal);

@@ -69,6 +69,8 @@ void SuiteObserver::gather_calls() {
 
 SnapshotNeed SuiteObserver::end_test(bool is_skipped) {
   current_period = nobodys;
+  // A greenlet may have been left inside a native call.
+  this_thread = {};
   gather_calls();
   TestObservation& test = running_.observation;
   test.is_skipped = is_skipped;

@@ -89,6 +89,20 @@ def test_what_numpy_miscounts_by_itself_is_blamed_on_no_check(environment, tmp_p
     assert (result.status, "which its library miscounts" in result.out) == (0, True)
 
 
+@in_environments("suites-2")
+def test_greenlets_may_switch_inside_native_calls(environment, tmp_path):
+    options = (
+        "--lifetimes",
+        "--lifetimes-module=gevent",
+        "--lifetimes-module=greenlet",
+        "--pyargs",
+    )
+    result = cli.run_pytest(
+        tmp_path, *options, "gevent.tests.test__event", python=python_of(environment)
+    )
+    assert (result.status in (0, 1), "error[crash]" in result.out) == (True, False), result.out
+
+
 def run_planted_suite(environment, folder, *options):
     planted_suite.build_extension(python_of(environment), folder)
     planted_suite.copy_to(folder)

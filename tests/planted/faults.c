@@ -118,6 +118,12 @@ FUNCTION(return_borrowed_item) { return PyList_GET_ITEM(argument, 0); }
 FUNCTION(return_borrowed_secret) { return secret; }
 FUNCTION(return_borrowed_none) { return Py_None; }
 
+FUNCTION(wrap_borrowed) {
+  PyObject* tuple = PyTuple_New(1);
+  PyTuple_SetItem(tuple, 0, argument);
+  return tuple;
+}
+
 FUNCTION(free_twice) {
   void* block = allocate(PyLong_AsSize_t(argument));
   release(block);
@@ -176,6 +182,14 @@ FUNCTION(hold_disguised) {
   return PyBool_FromLong(tagged && packed);
 }
 
+// An optimiser makes the read its first instruction, which the border then moves.
+FUNCTION(hold_lazily) {
+  static PyObject* made;
+  if (!made) made = PyDict_New();
+  Py_INCREF(made);
+  return made;
+}
+
 FUNCTION(hold_descriptor) { return PyLong_FromLong(open("/dev/null", O_RDONLY)); }
 FUNCTION(open_handle) { return PyLong_FromVoidPtr(allocate(PyLong_AsSize_t(argument))); }
 
@@ -226,6 +240,23 @@ static void dealloc_keeping_item(Holder* self) {
   Py_DECREF(type);
 }
 
+static void dealloc_keeping_memory(Holder* self) {
+  Py_CLEAR(self->item);
+  Py_DECREF(Py_TYPE(self));
+}
+
+static PyObject* get_with_surplus(Holder* self, void* Py_UNUSED(closure)) {
+  Py_INCREF(self->item);
+  Py_INCREF(self->item);
+  return self->item;
+}
+
+static int set_without_release(Holder* self, PyObject* value, void* Py_UNUSED(closure)) {
+  Py_INCREF(value);
+  self->item = value;
+  return 0;
+}
+
 static void dealloc_holder(Holder* self) {
   Py_XDECREF(self->item);
   dealloc_keeping_item(self);
@@ -244,13 +275,12 @@ static PyObject* add_holders(PyObject* left, PyObject* right) {
 
 static PyObject* make_type(const char* name, void (*dealloc)(Holder*)) {
   static PyMemberDef members[] = {{"item", T_OBJECT, offsetof(Holder, item), 0, NULL}, {NULL}};
-  PyType_Slot slots[] = {{Py_tp_new, PyType_GenericNew},
-                         {Py_tp_init, init_holder},
-                         {Py_tp_dealloc, dealloc},
-                         {Py_tp_members, members},
-                         {Py_mp_subscript, subscript_losing},
-                         {Py_nb_add, add_holders},
-                         {0, NULL}};
+  static PyGetSetDef accessors[] = {
+      {"careless", (getter)get_with_surplus, (setter)set_without_release}, {NULL}};
+  PyType_Slot slots[] = {{Py_tp_getset, accessors}, {Py_tp_new, PyType_GenericNew},
+                         {Py_tp_init, init_holder}, {Py_tp_dealloc, dealloc},
+                         {Py_tp_members, members},  {Py_mp_subscript, subscript_losing},
+                         {Py_nb_add, add_holders},  {0, NULL}};
   PyType_Spec spec = {name, sizeof(Holder), 0, Py_TPFLAGS_DEFAULT, slots};
   return PyType_FromSpec(&spec);
 }
@@ -285,6 +315,8 @@ static PyMethodDef functions[] = {ONE(lose_block),
                                   ONE(hold_block),
                                   ONE(hold_in_ring),
                                   NONE(hold_disguised),
+                                  NONE(hold_lazily),
+                                  ONE(wrap_borrowed),
                                   NONE(hold_descriptor),
                                   ONE(open_handle),
                                   ONE(close_handle),
@@ -307,6 +339,7 @@ PyMODINIT_FUNC PyInit_faults(void) {
   PyModule_AddObject(module, "Holder", make_type("faults.Holder", dealloc_holder));
   PyModule_AddObject(module, "Forgetful", make_type("faults.Forgetful", dealloc_keeping_item));
   PyModule_AddObject(module, "Table", make_type("faults.Table", dealloc_keeping_type));
+  PyModule_AddObject(module, "Unfreed", make_type("faults.Unfreed", dealloc_keeping_memory));
   Cursor = make_type("faults.Cursor", dealloc_keeping_type);
   return module;
 }

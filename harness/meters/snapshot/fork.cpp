@@ -8,24 +8,23 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <csetjmp>
 #include <csignal>
 #include <filesystem>
 
+#include "harness/meters/snapshot/fault_guard.hpp"
 #include "harness/meters/snapshot/memory_map.hpp"
 
 namespace lifetime::snapshot {
 namespace {
 
 constinit Range fork_stack;
-constinit sigjmp_buf* escape = nullptr;
 
 [[noreturn]] void end_fork(int status) {
   for (;;) syscall(SYS_exit_group, status);
 }
 
 void on_fault_in_fork(int) {
-  if (escape) siglongjmp(*escape, 1);
+  leave_risky_code();
   end_fork(1);
 }
 
@@ -125,18 +124,6 @@ bool run_in_fork(const std::function<void()>& work, const std::vector<int>& paus
 }
 
 Range stack_of_the_fork() { return fork_stack; }
-
-bool survives(const std::function<void()>& risky) {
-  sigjmp_buf here;
-  // NOLINTNEXTLINE(cert-err52-cpp, modernize-avoid-setjmp-longjmp): a signal cannot throw.
-  const bool has_crashed = sigsetjmp(here, 0) != 0;
-  if (!has_crashed) {
-    escape = &here;
-    risky();
-  }
-  escape = nullptr;
-  return !has_crashed;
-}
 
 std::vector<int> other_threads() {
   std::vector<int> threads;

@@ -18,9 +18,6 @@ bool run_in_fork(const std::function<void()>& work, const std::vector<int>& paus
 /// In such a copy: its own stack.
 Range stack_of_the_fork();
 
-/// In such a copy: runs code that is not ours and may crash. False if it did.
-bool survives(const std::function<void()>& risky);
-
 /// The ids of all threads but the caller.
 std::vector<int> other_threads();
 

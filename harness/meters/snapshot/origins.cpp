@@ -11,6 +11,7 @@
 #include <span>
 #include <utility>
 
+#include "harness/meters/snapshot/fault_guard.hpp"
 #include "harness/meters/snapshot/memory_map.hpp"
 
 namespace lifetime::snapshot {
@@ -151,7 +152,8 @@ _Unwind_Reason_Code learn_frame(_Unwind_Context* context, void* argument) {
 [[gnu::noinline]] void unwind(Address frame, Walk& walk) {
   if (std::exchange(this_thread.is_unwinding, true)) return;
   Unwinding state{frame, walk};
-  _Unwind_Backtrace(learn_frame, &state);
+  // Above the first frame of a greenlet lies whatever another has left there.
+  survives([&] { _Unwind_Backtrace(learn_frame, &state); });
   if (state.last_frame != 0) remember(state.last);
   this_thread.is_unwinding = false;
 }

@@ -12,7 +12,8 @@
 namespace lifetime::snapshot {
 namespace {
 
-constexpr std::size_t largest_held = std::size_t{2} << 20;
+/// Twice as much is held in all. More would fail the tests that watch their own memory.
+constexpr std::size_t largest_held = std::size_t{512} << 10;
 
 struct Held {
   Address start = 0;

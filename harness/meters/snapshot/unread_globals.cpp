@@ -21,9 +21,8 @@ std::vector<Item> items_in(const Descriptor& file, std::size_t offset, std::size
 }
 
 /// A member of a struct or an array may be reached from the address of the whole.
-std::set<Address> static_pointers_among(const LoadedModule& module,
+std::set<Address> static_pointers_among(const Descriptor& file, const LoadedModule& module,
                                         const std::set<Address>& places) {
-  const Descriptor file(open(module.name(), O_RDONLY | O_CLOEXEC));
   std::set<Address> found;
   for (const ElfW(Ehdr) & header : items_in<ElfW(Ehdr)>(file, 0, 1)) {
     for (const auto& section : items_in<ElfW(Shdr)>(file, header.e_shoff, header.e_shnum)) {
@@ -48,10 +47,14 @@ std::vector<Address> unread_globals_among(const std::vector<Address>& places) {
     std::set<Address> own;
     std::ranges::copy_if(places, std::inserter(own, own.end()),
                          [&](Address place) { return module.holds(&at<char>(place)); });
+    const ElfW(Phdr)* segment = module.code_segment();
+    if (own.empty() || !segment) continue;
+    const Descriptor file(open(module.name(), O_RDONLY | O_CLOEXEC));
+    own = static_pointers_among(file, module, own);
     if (own.empty()) continue;
-    const auto [code, code_end] = module.code();
-    own = only_stored_to({&at<std::uint8_t>(code), code_end - code},
-                         static_pointers_among(module, own));
+    // From the file, since in memory the first instructions of some functions have been moved.
+    own = only_stored_to(items_in<std::uint8_t>(file, segment->p_offset, segment->p_filesz),
+                         module.base() + segment->p_vaddr, own);
     // A table may have its address.
     for (const auto& [start, end] : {module.sealed_data(), module.globals()}) {
       for (Address place = start / 8 * 8; place + 8 <= end && !own.empty(); place += 8)

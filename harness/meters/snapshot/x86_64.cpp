@@ -242,12 +242,12 @@ std::optional<MachineCode> moved_entry(Bytes function, Address place) {
   return mover.finish(address_of(function.data()) + moved);
 }
 
-std::set<Address> only_stored_to(Bytes code, std::set<Address> variables) {
+std::set<Address> only_stored_to(Bytes code, Address start, std::set<Address> variables) {
   std::set<Address> stored;
   // Every use has an offset from the end of its instruction, behind such a byte.
   for (std::size_t place = 3; place + 4 <= code.size() && !variables.empty(); ++place) {
     if ((code[place - 1] & 0xc7U) != 5) continue;
-    const Address operand = address_of(&code[place]) + 4 + offset_in(code.subspan(place), 4);
+    const Address operand = start + place + 4 + offset_in(code.subspan(place), 4);
     const std::uint8_t opcode = code[place - 2];
     if (code[place - 3] >> 3U == 0x48 >> 3U && is_among(opcode, {0x89, 0xc7})) {
       if (const Address target = operand + (opcode == 0xc7 ? 4 : 0); variables.contains(target))

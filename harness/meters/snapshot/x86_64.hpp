@@ -27,7 +27,9 @@ std::optional<MachineCode> moved_entry(std::span<const std::uint8_t> function, A
 /// count on those that the function leaves alone.
 MachineCode gate_code(Range inside, Address wrapper, Address context);
 
-/// Those of the variables, of 8 bytes each, that the code stores to and names in no other way.
-std::set<Address> only_stored_to(std::span<const std::uint8_t> code, std::set<Address> variables);
+/// Those of the variables, of 8 bytes each, that the code for `start` stores to and names in no
+/// other way.
+std::set<Address> only_stored_to(std::span<const std::uint8_t> code, Address start,
+                                 std::set<Address> variables);
 
 }  // namespace lifetime::snapshot

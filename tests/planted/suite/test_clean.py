@@ -6,6 +6,7 @@ import functools
 import logging
 import multiprocessing
 import subprocess
+import sys
 import threading
 import tracemalloc
 import unittest
@@ -52,6 +53,19 @@ def test_caches(number):
 
 def test_pointers_in_disguise():
     assert faults.hold_disguised()
+
+
+def test_made_at_first_use():
+    assert faults.hold_lazily() == {}
+
+
+@pytest.mark.skipif(not sys.getallocatedblocks(), reason="this allocator counts nothing")
+def test_the_interpreter_counts_its_blocks():
+    before = sys.getallocatedblocks()
+    objects = [object() for _ in range(1000)]
+    assert sys.getallocatedblocks() - before > 900
+    objects.clear()
+    assert sys.getallocatedblocks() - before < 100
 
 
 def test_handle_in_an_integer(handle):

@@ -122,6 +122,26 @@ def test_deallocator_forgets_item():
     faults.Forgetful(bytearray(10))
 
 
+def test_deallocator_frees_nothing():
+    faults.Unfreed()
+
+
+def test_getter():
+    assert faults.Holder(bytearray(1)).careless
+
+
+def test_setter():
+    faults.Holder(bytearray(1)).careless = None
+
+
+def test_function():
+    faults.keep_argument(lambda: None)
+
+
+def test_class():
+    faults.keep_argument(type("Local", (), {}))
+
+
 def test_exported_type():
     faults.Table()
 
@@ -144,6 +164,10 @@ class TestStealing:
 
     def test_item_robbed(self):
         faults.return_borrowed_item(SHARED)
+
+    def test_into_a_tuple(self):
+        SHARED.extend([bytearray(1)] * 3)
+        faults.wrap_borrowed(SHARED[-1])
 
     def test_freed_too_early(self):
         items = [bytearray(10)]

@@ -19,6 +19,18 @@ constexpr int memory_domain = 1;
 constexpr int object_domain = 2;
 
 constinit bool has_debug_hooks = false;
+/// What pymalloc's count of its blocks is short by.
+constinit std::int64_t uncounted_blocks = 0;
+constinit PyObject* (*count_of_pymalloc)(PyObject*, PyObject*) = nullptr;
+
+/// Suites look for leaks of their own with sys.getallocatedblocks.
+PyObject* count_all_blocks(PyObject* module, PyObject* nothing) {
+  PyObject* own = count_of_pymalloc(module, nothing);
+  const std::int64_t count = own ? PyLong_AsLongLong(own) : 0;
+  if (count == 0) return own;
+  Py_DecRef(own);
+  return PyLong_FromLongLong(count + uncounted_blocks);
+}
 
 std::size_t size_of_old(Address block) {
   if (has_debug_hooks) return __builtin_bswap64(at<std::uint64_t>(block - 16));
@@ -42,15 +54,19 @@ struct Domain {
   static inline constinit PyMemAllocatorEx previous{};
 
   static void* allocate(std::size_t size, Address frame) {
-    if (void* block = allocate_block(size, 16, Kind, origin_above(frame))) return block;
+    if (void* block = allocate_block(size, 16, Kind, origin_above(frame))) {
+      ++uncounted_blocks;
+      return block;
+    }
     // Not from malloc, whose blocks are ours.
     return size > largest_block - 8 ? previous.calloc(previous.context, 1, size) : nullptr;
   }
 
   static void release(void* block, Address frame) {
-    if (block_range.holds(address_of(block))) return free_tracked(address_of(block), frame);
-    if (!is_observing) return previous.free(previous.context, block);
-    if (block) free_old(address_of(block), frame);
+    const bool is_tracked = block_range.holds(address_of(block));
+    if (!block || (!is_tracked && !is_observing)) return previous.free(previous.context, block);
+    --uncounted_blocks;
+    is_tracked ? free_tracked(address_of(block), frame) : free_old(address_of(block), frame);
   }
 
   static void* malloc(void*, std::size_t size) {
@@ -64,8 +80,11 @@ struct Domain {
 
   static void* realloc(void*, void* block, std::size_t size) {
     const Address frame = address_of(__builtin_dwarf_cfa());
-    if (block_range.holds(address_of(block)))
-      return resize_tracked(address_of(block), size, frame, allocate);
+    if (block_range.holds(address_of(block))) {
+      void* resized = resize_tracked(address_of(block), size, frame, allocate);
+      if (resized && resized != block) --uncounted_blocks;
+      return resized;
+    }
     void* moved = allocate(size, frame);
     if (!moved || !block) return moved;
     std::memcpy(moved, block, std::min(size, size_of_old(address_of(block))));
@@ -120,6 +139,10 @@ bool take_over_python_allocator() {
     return false;
   Domain<BlockKind::host>::install(memory_domain);
   Domain<BlockKind::object>::install(object_domain);
+  if (const Address counter = address_of(PySys_GetObject("getallocatedblocks"));
+      counter != 0 && type_of(counter) == address_of(&PyCFunction_Type))
+    count_of_pymalloc =
+        std::exchange(at<PyMethodDef>(definition_of(counter)).function, count_all_blocks);
   FreeListBypass<&PyTuple_Type>::install();
   FreeListBypass<&PyList_Type>::install();
   FreeListBypass<&PyDict_Type>::install();

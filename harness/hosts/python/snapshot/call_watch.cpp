@@ -15,6 +15,7 @@ namespace {
 constexpr std::uint32_t calls_with_shared_objects = 3;
 constexpr std::uint32_t calls_with_nested_objects = 64;
 constexpr int most_visits = 40;
+constexpr std::size_t most_fields = 8;
 
 constinit std::array<Identity, 8> last_results{};
 constinit std::size_t result_count = 0;
@@ -30,6 +31,11 @@ std::span<const Address> fields_in(Address object) {
   const Address size = std::min(field_of(type_of(object), TypeField::basic_size), most_read);
   // The header of a string is shorter than its type says.
   return {&at<Address>(object + 8), has_flag(type_of(object), unicode_subclass) ? 1 : size / 8 - 1};
+}
+
+bool may_be_object(const Block& block, Address word) {
+  return block && block.info->kind == BlockKind::object && block.info->is_allocated() &&
+         word - block.start <= 32 && word % 16 == 0;
 }
 
 /// With the blocks that they point to, as far as a few of those go.
@@ -90,7 +96,16 @@ CallWatch::CallWatch(const NativeFunction& function, const Signature& signature,
       return size_ < room_ && ++visits < most_visits;
     });
   }
-  room_ += last_results.size() + 1;
+  first_field_ = size_;
+  room_ = size_ + most_fields;
+  // Only the extension knows which words are objects, so nothing but their counts may be read.
+  if (is_wide && receiver_ != 0 && !can_traverse(receiver_)) {
+    for (const Address field : fields_in(receiver_).subspan(1)) {
+      if (may_be_object(block_at(field), field)) add(field, receiver_);
+    }
+  }
+  fields_end_ = size_;
+  room_ = size_ + last_results.size() + 1;
   // A call may reach these by ways that only the extension knows.
   const auto add_if_alive = [&](Identity object) {
     if (object.address != 0 && object.is_alive()) add(object.address, 0);
@@ -187,6 +202,31 @@ void CallWatch::note(const Watched& watched, Address result) const {
   note_move(watched.object, move);
 }
 
+/// Such as a borrowed argument that was put into a new tuple.
+void CallWatch::note_unowned_items(Address result) const {
+  if (count_of(result) != 1 || is_namespace(result) || !can_traverse(result)) return;
+  traverse(result, [&, visits = 0](Address item) mutable {
+    for (const auto& [object, count, holder] : std::span(watched_).first(size_)) {
+      if (object.address == item && count_of(item) == count && !is_constant(item) &&
+          (holder == 0 || (identity_of(holder).is_alive() && holds(holder, item))))
+        note_move(object,
+                  {period_here(), function_.number, Clue::unexplained, this_thread.call_depth, -1});
+    }
+    return ++visits < most_visits;
+  });
+}
+
+/// Such as the old value that a setter has overwritten.
+void CallWatch::note_replaced_fields(Address result) const {
+  for (const auto& [object, count, holder] :
+       std::span(watched_).first(fields_end_).subspan(first_field_)) {
+    if (object.is_alive() && count_of(object.address) == count && object.address != result &&
+        !holds(holder, object.address) && !holds(result, object.address))
+      note_move(object, {period_here(), function_.number, Clue::pointer_dropped,
+                         this_thread.call_depth, 1});
+  }
+}
+
 void CallWatch::note_given_objects(Address result) const {
   const auto address_in = [](const Identity& one) -> Address { return one.address; };
   for (const auto& [object, count] : close_given_objects(given_list_)) {
@@ -216,7 +256,9 @@ void CallWatch::finish(Address result) const {
       note({object, shared_counts_[i], 0}, result);
   }
   if (given_list_ != 0) note_given_objects(result);
+  note_replaced_fields(result);
   if (result == 0 || is_watched(result)) return;
+  if (given_list_ != 0) note_unowned_items(result);
   note_new_result(result);
   if (const Block block = block_at(result); block && block.info->origin != 0)
     last_results[result_count++ % last_results.size()] = identity_in(block, result);
@@ -233,8 +275,7 @@ DeallocWatch::DeallocWatch(const NativeFunction& function, Address object) : fun
   }
   for (const Address field : fields_in(object).subspan(1)) {
     const Block block = block_at(field);
-    if (block && block.info->kind == BlockKind::object && block.info->is_allocated() &&
-        field - block.start <= 32 && field % 16 == 0 && field_count_ < fields_.size())
+    if (may_be_object(block, field) && field_count_ < fields_.size())
       fields_[field_count_++] = {identity_in(block, field), count_of(field)};
   }
 }
@@ -246,7 +287,7 @@ void DeallocWatch::finish() const {
   };
   note_if_left(type_, count_, Clue::kept_by_dealloc);
   for (const auto& [object, count] : std::span(fields_).first(field_count_))
-    note_if_left(object, count, Clue::left_by_dealloc);
+    note_if_left(object, count, Clue::pointer_dropped);
 }
 
 }  // namespace lifetime::snapshot

@@ -41,6 +41,8 @@ class CallWatch {
   std::optional<std::uint64_t> sum_of_state() const;
   bool has_changed_nothing_else(Address object, Address result) const;
   void note(const Watched& watched, Address result) const;
+  void note_unowned_items(Address result) const;
+  void note_replaced_fields(Address result) const;
   void note_given_objects(Address result) const;
   void note_new_result(Address result) const;
 
@@ -48,7 +50,10 @@ class CallWatch {
   std::size_t room_;
   std::size_t size_ = 0;
   std::size_t arguments_ = 0;
-  std::array<Watched, 49> watched_;
+  /// Those of the watched that are fields of the receiver.
+  std::size_t first_field_ = 0;
+  std::size_t fields_end_ = 0;
+  std::array<Watched, 57> watched_;
   std::uint32_t given_list_ = 0;
   std::uint32_t heap_turns_ = 0;
   std::uint32_t first_new_block_ = 0;

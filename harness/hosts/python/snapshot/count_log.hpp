@@ -33,13 +33,13 @@ enum class Clue : std::uint8_t {
   explained,
   /// The call has made the object, and returned it with further references.
   made_with_more,
-  /// A deallocator has left the count of one of its fields as it was.
-  left_by_dealloc,
+  /// A field has gone or was overwritten, and the count of its object is as it was.
+  pointer_dropped,
   unexplained,
   /// The call has neither allocated nor freed, and has changed no other count, no global of its
   /// library and nothing near its receiver.
   nothing_else_changed,
-  /// The same as `left_by_dealloc`, for the type.
+  /// The same as `pointer_dropped`, for the type.
   kept_by_dealloc,
 };
 

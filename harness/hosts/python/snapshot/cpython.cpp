@@ -26,6 +26,7 @@ bool learn_interpreter() {
                        symbol_address("_Py_FalseStruct"),
                        symbol_address("_Py_NotImplementedStruct")};
   cpython.frame_type = symbol_address("PyFrame_Type");
+  cpython.function_type = symbol_address("PyFunction_Type");
   cpython.weak_reference_types = {symbol_address("_PyWeakref_RefType"),
                                   symbol_address("_PyWeakref_ProxyType"),
                                   symbol_address("_PyWeakref_CallableProxyType")};

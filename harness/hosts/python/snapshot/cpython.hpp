@@ -25,6 +25,7 @@ struct PyMemAllocatorEx {
 [[gnu::weak]] void PyMem_GetAllocator(int domain, PyMemAllocatorEx*);
 [[gnu::weak]] void PyMem_SetAllocator(int domain, PyMemAllocatorEx*);
 [[gnu::weak]] PyThreadState* PyThreadState_Get();
+[[gnu::weak]] PyObject* PySys_GetObject(const char* name);
 [[gnu::weak]] PyObject* PyEval_GetFrame();
 [[gnu::weak]] PyObject* PyImport_GetModuleDict();
 [[gnu::weak]] PyObject* PyModule_GetDict(PyObject*);
@@ -47,6 +48,7 @@ struct Interpreter {
   /// None, True, False and NotImplemented.
   std::array<Address, 4> constants{};
   Address frame_type = 0;
+  Address function_type = 0;
   std::array<Address, 3> weak_reference_types{};
 
   bool is_free_threaded() const { return extra_header != 0; }
@@ -147,6 +149,7 @@ void traverse(Address object, Visit visit) {
 std::vector<Address> running_frames();
 /// With its variables and its stack, before 3.11.
 Address end_of_frame(Address frame);
+inline Address code_of_function(Address function) { return field_of(function, 48); }
 /// The slots of a list that are beyond its length.
 Range unused_items(Address list);
 /// Where a weak reference has its referent.

@@ -202,10 +202,10 @@ class MiscountSearch {
     if (proved <= 0) return false;
     const bool is_beyond = object_.beyond_all_pointers() > 0;
     const bool is_foreign = sightings_.is_foreign(address());
-    const Clue least = is_foreign || !is_beyond ? Clue::left_by_dealloc : Clue::explained;
+    const Clue least = is_foreign || !is_beyond ? Clue::pointer_dropped : Clue::explained;
     ByPeriod suspects = suspects_among(moves(), 1, least);
     // Whoever has stored it is to blame only where the count has stayed up since.
-    if (index_ && !suspects.empty() && suspects.begin()->second.clue < Clue::left_by_dealloc) {
+    if (index_ && !suspects.empty() && suspects.begin()->second.clue < Clue::pointer_dropped) {
       const std::vector<Drift> drifted = drifts_of(1);
       std::erase_if(suspects, [&](const auto& entry) {
         return std::ranges::count(drifted, entry.first, &Drift::last) == 0;
@@ -238,8 +238,14 @@ class MiscountSearch {
     if (proved <= 0) return false;
     const ByPeriod suspects = suspects_among(moves(), -1, Clue::unexplained);
     if (!suspects.empty()) return blame(Sight::stolen, -1, proved, suspects);
-    return missing > 0 && object_.rise() < 0 && !sightings_.is_foreign(address()) &&
-           blame_periods(Sight::stolen, -1, missing);
+    if (missing <= 0 || object_.rise() >= 0 || sightings_.is_foreign(address())) return false;
+    if (index_) return blame_periods(Sight::stolen, -1, missing);
+    const Block block = block_at(address());
+    Sighting* sighting = block && block.info->is_exposed
+                             ? sightings_.in_period(Sight::stolen, block.info->period, address())
+                             : nullptr;
+    if (sighting) add(*sighting, missing);
+    return sighting != nullptr;
   }
 
   /// No call was seen to touch it, so the periods in which it moved have to account for just that.

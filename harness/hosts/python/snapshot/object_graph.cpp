@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "harness/hosts/python/snapshot/cpython.hpp"
-#include "harness/meters/snapshot/fork.hpp"
+#include "harness/meters/snapshot/fault_guard.hpp"
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/meters/snapshot/unread_globals.hpp"
 
@@ -106,6 +106,12 @@ inline const Balance* ObjectGraph::known_object_near(Address address) const {
   return index == 0 ? nullptr : &balances_[index - 1];
 }
 
+Address ObjectGraph::type_of_dead_object_in(const Block& block) const {
+  const auto start_of = [](const DeadObject& dead) { return dead.block.start; };
+  const auto found = std::ranges::lower_bound(dead_objects_, block.start, {}, start_of);
+  return found != dead_objects_.end() && found->block.start == block.start ? found->type : 0;
+}
+
 /// A type is the first of its own method resolution order.
 bool ObjectGraph::is_type(Address address) {
   Address& recent = recent_types_[address / 16 % recent_types_.size()];
@@ -131,7 +137,7 @@ void ObjectGraph::add_tracked_object(const Block& block) {
     const Address object = block.start + header;
     if (!is_object(object) || header_size(type_of(object)) != header) continue;
     const std::int32_t count = count_of(object);
-    if (count == 0) return dead_objects_.push_back(block);
+    if (count == 0) return dead_objects_.push_back({block, type_of(object)});
     if (!is_counted(count)) return knowledge_.further_roots.push_back(object);
     knowledge_.header_sizes[memory_.number_of(block)] = static_cast<std::uint8_t>(header);
     balances_.push_back(
@@ -211,8 +217,10 @@ void ObjectGraph::count_pending_words() {
 void ObjectGraph::count_pointer(const Word& word) {
   const auto [place, value, kind] = word;
   if (kind == Place::checked_global && may_be_lost(value)) checked_globals_.push_back(place);
+  // A type is in an integer as the key under which its base lists it.
   if (value == address_of(&PyLong_Type) && place % 8 == 0 && memory_.can_read(place, 24)) {
-    if (const Address handle = pointer_in_int(place); handle >> heap_bits == heap_mark) {
+    if (const Address handle = pointer_in_int(place);
+        handle >> heap_bits == heap_mark && !is_type(handle)) {
       knowledge_.further_roots.push_back(handle);
       count_pointer({place, handle, Place::native});
     }
@@ -228,10 +236,28 @@ void ObjectGraph::count_pointer(const Word& word) {
     return;
   }
   ++object->pointers;
-  if (kind == Place::host) return;
+  // From 3.13 on the interpreter remembers recent functions, each beside its code.
+  if (cpython.minor >= 13 && is_host_code(place) &&
+      type_of(value & ~Address{7}) == cpython.function_type && memory_.is_old_data(place, 16) &&
+      at<Address>(place + 8) == code_of_function(value & ~Address{7}))
+    borrowed_.push_back({place, place + 16});
+  if (kind == Place::host) {
+    if (is_hash_of_subclass_key(place, value)) borrowed_.push_back({place, place + 8});
+    return;
+  }
   ++object->native_pointers;
   object->native_places += mark_of_place(place);
   if (kind == Place::checked_global) object->is_shared = true;
+}
+
+/// A base lists its subclasses in a dict: the address as the hash and the key.
+bool ObjectGraph::is_hash_of_subclass_key(Address place, Address value) const {
+  if (!block_range.holds(value) || value % 16 != 0 || !has_flag(type_of(value), type_subclass) ||
+      !memory_.can_read(place, 24))
+    return false;
+  const Address key = at<Address>(place + 8);
+  return memory_.can_read(key, 32) && type_of(key) == address_of(&PyLong_Type) &&
+         pointer_in_int(key + 8) == value;
 }
 
 bool ObjectGraph::is_in_other_module(Address address) const {
@@ -341,7 +367,7 @@ void ObjectGraph::erase_borrowed_pointers() {
     at<Address>(place) = 0;
   }
   // They are on a free list, and own nothing but perhaps some memory.
-  for (const Block& block : dead_objects_)
+  for (const auto& [block, type] : dead_objects_)
     erase_all({block.start, block.start + block.info->size}, place_of(block) == Place::native);
   // Before 3.11, each function keeps the frame of its last call.
   for (const Address frame : cpython.minor < 11 ? dead_old_frames_ : std::vector<Address>{}) {

@@ -18,6 +18,8 @@ class ObjectGraph {
   std::vector<const Balance*> sorted_balances() const;
   /// Null if it is no object, or an immortal one.
   const Balance* object_in(const Block& block) const;
+  /// 0 unless it has one that was deallocated.
+  Address type_of_dead_object_in(const Block& block) const;
   /// Freed objects that a live one still owns a reference to.
   const std::vector<Address>& dangling() const { return dangling_; }
   /// Free slots that some word points to.
@@ -25,6 +27,11 @@ class ObjectGraph {
 
  private:
   enum class Place : std::uint8_t { host, native, checked_global };
+
+  struct DeadObject {
+    Block block;
+    Address type;
+  };
 
   struct Word {
     Address place;
@@ -45,6 +52,7 @@ class ObjectGraph {
   void count_pointer(const Word& word);
   void count_pending_referents();
   void prefetch_object(Address address) const;
+  bool is_hash_of_subclass_key(Address place, Address value) const;
   bool is_in_other_module(Address address) const;
   void count_roots();
   void count_references(std::size_t holder);
@@ -65,7 +73,7 @@ class ObjectGraph {
   /// Those that point to a block of a period.
   std::vector<Address> checked_globals_;
   std::vector<Range> borrowed_;
-  std::vector<Block> dead_objects_;
+  std::vector<DeadObject> dead_objects_;
   std::vector<Address> dead_old_frames_;
   std::vector<Address> dangling_;
   std::vector<Address> stale_targets_;

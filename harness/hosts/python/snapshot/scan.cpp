@@ -70,14 +70,19 @@ std::vector<Loss> losses_in(const Unreachable& unreachable, const ObjectGraph& g
   return losses;
 }
 
-void add_loss(const Loss& loss, Sightings& sightings) {
+void add_loss(const Loss& loss, const ObjectGraph& graph, Sightings& sightings) {
   const BlockInfo& info = *loss.block.info;
   const Address object = loss.object ? loss.object->object.address : 0;
   const Sight kind = loss.is_cycle ? Sight::lost_cycle : Sight::lost_blocks;
   Sighting* sighting = nullptr;
-  // Of what a callback makes, only objects are handed to the extension.
-  if (object == 0 && origin_numbered(info.origin).is_through_callback) return;
-  if (info.origin != 0) {
+  if (const Address type = graph.type_of_dead_object_in(loss.block);
+      type != 0 && is_checked_code(field_of(type, TypeField::dealloc))) {
+    sighting = &sightings.of_type(kind, info.period, type);
+    sighting->function = text("{}.tp_dealloc", name_of_type(type));
+  } else if (object == 0 && origin_numbered(info.origin).is_through_callback) {
+    // Of what a callback makes, only objects are handed to the extension.
+    return;
+  } else if (info.origin != 0) {
     sighting = &sightings.at_origin(kind, info.period, info.origin, allocation_title);
   } else if (loss.is_cycle && is_checked_code(field_of(type_of(object), TypeField::dealloc))) {
     sighting = &sightings.of_type(kind, info.period, type_of(object));
@@ -179,7 +184,7 @@ ScanResult scan(const Circumstances& circumstances, bool sees_objects, Address s
   }
   for (const Loss& loss : losses) {
     if (!loss.object || !miscounted.contains(loss.object->object.address))
-      add_loss(loss, sightings);
+      add_loss(loss, graph, sightings);
   }
   for (const Resource& mapping : unreachable.mappings) {
     Sighting& sighting =

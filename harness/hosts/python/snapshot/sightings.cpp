@@ -2,7 +2,7 @@
 
 #include "harness/hosts/python/snapshot/border.hpp"
 #include "harness/hosts/python/snapshot/cpython.hpp"
-#include "harness/meters/snapshot/fork.hpp"
+#include "harness/meters/snapshot/fault_guard.hpp"
 #include "harness/meters/snapshot/memory_map.hpp"
 #include "harness/meters/snapshot/origins.hpp"
 
