@@ -51,6 +51,11 @@ def test_caches(number):
     HISTORY.append(faults.Holder(KEPT))
 
 
+def test_interned_string():
+    HISTORY.append([sys.intern("-".join(["made", "now"]))])
+    faults.Holder(HISTORY[-1])
+
+
 def test_pointers_in_disguise():
     assert faults.hold_disguised()
 

@@ -149,6 +149,7 @@ void traverse(Address object, Visit visit) {
 std::vector<Address> running_frames();
 /// With its variables and its stack, before 3.11.
 Address end_of_frame(Address frame);
+inline bool is_interned(Address string) { return (field_of(string, 32) & 3U) != 0; }
 inline Address code_of_function(Address function) { return field_of(function, 48); }
 /// The slots of a list that are beyond its length.
 Range unused_items(Address list);

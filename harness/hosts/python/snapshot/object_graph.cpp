@@ -296,6 +296,8 @@ void ObjectGraph::count_references(std::size_t holder) {
   if (holder >= tracked_count_ && !has_flag(type, type_subclass | has_gc) &&
       is_in_other_module(object))
     balances_[holder].is_shared = true;
+  // The dict of interned strings names it, but that reference is left out of its count.
+  if (has_flag(type, unicode_subclass) && is_interned(object)) --balances_[holder].traversed;
   if (!can_traverse(object)) return;
   if (const Range unused = has_flag(type, list_subclass) ? unused_items(object) : Range{};
       unused.end != 0 && memory_.can_read(unused.start, unused.end - unused.start))
