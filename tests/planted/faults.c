@@ -15,6 +15,8 @@ static void* (*volatile allocate)(size_t) = malloc;
 static void (*volatile release)(void*) = free;
 
 static PyObject *secret, *callback, *Error, *Cursor;
+// Large tables are common, and make a call's effect on its library dear to see.
+char table[1 << 18];
 
 FUNCTION(lose_block) {
   allocate(PyLong_AsSize_t(argument));

@@ -33,6 +33,8 @@ struct NativeFunction {
   std::uint32_t calls_in_period = 0;
   /// The writable memory of its library.
   Range globals;
+  /// How much of that has been compared around its calls.
+  mutable Address compared_bytes = 0;
   /// It has been seen to return None or the like with a reference.
   mutable bool returns_owned_constants = false;
   /// The key of the last object, other than an argument, whose count it has moved without a reason.

@@ -53,6 +53,14 @@ std::uint64_t sum_of_words(std::span<const Address> words, int depth) {
   return sum;
 }
 
+/// Large ones are compared around a function's first calls only.
+bool can_afford_globals_of(const NativeFunction& function) {
+  constexpr Address in_any_call = Address{64} << 10;
+  constexpr Address in_all_calls = Address{8} << 20;
+  const Address size = function.globals.end - function.globals.start;
+  return size <= in_any_call || (function.compared_bytes += size) <= in_all_calls;
+}
+
 bool holds(Address holder, Address object) {
   if (holder == 0 || holder == object || count_of(holder) <= 0) return false;
   if (std::ranges::count(fields_in(holder), object) > 0) return true;
@@ -114,7 +122,7 @@ CallWatch::CallWatch(const NativeFunction& function, const Signature& signature,
   if (function.calls_in_period > calls_with_shared_objects) {
     add_if_alive(std::bit_cast<Identity>(function.suspect));
   } else {
-    state_sum_ = sum_of_state();
+    if (can_afford_globals_of(function)) state_sum_ = sum_of_state();
     shared_ = shared_objects();
     shared_counts_.reserve(shared_->size());
     for (const Identity& object : *shared_) shared_counts_.push_back(count_of(object.address));
@@ -158,10 +166,8 @@ std::int32_t CallWatch::new_pointers_to(const Watched& watched, Address result) 
          std::ranges::any_of(std::span(watched_).first(arguments_), has_it_now);
 }
 
-std::optional<std::uint64_t> CallWatch::sum_of_state() const {
-  constexpr Address most_read = Address{64} << 10;
+std::uint64_t CallWatch::sum_of_state() const {
   const auto [start, end] = function_.globals;
-  if (end - start > most_read) return std::nullopt;
   std::uint64_t sum = 0;
   for (Address place = start / 8 * 8; place + 8 <= end; place += 8)
     sum += at<Address>(place) ^ place;

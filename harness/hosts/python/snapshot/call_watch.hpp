@@ -38,7 +38,7 @@ class CallWatch {
   void add(Address object, Address holder);
   bool is_watched(Address object) const;
   std::int32_t new_pointers_to(const Watched& watched, Address result) const;
-  std::optional<std::uint64_t> sum_of_state() const;
+  std::uint64_t sum_of_state() const;
   bool has_changed_nothing_else(Address object, Address result) const;
   void note(const Watched& watched, Address result) const;
   void note_unowned_items(Address result) const;
