@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the figures of docs/pytest.md. Run it on idle cores.
+"""Prints the figures of docs/pytest.md. Each run needs an idle core.
 
 Without arguments it takes the suites that ci/frameworks installs, and then one of its own in two
 sizes. `suites.py PYTHON ARGUMENT...` takes any other, in the current folder.
