@@ -49,13 +49,15 @@ void sort_findings(Comparison& comparison, const Run& earlier, const Baseline& b
       comparison.added.push_back(finding);
     }
   }
+  const auto stale_of_suite = is_suite(later) ? stale_suite_entries(baseline, later)
+                                              : std::vector<const AcceptedFinding*>{};
   for (std::size_t i = 0; i < earlier.findings.size(); ++i) {
     const FindingKey& key = earlier.findings[i].key;
     if (std::ranges::count(later.findings, key, &Finding::key) > 0) continue;
     const auto entry = std::ranges::find(baseline.findings, key, &AcceptedFinding::key);
     const TargetSummary* target = find_named(later.targets, key.target);
     const bool is_fixed = target && entry != baseline.findings.end() &&
-                          (is_suite(later) ? contains(stale_suite_entries(baseline, later), &*entry)
+                          (is_suite(later) ? contains(stale_of_suite, &*entry)
                                            : TargetView(later, *target).is_stale(*entry));
     (is_fixed ? comparison.fixed : comparison.not_compared)
         .push_back(comparison.before().run.findings[i]);

@@ -106,8 +106,7 @@ constexpr std::string_view export_legacy =
     "Export the legacy struct unless max_version is 1.0 or more.";
 constexpr std::string_view unless_meant =
     "It may be a cache, or what the tests keep. To know whether it ever stops, repeat the call in "
-    "a "
-    "check.";
+    "a check.";
 
 constexpr auto clause_words = std::to_array<ClauseWords>({
     {Clause::argument_kept, "never lets go of an argument", "", give_back},

@@ -81,16 +81,11 @@ std::string FailureTexts::text_for(const Run& run, const CaseResult& test, const
   return std::string(trim(stream.str()));
 }
 
-const std::string* FailureTexts::first_test_of(const FindingKey& key) const {
-  const auto found = first_tests_.find(key);
-  return found == first_tests_.end() ? nullptr : &found->second;
-}
-
 void print_suite_summary(Console& console, const Run& run, const SuiteGate& gate,
                          const FailureTexts& failures, bool is_verbose) {
   for (const FindingGroup& group : groups_of(run)) {
     const Finding& finding = *group.lead;
-    if (!finding.known && !failures.first_test_of(finding.key)) {
+    if (!finding.known && !failures.has_given_in_full(finding.key)) {
       print_finding(console, run, group);
     } else if (!finding.known || is_verbose) {
       console.line(text("{} {}", finding_label(finding), group.headline));

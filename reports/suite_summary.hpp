@@ -15,8 +15,7 @@ class FailureTexts {
   /// Empty if the test has no error that is new: neither in the baseline, nor said of it before.
   std::string text_for(const Run& run, const CaseResult& test, const SuiteGate& gate);
 
-  /// Null if no failure has it.
-  const std::string* first_test_of(const FindingKey& key) const;
+  bool has_given_in_full(const FindingKey& key) const { return first_tests_.contains(key); }
 
  private:
   std::map<FindingKey, std::string> first_tests_;

@@ -23,10 +23,7 @@ bool is_function_slot(const ElfW(Rela) & relocation) {
 }  // namespace
 
 LoadedModule::LoadedModule(const dl_phdr_info& info)
-    : file_(info.dlpi_name),
-      name_(info.dlpi_name),
-      base_(info.dlpi_addr),
-      segments_(info.dlpi_phdr, info.dlpi_phnum) {
+    : file_(info.dlpi_name), base_(info.dlpi_addr), segments_(info.dlpi_phdr, info.dlpi_phnum) {
   const auto dynamic = std::ranges::find(segments_, PT_DYNAMIC, &ElfW(Phdr)::p_type);
   if (dynamic == segments_.end()) return;
   const auto value = [&](ElfW(Sxword) tag) -> ElfW(Addr) {

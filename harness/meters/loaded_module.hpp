@@ -17,8 +17,6 @@ class LoadedModule {
 
   /// Empty for the program.
   const std::string& file() const { return file_; }
-  /// The loader's own copy of it.
-  const char* name() const { return name_; }
   ElfW(Addr) base() const { return base_; }
   bool holds(const void* address) const;
   /// From the start of its first segment to the end of its last.
@@ -47,7 +45,6 @@ class LoadedModule {
   std::pair<ElfW(Addr), ElfW(Addr)> extent_of(ElfW(Word) segment_type) const;
 
   std::string file_;
-  const char* name_;
   ElfW(Addr) base_;
   std::span<const ElfW(Phdr)> segments_;
   std::string_view names_;

@@ -5,7 +5,6 @@
 #include <cerrno>
 #include <cstdlib>
 #include <cstring>
-#include <string_view>
 
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/meters/snapshot/quarantine.hpp"
@@ -145,7 +144,7 @@ std::size_t old_block_size(void* block) {
 }
 
 bool take_over_malloc() {
-  if (!std::string_view(definer_of("malloc")).ends_with("/libc.so.6")) return false;
+  if (!definer_of("malloc").ends_with("/libc.so.6")) return false;
   const std::array redirections{
       Redirection{"malloc_usable_size", address_of(hooked_usable_size), &originals.usable_size},
       Redirection{"calloc", address_of(hooked_calloc), &originals.calloc},

@@ -150,8 +150,11 @@ void free_block(const Block& block, std::uint32_t origin) {
   // Most blocks by far are only ever seen by the host.
   const bool is_native =
       origin != 0 || info.origin != 0 || info.is_exposed || info.kind == BlockKind::native;
-  is_native&& info.size <= largest_held&& is_observing ? held_blocks.hold(block, origin)
-                                                       : recycle(block);
+  if (is_native && info.size <= largest_held && is_observing) {
+    held_blocks.hold(block, origin);
+  } else {
+    recycle(block);
+  }
 }
 
 void free_old_block(Range block, std::uint32_t origin, void (*release)(void*)) {

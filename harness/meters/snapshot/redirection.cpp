@@ -60,9 +60,9 @@ class PointerSweep {
 
 }  // namespace
 
-const char* definer_of(const char* name) {
+std::string definer_of(const char* name) {
   for (const LoadedModule& module : loaded_modules()) {
-    if (module.definition_of(name)) return module.name();
+    if (module.definition_of(name)) return module.file();
   }
   return "";
 }

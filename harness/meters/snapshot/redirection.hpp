@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 
 #include "harness/meters/snapshot/observed.hpp"
 
@@ -19,7 +20,7 @@ struct Redirection {
 enum class Sweep : std::uint8_t { globals, all_memory };
 
 /// The file of the first library that defines the function.
-const char* definer_of(const char* name);
+std::string definer_of(const char* name);
 
 /// Changes the definer's symbol table, for all that is bound from now on, and every pointer to the
 /// function that is stored already. A function that nobody defines is left out.

@@ -49,7 +49,7 @@ std::vector<Address> unread_globals_among(const std::vector<Address>& places) {
                          [&](Address place) { return module.holds(&at<char>(place)); });
     const ElfW(Phdr)* segment = module.code_segment();
     if (own.empty() || !segment) continue;
-    const Descriptor file(open(module.name(), O_RDONLY | O_CLOEXEC));
+    const Descriptor file(open(module.file().c_str(), O_RDONLY | O_CLOEXEC));
     own = static_pointers_among(file, module, own);
     if (own.empty()) continue;
     // From the file, since in memory the first instructions of some functions have been moved.

@@ -31,8 +31,6 @@ struct PyMemAllocatorEx {
 [[gnu::weak]] PyObject* PyModule_GetDict(PyObject*);
 [[gnu::weak]] PyObject* PyFloat_FromDouble(double);
 [[gnu::weak]] PyObject* PyLong_FromLongLong(long long);
-[[gnu::weak]] int PyArg_ParseTuple(PyObject* arguments, const char* format, ...);
-[[gnu::weak]] void PyErr_WriteUnraisable(PyObject*);
 [[gnu::weak]] const char* Py_GetVersion();
 
 }  // extern "C"
