@@ -96,7 +96,6 @@ void resume_test(PyObject*) { started_suite().resume_test(); }
 int end_test(PyObject* given) {
   return static_cast<int>(started_suite().end_test(number_at(given, 0) != 0));
 }
-void skip_changes(PyObject*) { started_suite().skip_changes(); }
 bool wants_last_snapshot(PyObject*) { return started_suite().wants_last_snapshot(); }
 void take_suite_snapshot(PyObject* given) {
   started_suite().take_snapshot(number_at(given, 0) != 0);
@@ -114,7 +113,6 @@ constinit std::array suite_functions{
     function_named<begin_test>("begin_test"),
     function_named<resume_test>("resume_test"),
     function_named<end_test>("end_test"),
-    function_named<skip_changes>("skip_changes"),
     function_named<wants_last_snapshot>("wants_last_snapshot"),
     function_named<take_suite_snapshot>("take_snapshot"),
     PyMethodDef{},

@@ -104,11 +104,6 @@ void SuiteObserver::count_all_if_affordable() {
   counting_time_ += std::chrono::steady_clock::now() - before;
 }
 
-void SuiteObserver::skip_changes() {
-  take_census(nobodys);
-  count_all_if_affordable();
-}
-
 void SuiteObserver::take_snapshot(bool is_last) {
   if (uncounted_.first != nobodys) count_all();
   circumstances_.lists_what_is_held = is_last;

@@ -27,8 +27,6 @@ class SuiteObserver {
   /// Goes on with the last test, for the fixtures that an early stop has left standing.
   void resume_test();
   SnapshotNeed end_test(bool is_skipped);
-  /// After tests that are not checked.
-  void skip_changes();
 
   /// Whether the last snapshot would have anything to say.
   bool wants_last_snapshot() const { return !waiting_.empty() || has_unlisted_holdings_; }

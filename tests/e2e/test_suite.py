@@ -48,9 +48,23 @@ def test_one_cause_is_one_finding_that_only_its_first_test_prints(suite, tmp_pat
     assert finding["failing_cases"] == [
         f"test_mine.py::test_leaks[{size}]" for size in (10, 20, 30)
     ]
-    assert "3 failed" in output
-    assert output.count("made at   lose_block (faults.so, faults.c:") == 1
-    assert output.count("see       test_mine.py::test_leaks[10]") == 2
+    # In CI, pytest repeats each failure whole in its summary.
+    failures, _, summary = output.partition("short test summary")
+    assert "3 failed" in summary
+    assert failures.count("made at   lose_block (faults.so, faults.c:") == 1
+    assert failures.count("see       test_mine.py::test_leaks[10]") == 2
+
+
+@pytest.mark.parametrize("order", [("holds", "exempt"), ("exempt", "holds")])
+def test_the_miscount_of_an_exempt_test_is_not_put_down_to_its_neighbour(suite, order):
+    bodies = {"holds": "HELD.append(faults.Holder(KEPT))", "exempt": "faults.keep_argument(KEPT)"}
+    source = "KEPT, HELD = [1], []\n" + "".join(
+        f"@pytest.mark.lifetimes({name == 'holds'})\ndef test_{name}(): {bodies[name]}\n"
+        for name in (order[1], *order)
+    ).replace(f"test_{order[1]}", "test_first", 1)
+    result = suite(source, "--lifetimes")
+    assert result.status == 0, result.out
+    assert "3 passed" in result.out
 
 
 def test_a_test_may_have_several_findings_and_fail_by_itself_too(suite):

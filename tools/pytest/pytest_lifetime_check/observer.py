@@ -119,9 +119,10 @@ class Observer:
             yield
             return
         self._is_skipped = self._has_failed = False
+        # A miscount by a test that is not checked must not share a batch with one that is.
+        if self._has_missed_changes if is_checked else self._is_waiting:
+            self._take_snapshot(meters, is_last=False)
         if is_checked:
-            if self._has_missed_changes:
-                meters.skip_changes()
             self._token = meters.begin_test(encoded(_id_of(item)))
         self._is_running, self._has_missed_changes = is_checked, not is_checked
         outcome = yield
