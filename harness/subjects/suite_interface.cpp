@@ -98,7 +98,7 @@ int end_test(PyObject* given) {
 }
 bool wants_last_snapshot(PyObject*) { return started_suite().wants_last_snapshot(); }
 void take_suite_snapshot(PyObject* given) {
-  started_suite().take_snapshot(number_at(given, 0) != 0);
+  started_suite().take_snapshot(number_at(given, 0) != 0, number_at(given, 1) != 0);
 }
 
 constinit std::array suite_functions{

@@ -104,7 +104,9 @@ void SuiteObserver::count_all_if_affordable() {
   counting_time_ += std::chrono::steady_clock::now() - before;
 }
 
-void SuiteObserver::take_snapshot(bool is_last) {
+void SuiteObserver::take_snapshot(bool is_last, bool follows_unchecked) {
+  // A checked test's object may have died meanwhile, beside miscounts that nobody has watched.
+  if (follows_unchecked) forget_moves();
   if (uncounted_.first != nobodys) count_all();
   circumstances_.lists_what_is_held = is_last;
   auto found = snapshot::take_snapshot(circumstances_);

@@ -30,7 +30,7 @@ class SuiteObserver {
 
   /// Whether the last snapshot would have anything to say.
   bool wants_last_snapshot() const { return !waiting_.empty() || has_unlisted_holdings_; }
-  void take_snapshot(bool is_last);
+  void take_snapshot(bool is_last, bool follows_unchecked = false);
 
   /// In a fork of the process that is ending.
   void note_end(const Sighting& how, bool is_interrupted);

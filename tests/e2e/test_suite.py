@@ -67,6 +67,22 @@ def test_the_miscount_of_an_exempt_test_is_not_put_down_to_its_neighbour(suite, 
     assert "3 passed" in result.out
 
 
+def test_nor_to_a_test_whose_object_dies_in_the_exempt_one(suite):
+    source = """
+        KEPT, HELD = [1], []
+        def test_holds():
+            HELD.append(faults.Holder(KEPT))
+            HELD.append(faults.Holder(HELD))
+        @pytest.mark.lifetimes(False)
+        def test_exempt():
+            HELD.clear()
+            faults.keep_argument(KEPT)
+        def test_last(): faults.use_block(1)
+    """
+    result = suite(source, "--lifetimes")
+    assert (result.status, "3 passed" in result.out) == (0, True), result.out
+
+
 def test_a_test_may_have_several_findings_and_fail_by_itself_too(suite):
     source = """
         KEPT = []

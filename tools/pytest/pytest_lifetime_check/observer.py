@@ -100,7 +100,7 @@ class Observer:
         if gc.isenabled():
             gc.collect()
         _overwrite_spare_dict_keys()
-        meters.take_snapshot(is_last)
+        meters.take_snapshot(is_last, self._has_missed_changes)
         seconds = perf_counter() - began
         self._due = perf_counter() + _PACE * seconds
         self._spare_seconds -= seconds

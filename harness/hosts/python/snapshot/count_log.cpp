@@ -92,6 +92,11 @@ void note_move(Identity object, const Move& move) {
 
 const Moves& noted_moves() { return lasting<CountLog>().moves; }
 
+void forget_moves() {
+  const std::scoped_lock locked(records_lock);
+  lasting<CountLog>().moves.clear();
+}
+
 std::span<const Balance> last_balances() { return lasting<CountLog>().balances; }
 
 void adopt_balances(std::span<Balance> balances) {

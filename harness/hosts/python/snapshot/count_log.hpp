@@ -57,6 +57,7 @@ void note_move(Identity object, const Move& move);
 /// By the object's key. Alike moves are added up.
 using Moves = std::unordered_map<Address, std::vector<Move>>;
 const Moves& noted_moves();
+void forget_moves();
 
 /// An object, and what pointed to it at a snapshot.
 struct Balance {
