@@ -15,10 +15,10 @@ lifetime_check_library(lifetime_check_model
 
 lifetime_check_library(lifetime_check_wire
   SOURCES
-    wire/channel.cpp
-    wire/journal.cpp
-    wire/protocol.cpp
-    wire/suite_journal.cpp
+    run/wire/channel.cpp
+    run/wire/journal.cpp
+    run/wire/protocol.cpp
+    run/wire/suite_journal.cpp
   USES lifetime_check_model lifetime_check::json)
 
 lifetime_check_library(lifetime_check_judge
@@ -69,30 +69,16 @@ target_link_libraries(lifetime_check_heap PRIVATE ${CMAKE_DL_LIBS})
 lifetime_check_ship(lifetime_check_heap ${LIFETIME_CHECK_PARTS} "")
 
 add_library(lifetime_check_engine SHARED
-  engine/arrow/columns.cpp
-  engine/arrow/exports.cpp
-  engine/arrow/lending.cpp
-  engine/arrow/survey.cpp
-  engine/batch_run.cpp
-  engine/call_watch.cpp
-  engine/churn.cpp
-  engine/dlpack_structs.cpp
-  engine/export_terms.cpp
-  engine/export_watch.cpp
-  engine/guarded_run.cpp
-  engine/instruments.cpp
-  engine/interpreter.cpp
-  engine/layout.cpp
-  engine/loop_run.cpp
-  engine/meter_panel.cpp
-  engine/pacer.cpp
-  engine/result_watch.cpp
-  engine/server.cpp
-  engine/settling.cpp
   hosts/engine_interface.cpp
   hosts/native/dlpack_struct_path.cpp
   hosts/native/from_blob_path.cpp
   hosts/native/native_host.cpp
+  hosts/paths/arrow/columns.cpp
+  hosts/paths/arrow/exports.cpp
+  hosts/paths/arrow/lending.cpp
+  hosts/paths/arrow/survey.cpp
+  hosts/paths/dlpack_structs.cpp
+  hosts/paths/layout.cpp
   hosts/python/arrow_path.cpp
   hosts/python/buffer_path.cpp
   hosts/python/buffer_source.cpp
@@ -110,7 +96,21 @@ add_library(lifetime_check_engine SHARED
   hosts/python/reference_count.cpp
   hosts/python/reference_watch.cpp
   hosts/python/result_search.cpp
-  hosts/python/source_object.cpp)
+  hosts/python/source_object.cpp
+  hosts/settling.cpp
+  subjects/batch_run.cpp
+  subjects/check/call_watch.cpp
+  subjects/check/result_watch.cpp
+  subjects/exchange/churn.cpp
+  subjects/exchange/export_terms.cpp
+  subjects/exchange/export_watch.cpp
+  subjects/exchange/guarded_run.cpp
+  subjects/growth/instruments.cpp
+  subjects/growth/loop_run.cpp
+  subjects/growth/meter_panel.cpp
+  subjects/growth/pacer.cpp
+  subjects/interpreter.cpp
+  subjects/server.cpp)
 target_link_libraries(lifetime_check_engine PRIVATE
   lifetime_check_meters lifetime_check_judge ${CMAKE_DL_LIBS})
 target_link_options(lifetime_check_engine PRIVATE
@@ -140,29 +140,29 @@ lifetime_check_ship_files(lifetime_check_headers "${CMAKE_CURRENT_SOURCE_DIR}/in
 
 lifetime_check_library(lifetime_check_runner
   SOURCES
-    explore/call_generator.cpp
-    explore/explorer.cpp
-    explore/generator.cpp
-    explore/shrinker.cpp
-    explore/simplification.cpp
-    inquiry/blame.cpp
-    inquiry/confirmation.cpp
-    inquiry/drills.cpp
-    inquiry/hang_filter.cpp
-    inquiry/inquiry.cpp
-    inquiry/runner.cpp
-    inquiry/selection.cpp
-    inquiry/stopwatch.cpp
-    inquiry/summary.cpp
-    plan/covering.cpp
-    plan/plan.cpp
-    process/adapter_names.cpp
-    process/batches.cpp
-    process/pool.cpp
-    process/process.cpp
-    process/symbols.cpp
-    process/tool_log.cpp
-    process/worker.cpp
+    run/executor/adapter_names.cpp
+    run/executor/batches.cpp
+    run/executor/pool.cpp
+    run/executor/process.cpp
+    run/executor/symbols.cpp
+    run/executor/tool_log.cpp
+    run/executor/worker.cpp
+    run/explore/call_generator.cpp
+    run/explore/explorer.cpp
+    run/explore/generator.cpp
+    run/explore/shrinker.cpp
+    run/explore/simplification.cpp
+    run/inquiry/blame.cpp
+    run/inquiry/confirmation.cpp
+    run/inquiry/drills.cpp
+    run/inquiry/hang_filter.cpp
+    run/inquiry/inquiry.cpp
+    run/inquiry/runner.cpp
+    run/inquiry/selection.cpp
+    run/inquiry/stopwatch.cpp
+    run/inquiry/summary.cpp
+    run/plan/covering.cpp
+    run/plan/plan.cpp
   USES lifetime_check_judge lifetime_check_meters)
 
 # For adapters of libraries that have no DLPack header. It is the one that this build found.
@@ -170,4 +170,4 @@ get_target_property(dlpack_folder lifetime_check::dlpack INTERFACE_INCLUDE_DIREC
 lifetime_check_ship_files(lifetime_check_dlpack_header "${dlpack_folder}/dlpack"
   include/lifetime_check/fallback dlpack.h)
 add_subdirectory(hosts/managed)
-add_subdirectory(subjects)
+add_subdirectory(subjects/suite)

@@ -7,7 +7,7 @@
 
 #include "harness/model/errors.hpp"
 #include "harness/model/text.hpp"
-#include "harness/wire/channel.hpp"
+#include "harness/run/wire/channel.hpp"
 
 namespace lifetime {
 

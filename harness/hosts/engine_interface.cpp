@@ -1,8 +1,8 @@
 #include "harness/hosts/engine_interface.hpp"
 
-#include "harness/engine/server.hpp"
 #include "harness/hosts/native/native_host.hpp"
 #include "harness/hosts/python/python_host.hpp"
+#include "harness/subjects/server.hpp"
 
 void lifetime_check_prepare() noexcept { lifetime::prepare_worker(); }
 

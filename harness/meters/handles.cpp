@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "harness/meters/process_size.hpp"
-#include "harness/wire/channel.hpp"
+#include "harness/run/wire/channel.hpp"
 
 namespace lifetime {
 namespace {

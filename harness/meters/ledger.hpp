@@ -4,7 +4,7 @@
 #include <span>
 
 #include "harness/model/tensor.hpp"
-#include "harness/wire/journal.hpp"
+#include "harness/run/wire/journal.hpp"
 
 namespace lifetime {
 

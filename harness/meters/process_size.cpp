@@ -8,7 +8,7 @@
 #include <cstdlib>
 #include <span>
 
-#include "harness/wire/channel.hpp"
+#include "harness/run/wire/channel.hpp"
 
 namespace lifetime {
 

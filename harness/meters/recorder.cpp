@@ -6,7 +6,7 @@
 
 #include "harness/meters/signal_stack.hpp"
 #include "harness/meters/stack_trace.hpp"
-#include "harness/wire/protocol.hpp"
+#include "harness/run/wire/protocol.hpp"
 
 namespace lifetime {
 namespace {

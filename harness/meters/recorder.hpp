@@ -1,7 +1,7 @@
 #pragma once
 
 #include "harness/model/rule.hpp"
-#include "harness/wire/journal.hpp"
+#include "harness/run/wire/journal.hpp"
 
 namespace lifetime {
 

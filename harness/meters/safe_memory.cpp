@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <utility>
 
-#include "harness/wire/channel.hpp"
+#include "harness/run/wire/channel.hpp"
 
 namespace lifetime {
 namespace {

@@ -33,7 +33,7 @@ def planted(environment, tmp_path_factory):
 
 
 def test_the_sources_pass_the_analyzers(environment, tmp_path):
-    host = (cli.ROOT / "harness/hosts/managed/dotnet").glob("*.cs")
+    host = (cli.ROOT / "harness/hosts/dotnet").glob("*.cs")
     sources = (*host, *BUILT_IN, PLANTED, PRODUCER, *EXAMPLE.glob("*.cs"))
     managed.make_assembly(environment, tmp_path / "all.dll", *sources, kind="exe", analyzed=True)
 

@@ -35,7 +35,7 @@ def planted(environment, tmp_path_factory):
 
 @in_environments(OLD, FIXED)
 def test_the_sources_pass_the_lint(environment, tmp_path):
-    folders = ("harness/hosts/managed/jvm", "scenarios/targets/javacpp")
+    folders = ("harness/hosts/jvm", "scenarios/targets/javacpp")
     sources = [file for folder in folders for file in (cli.ROOT / folder).rglob("*.java")]
     managed.javac(environment, tmp_path, "--release", "17", *sources, EXAMPLE, PLANTED, PRODUCER)
 

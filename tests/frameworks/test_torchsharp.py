@@ -79,7 +79,7 @@ def passed_by_role(result):
 
 
 def test_the_adapter_passes_the_analyzers(environment, tmp_path):
-    folders = ("harness/hosts/managed/dotnet", "scenarios/targets/torchsharp")
+    folders = ("harness/hosts/dotnet", "scenarios/targets/torchsharp")
     sources = [file for folder in folders for file in (cli.ROOT / folder).glob("*.cs")]
     sources.append(f"-r:{GIVEN}/TorchSharp.dll")
     managed.make_assembly(environment, tmp_path / "all.dll", *sources, kind="exe", analyzed=True)

@@ -2,9 +2,9 @@
 
 #include <cstdlib>
 
-#include "harness/explore/simplification.hpp"
 #include "harness/model/step_parser.hpp"
 #include "harness/model/tags.hpp"
+#include "harness/run/explore/simplification.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   using namespace lifetime;

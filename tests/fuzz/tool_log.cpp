@@ -1,6 +1,6 @@
 // However a tool's output is cut into pieces, it gives the same events.
 
-#include "harness/process/tool_log.hpp"
+#include "harness/run/executor/tool_log.hpp"
 
 #include <cstdlib>
 

@@ -1,10 +1,10 @@
-#include "harness/plan/covering.hpp"
+#include "harness/run/plan/covering.hpp"
 
 #include <gtest/gtest.h>
 
 #include <map>
 
-#include "harness/plan/plan.hpp"
+#include "harness/run/plan/plan.hpp"
 #include "scenarios/catalogue.hpp"
 
 namespace lifetime {

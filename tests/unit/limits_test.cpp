@@ -3,9 +3,9 @@
 
 #include "harness/meters/signal_stack.hpp"
 #include "harness/meters/stack_trace.hpp"
-#include "harness/process/tool_log.hpp"
-#include "harness/wire/channel.hpp"
-#include "harness/wire/journal.hpp"
+#include "harness/run/executor/tool_log.hpp"
+#include "harness/run/wire/channel.hpp"
+#include "harness/run/wire/journal.hpp"
 
 namespace lifetime {
 namespace {

@@ -3,7 +3,7 @@
 #include "harness/model/escaping.hpp"
 #include "harness/model/step_parser.hpp"
 #include "harness/model/tags.hpp"
-#include "harness/wire/journal.hpp"
+#include "harness/run/wire/journal.hpp"
 
 namespace lifetime {
 namespace {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "harness/process/batches.hpp"
+#include "harness/run/executor/batches.hpp"
 #include "reports/phrases.hpp"
 #include "tests/unit/scripted_executor.hpp"
 

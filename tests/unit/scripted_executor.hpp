@@ -1,10 +1,10 @@
 #pragma once
 
-#include "harness/inquiry/inquiry.hpp"
-#include "harness/inquiry/summary.hpp"
 #include "harness/judge/growth.hpp"
 #include "harness/model/step_parser.hpp"
-#include "harness/plan/plan.hpp"
+#include "harness/run/inquiry/inquiry.hpp"
+#include "harness/run/inquiry/summary.hpp"
+#include "harness/run/plan/plan.hpp"
 
 namespace lifetime {
 

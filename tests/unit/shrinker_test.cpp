@@ -1,8 +1,8 @@
-#include "harness/explore/shrinker.hpp"
+#include "harness/run/explore/shrinker.hpp"
 
 #include <gtest/gtest.h>
 
-#include "harness/explore/simplification.hpp"
+#include "harness/run/explore/simplification.hpp"
 #include "tests/unit/scripted_executor.hpp"
 
 namespace lifetime {

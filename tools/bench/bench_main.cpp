@@ -5,8 +5,8 @@
 #include <iostream>
 #include <list>
 
-#include "harness/inquiry/stopwatch.hpp"
 #include "harness/model/escaping.hpp"
+#include "harness/run/inquiry/stopwatch.hpp"
 #include "reports/phrases.hpp"
 #include "tools/cli/command_line.hpp"
 #include "tools/cli/display.hpp"

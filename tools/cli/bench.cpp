@@ -1,4 +1,4 @@
-#include "harness/process/process.hpp"
+#include "harness/run/executor/process.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/installation.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/inquiry/runner.hpp"
+#include "harness/run/inquiry/runner.hpp"
 
 namespace lifetime {
 

@@ -1,4 +1,4 @@
-#include "harness/explore/explorer.hpp"
+#include "harness/run/explore/explorer.hpp"
 #include "reports/baseline/version_range.hpp"
 #include "reports/lifecycle_file.hpp"
 #include "reports/output_file.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/process/settings.hpp"
+#include "harness/run/executor/settings.hpp"
 #include "tools/cli/options.hpp"
 
 namespace lifetime {

@@ -1,4 +1,4 @@
-#include "harness/inquiry/runner.hpp"
+#include "harness/run/inquiry/runner.hpp"
 #include "scenarios/faults/fault.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/display.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/process/symbols.hpp"
+#include "harness/run/executor/symbols.hpp"
 
 namespace lifetime {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/process/settings.hpp"
+#include "harness/run/executor/settings.hpp"
 
 // An output never destroys an input. Each function throws InputError, and ignores empty names.
 

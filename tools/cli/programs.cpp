@@ -3,7 +3,7 @@
 #include <array>
 #include <cstdio>
 
-#include "harness/process/process.hpp"
+#include "harness/run/executor/process.hpp"
 #include "tools/cli/installation.hpp"
 
 namespace lifetime {

@@ -1,7 +1,7 @@
 #include <csignal>
 
-#include "harness/inquiry/runner.hpp"
-#include "harness/process/process.hpp"
+#include "harness/run/executor/process.hpp"
+#include "harness/run/inquiry/runner.hpp"
 #include "reports/terminal.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/display.hpp"

@@ -1,4 +1,4 @@
-#include "harness/inquiry/runner.hpp"
+#include "harness/run/inquiry/runner.hpp"
 #include "tools/cli/commands.hpp"
 #include "tools/cli/display.hpp"
 #include "tools/cli/publishing.hpp"

@@ -8,7 +8,7 @@
 #include <iostream>
 #include <sstream>
 
-#include "harness/wire/channel.hpp"
+#include "harness/run/wire/channel.hpp"
 #include "reports/annotations.hpp"
 #include "reports/suite_summary.hpp"
 #include "tools/cli/commands.hpp"

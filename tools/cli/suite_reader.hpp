@@ -4,8 +4,8 @@
 #include <set>
 
 #include "harness/judge/decide.hpp"
-#include "harness/process/symbols.hpp"
-#include "harness/wire/suite_journal.hpp"
+#include "harness/run/executor/symbols.hpp"
+#include "harness/run/wire/suite_journal.hpp"
 
 namespace lifetime {
 

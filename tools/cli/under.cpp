@@ -6,7 +6,7 @@
 #include <fstream>
 #include <span>
 
-#include "harness/process/process.hpp"
+#include "harness/run/executor/process.hpp"
 #include "tools/cli/programs.hpp"
 
 namespace lifetime {

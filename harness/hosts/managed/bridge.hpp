@@ -3,7 +3,7 @@
 #include <array>
 #include <bit>
 
-#include "harness/engine/host.hpp"
+#include "harness/hosts/host.hpp"
 
 // All that passes between the engine and a managed runtime. Message.java and Message.cs mirror it.
 

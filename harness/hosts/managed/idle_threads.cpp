@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <thread>
 
-#include "harness/wire/channel.hpp"
+#include "harness/run/wire/channel.hpp"
 
 namespace lifetime {
 namespace {

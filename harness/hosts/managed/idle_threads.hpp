@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/engine/settling.hpp"
+#include "harness/hosts/settling.hpp"
 
 namespace lifetime {
 

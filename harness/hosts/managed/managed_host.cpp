@@ -1,12 +1,12 @@
 #include "harness/hosts/managed/managed_host.hpp"
 
-#include "harness/engine/server.hpp"
 #include "harness/hosts/managed/gc_handles.hpp"
 #include "harness/hosts/managed/idle_threads.hpp"
 #include "harness/hosts/managed/managed_paths.hpp"
 #include "harness/meters/fault_handler.hpp"
 #include "harness/meters/recorder.hpp"
 #include "harness/model/errors.hpp"
+#include "harness/subjects/server.hpp"
 
 namespace lifetime {
 namespace {

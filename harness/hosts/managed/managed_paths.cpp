@@ -1,7 +1,7 @@
 #include "harness/hosts/managed/managed_paths.hpp"
 
-#include "harness/engine/raw_blobs.hpp"
 #include "harness/hosts/managed/gc_handles.hpp"
+#include "harness/hosts/paths/raw_blobs.hpp"
 
 namespace lifetime {
 namespace {

@@ -1,7 +1,7 @@
 // DLPack as bare C structs, legacy and versioned.
 
-#include "harness/engine/dlpack_structs.hpp"
 #include "harness/hosts/native/native_paths.hpp"
+#include "harness/hosts/paths/dlpack_structs.hpp"
 #include "harness/meters/guard_pages.hpp"
 #include "harness/meters/recorder.hpp"
 

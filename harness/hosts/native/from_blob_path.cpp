@@ -1,8 +1,8 @@
 // Raw data: with a deleter, for free(), and borrowed.
 
-#include "harness/engine/dlpack_structs.hpp"
-#include "harness/engine/raw_blobs.hpp"
 #include "harness/hosts/native/native_paths.hpp"
+#include "harness/hosts/paths/dlpack_structs.hpp"
+#include "harness/hosts/paths/raw_blobs.hpp"
 #include "harness/meters/free_diversion.hpp"
 
 namespace lifetime {

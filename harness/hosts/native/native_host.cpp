@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
 
-#include "harness/engine/dlpack_structs.hpp"
 #include "harness/hosts/native/native_paths.hpp"
+#include "harness/hosts/paths/dlpack_structs.hpp"
 
 namespace lifetime {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <lifetime_check/adapter.h>
 
-#include "harness/engine/host.hpp"
+#include "harness/hosts/host.hpp"
 
 namespace lifetime {
 

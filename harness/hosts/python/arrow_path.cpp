@@ -1,8 +1,8 @@
 // Arrow's C data and C stream interfaces, through __arrow_c_array__ and __arrow_c_stream__.
 
-#include "harness/engine/arrow/exports.hpp"
-#include "harness/engine/arrow/lending.hpp"
-#include "harness/engine/arrow/survey.hpp"
+#include "harness/hosts/paths/arrow/exports.hpp"
+#include "harness/hosts/paths/arrow/lending.hpp"
+#include "harness/hosts/paths/arrow/survey.hpp"
 #include "harness/hosts/python/python_paths.hpp"
 #include "harness/hosts/python/source_object.hpp"
 

@@ -1,6 +1,6 @@
 // DLPack as bare capsules, legacy and versioned.
 
-#include "harness/engine/dlpack_structs.hpp"
+#include "harness/hosts/paths/dlpack_structs.hpp"
 #include "harness/hosts/python/capsules.hpp"
 #include "harness/hosts/python/python_paths.hpp"
 

@@ -1,6 +1,6 @@
 #include "harness/hosts/python/capsules.hpp"
 
-#include "harness/engine/dlpack_structs.hpp"
+#include "harness/hosts/paths/dlpack_structs.hpp"
 #include "harness/meters/recorder.hpp"
 
 namespace lifetime::python {

@@ -1,6 +1,6 @@
 // The C exchange API of DLPack 1.3: a table of functions on the tensor's type.
 
-#include "harness/engine/dlpack_structs.hpp"
+#include "harness/hosts/paths/dlpack_structs.hpp"
 #include "harness/hosts/python/python_paths.hpp"
 #include "harness/meters/recorder.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "harness/engine/host.hpp"
+#include "harness/hosts/host.hpp"
 #include "harness/hosts/python/python_api.hpp"
 #include "harness/model/clause.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "harness/engine/host.hpp"
+#include "harness/hosts/host.hpp"
 
 namespace lifetime {
 

@@ -1,9 +1,9 @@
 #include "harness/hosts/python/reference_count.hpp"
 
-#include "harness/engine/instruments.hpp"
-#include "harness/engine/settling.hpp"
+#include "harness/hosts/settling.hpp"
 #include "harness/meters/handles.hpp"
 #include "harness/meters/recorder.hpp"
+#include "harness/subjects/growth/instruments.hpp"
 
 namespace lifetime::python {
 namespace {

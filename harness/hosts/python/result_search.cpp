@@ -1,6 +1,6 @@
 #include "harness/hosts/python/result_search.hpp"
 
-#include "harness/engine/arrow/survey.hpp"
+#include "harness/hosts/paths/arrow/survey.hpp"
 #include "harness/hosts/python/capsules.hpp"
 #include "harness/hosts/python/python_paths.hpp"
 #include "harness/meters/recorder.hpp"

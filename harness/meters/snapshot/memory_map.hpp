@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "harness/meters/snapshot/observed.hpp"
-#include "harness/wire/channel.hpp"
+#include "harness/run/wire/channel.hpp"
 
 namespace lifetime::snapshot {
 

@@ -7,7 +7,7 @@
 
 #include "harness/meters/loaded_module.hpp"
 #include "harness/meters/snapshot/x86_64.hpp"
-#include "harness/wire/channel.hpp"
+#include "harness/run/wire/channel.hpp"
 
 namespace lifetime::snapshot {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "harness/model/escaping.hpp"
-#include "harness/process/process.hpp"
+#include "harness/run/executor/process.hpp"
 #include "tools/cli/programs.hpp"
 
 namespace lifetime {

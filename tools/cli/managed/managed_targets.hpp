@@ -3,7 +3,7 @@
 #include <array>
 #include <filesystem>
 
-#include "harness/process/settings.hpp"
+#include "harness/run/executor/settings.hpp"
 #include "tools/cli/options.hpp"
 
 namespace lifetime {

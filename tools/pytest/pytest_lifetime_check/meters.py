@@ -1,4 +1,4 @@
-"""Loads the meters into this interpreter; harness/subjects/suite_interface.cpp has them."""
+"""Loads the meters into this interpreter; harness/subjects/suite/suite_interface.cpp has them."""
 
 from __future__ import annotations
 

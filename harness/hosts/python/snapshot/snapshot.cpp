@@ -18,7 +18,7 @@
 #include "harness/meters/snapshot/quarantine.hpp"
 #include "harness/meters/snapshot/redirection.hpp"
 #include "harness/meters/snapshot/resources.hpp"
-#include "harness/wire/suite_journal.hpp"
+#include "harness/run/wire/suite_journal.hpp"
 
 namespace lifetime::snapshot {
 namespace {

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "harness/model/abilities.hpp"
+#include "harness/run/explore/dice.hpp"
+
+// Generates the cases of a checks file.
+
+namespace lifetime {
+
+/// The check's usual arguments, and then some in which each example has a change of its own.
+std::vector<Tensor> generate_arguments(const Entry& check, std::uint64_t seed);
+
+/// Several calls, whose arguments and results are used and dropped in any order. With
+/// `most_allocations` above 0, one of that many first allocations fails in one of them.
+Strings generate_calls(const Abilities& target, Dice& dice, int most_allocations);
+
+}  // namespace lifetime

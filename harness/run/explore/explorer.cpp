@@ -1,0 +1,304 @@
+#include "harness/run/explore/explorer.hpp"
+
+#include <bit>
+#include <set>
+
+#include "harness/run/explore/generator.hpp"
+#include "harness/run/explore/shrinker.hpp"
+#include "harness/run/explore/simplification.hpp"
+#include "harness/run/inquiry/blame.hpp"
+#include "harness/run/inquiry/drills.hpp"
+#include "harness/run/inquiry/hang_filter.hpp"
+#include "harness/run/inquiry/summary.hpp"
+#include "harness/run/plan/plan.hpp"
+
+namespace lifetime {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+class Explorer {
+ public:
+  Explorer(const Launch& launch, const Settings& settings, const Search& search)
+      : launch_(launch),
+        settings_(settings),
+        search_(search),
+        tensors_(launch.tensors.empty() ? generate_tensors(search.seed) : launch.tensors),
+        pool_(launch, quiet(settings), tensors_),
+        shrinker_(pool_, launch.tensors.empty()) {}
+
+  void explore(Evidence& evidence) {
+    const std::optional<Abilities> loaded = pool_.load();
+    if (!loaded) return;
+    target_ = *loaded;
+    missed_drills_ = drill_tool(pool_, target_, launch_.under);
+    for (const FindingKey& key : search_.known(summary())) {
+      known_.insert({{family_of(key.rule), key.severity}, key.function});
+    }
+    start_ = Clock::now();
+    const Generator generator(target_, tensors_, search_.seed);
+    const int most_allocations = search_.fails_allocations ? sweep_allocations(generator) : 0;
+    constexpr std::int64_t round_size = 1024;
+    for (std::int64_t next = 0; !is_over();) {
+      std::vector<Task> tasks;
+      const std::int64_t end =
+          next + std::min(round_size, search_.cases.value_or(INT64_MAX) - begun_);
+      while (next < end) tasks.push_back(generator.generate(next++, most_allocations));
+      investigate(run_generated(std::move(tasks), false));
+    }
+    conclude(evidence);
+  }
+
+ private:
+  /// The pool's own rounds are too short to show.
+  Settings quiet(Settings settings) const {
+    settings.progress = [this](auto...) {
+      settings_.progress(text("exploring {}", launch_.spec), progress_.tally.cases,
+                         search_.cases.value_or(0));
+    };
+    return settings;
+  }
+
+  TargetSummary summary() const { return summary_of(launch_, target_, pool_, missed_drills_); }
+
+  bool is_out_of_time() const {
+    return settings_.is_interrupted() || (search_.time && Clock::now() - start_ > *search_.time);
+  }
+
+  bool is_over() const { return is_out_of_time() || begun_ >= search_.cases.value_or(INT64_MAX); }
+
+  /// Fails the first allocation, the second, ... until no call makes that many. Returns the most.
+  int sweep_allocations(const Generator& generator) {
+    constexpr int limit = 500;
+    int allocation = 1;
+    std::vector<bool> is_open(generator.failing_at(1).size(), true);
+    for (; contains(is_open, true) && allocation < limit && !is_over(); ++allocation) {
+      std::vector<Task> tasks;
+      std::vector<std::size_t> places;
+      std::size_t place = 0;
+      for (Task& task : generator.failing_at(allocation)) {
+        if (is_open[place]) {
+          tasks.push_back(std::move(task));
+          places.push_back(place);
+        }
+        ++place;
+      }
+      // Alone, since what earlier cases have cached changes which allocation is which.
+      investigate(run_generated(
+          std::move(tasks), true, [&](std::size_t index, const Observation& observation) {
+            is_open[places[index]] =
+                std::ranges::count(observation.events, EventKind::allocation_failed, &Event::kind) >
+                0;
+            failed_an_allocation_ = failed_an_allocation_ || is_open[places[index]];
+          }));
+    }
+    return std::max(allocation - 2, 1);
+  }
+
+  /// Returns the failing ones, in their order.
+  std::vector<Specimen> run_generated(std::vector<Task> tasks, bool alone,
+                                      const decltype(Round::observed)& also = {}) {
+    std::map<std::size_t, Trial> failures;
+    std::optional<TargetSummary> target;
+    Round round{"", std::move(tasks), alone};
+    for (const Task& task : round.tasks)
+      sequence_ = stable_hash(text("{} {}", sequence_, essence_of(task)));
+    begun_ += std::ssize(round.tasks);
+    round.skips = [&](std::size_t index) {
+      return is_out_of_time() || hangs_.reason_to_skip(round.tasks[index].subject);
+    };
+    round.observed = [&](std::size_t index, const Observation& observation) {
+      Trial trial = judge_trial(round.tasks[index].subject, observation);
+      CaseResult result = trial.result;
+      hangs_.add(round.tasks[index].subject, result);
+      if (!result.violations.empty()) result.status = Status::failed;
+      // Only a case that has run tells which meters are off.
+      if (!target) target = summary();
+      progress_.tally.add(result, *target);
+      if (result.reason.kind == Why::example_raised) {
+        throw CannotCheck(text("{} raises on its own examples ({}); `run` shows the traceback",
+                               result.functions.at(0), result.reason.fields.at(0)));
+      }
+      if (contains(result.facts, Fact::aborted)) ++progress_.aborts;
+      accepted_ =
+          accepted_ || contains(result.facts, Fact::accepted) || result.status == Status::failed;
+      if (result.status == Status::failed) failures.emplace(index, std::move(trial));
+      if (also) also(index, observation);
+    };
+    pool_.run(round);
+    std::vector<Specimen> specimens;
+    specimens.reserve(failures.size());
+    for (auto& [index, trial] : failures)
+      specimens.push_back({round.tasks[index], std::move(trial)});
+    return specimens;
+  }
+
+  static std::string essence_of(const Task& task) {
+    return text("{} {} {}", id_of(task.subject.entry()),
+                join(step_texts(*task.subject.lifecycle), ";"), describe(*task.subject.tensor));
+  }
+
+  /// The role is left aside, since one fault often shows in both.
+  bool is_known(const Symptom& symptom, const std::string& function) const {
+    return known_.contains({symptom, function}) ||
+           known_.contains({{symptom.first, Severity::error}, function});
+  }
+
+  /// Only a shrunk case can be blamed well, and shrinking is dear. So of the failures that a known
+  /// cause may explain, or that came to nothing before, ever fewer are pursued.
+  bool is_worth_pursuing(const Specimen& specimen, const Violation& violation) {
+    const Symptom symptom = symptom_of(violation);
+    const bool may_be_known = std::ranges::any_of(
+        specimen.trial.uses, [&](const Use& use) { return is_known(symptom, use.function); });
+    constexpr unsigned always_pursued = 8;
+    const unsigned seen = ++sightings_[{symptom, may_be_known}];
+    const bool is_sampled = std::has_single_bit(seen) && std::countr_zero(seen) % 2 == 0;
+    return may_be_known ? is_sampled && !is_out_of_time() : is_sampled || seen <= always_pursued;
+  }
+
+  void investigate(const std::vector<Specimen>& specimens) {
+    for (const Specimen& specimen : specimens) {
+      for (const Violation& violation : specimen.violations) {
+        if (is_worth_pursuing(specimen, violation)) pursue(specimen, violation);
+      }
+      if (settings_.is_interrupted()) ++unexamined_;
+    }
+  }
+
+  void pursue(const Specimen& original, const Violation& violation) {
+    const Symptom symptom = symptom_of(violation);
+    std::optional<Specimen> smallest = shrinker_.shrink(original.task, violation);
+    if (settings_.is_interrupted()) return;
+    if (!smallest) {
+      // After a failed allocation, the rest of a batch runs on a damaged library.
+      if (!is_growth(violation.rule) && !search_.fails_allocations)
+        unstable_.try_emplace(symptom, original);
+      return;
+    }
+    unstable_.erase(symptom);
+    keep(std::move(*smallest));
+  }
+
+  /// Blames and confirms the case, and saves it if its cause is new.
+  void keep(Specimen specimen) {
+    std::vector tasks{specimen.task};
+    Evidence part{{.targets = {summary()}}, {{std::move(specimen.trial)}}};
+    CaseResult& result = part.cases.front().first.result;
+    const auto is_sought = [&](const Violation& found) {
+      return std::ranges::count(specimen.violations, found.rule, &Violation::rule) > 0;
+    };
+    std::erase_if(result.violations, std::not_fn(is_sought));
+    assign_blame({pool_, tasks, part});
+    for (const Violation& found : violations_in(part.cases.front())) {
+      if (is_known(symptom_of(found), found.function))
+        std::erase_if(result.violations,
+                      [&](const Violation& same) { return same.rule == found.rule; });
+    }
+    const std::vector<Violation> violations = violations_in(part.cases.front());
+    if (violations.empty()) return;
+    const Violation& first = violations.front();
+    Case& subject = tasks.front().subject;
+    Lifecycle lifecycle = with_tidy_names(*subject.lifecycle);
+    const std::string contents = join(step_texts(lifecycle), ";") + describe(*subject.tensor);
+    lifecycle.name = text("{}-{:06x}", name_of(first.rule), stable_hash(contents) & 0xffffffU);
+    lifecycle.about = text("{} in {} of {}.", name_of(first.rule), first.function, target_.name);
+    lifecycle.loop = first.in_loop ? LoopLength::full : LoopLength::screen;
+    subject.lifecycle = std::make_shared<Lifecycle>(lifecycle);
+    if (!subject.tensor->chosen_by_target && launch_.tensors.empty()) {
+      Tensor& named = saved_tensors_.emplace_back(*subject.tensor);
+      named.name = lifecycle.name;
+      subject.tensor = &named;
+    }
+    tasks.front().loop = std::max(tasks.front().loop, loop_for(lifecycle, *subject.tensor));
+    result.lifecycle = lifecycle.name;
+    result.tensor = subject.tensor->name;
+    part.frame.tensors = {scenario_of(*subject.tensor)};
+    part.frame.lifecycles = {scenario_of(lifecycle)};
+    follow_leads({pool_, tasks, part});
+    const std::vector<Violation> confirmed = decide(part).cases.front().violations;
+    if (confirmed.empty() || settings_.is_interrupted()) return;
+
+    for (const Violation& violation : confirmed) {
+      known_.insert({symptom_of(violation), violation.function});
+      sightings_.erase({symptom_of(violation), false});
+    }
+    part.frame.lifecycles.front().file = search_.save(lifecycle, *subject.tensor);
+    // The shrunk case stands in for the one that it came from.
+    --progress_.tally.failed;
+    --progress_.tally.cases;
+    progress_.tally.not_checked = std::min(progress_.tally.not_checked, progress_.tally.cases);
+    add_cases(found_, std::move(part));
+  }
+
+  void conclude(Evidence& evidence) {
+    Run& run = evidence.frame;
+    for (auto& [symptom, specimen] : unstable_) {
+      keep(std::move(specimen));
+      if (settings_.is_interrupted()) ++unexamined_;
+    }
+    run.targets = {summary()};
+    if (search_.fails_allocations && !failed_an_allocation_) {
+      run.targets.front().lacks.push_back({Why::never_calls_malloc});
+    }
+    if (!accepted_ && !settings_.is_interrupted()) {
+      run.targets.front().error =
+          "it accepted none of the generated tensors; `run` shows its reasons";
+    }
+    name_frames(found_.cases, settings_.locate);
+    add_cases(evidence, std::move(found_));
+    progress_.repeats = std::max<std::int64_t>(progress_.tally.failed - unexamined_, 0);
+    progress_.seed = search_.seed;
+    progress_.sequence = text("{:016x}", sequence_);
+    run.exploration = progress_;
+  }
+
+  const Launch& launch_;
+  const Settings& settings_;
+  const Search& search_;
+  std::vector<Tensor> tensors_;
+  std::deque<Tensor> saved_tensors_;
+  Pool pool_;
+  Shrinker shrinker_;
+  Abilities target_;
+  HangFilter hangs_;
+  Clock::time_point start_;
+  std::int64_t begun_ = 0;
+  /// Failing cases that an interruption has kept from being shrunk and confirmed.
+  std::int64_t unexamined_ = 0;
+  std::uint64_t sequence_ = 0;
+  bool accepted_ = false;
+  bool failed_an_allocation_ = false;
+  Exploration progress_;
+  /// Each with the function to blame.
+  std::set<std::pair<Symptom, std::string>> known_;
+  /// By whether a known cause may explain them.
+  std::map<std::pair<Symptom, bool>, unsigned> sightings_;
+  /// Reported at the end, unless a case that repeats has been found by then.
+  std::map<Symptom, Specimen> unstable_;
+  std::vector<Reason> missed_drills_;
+  Evidence found_;
+};
+
+/// No case passed to compare with, but all that shrinking has left is needed.
+std::string trigger_of(const Run& run, const Finding& finding) {
+  const Strings parts = split(finding.example, '/');
+  Strings tags = find_named(run.tensors, parts.at(3))->tags;
+  for (const std::string& tag : find_named(run.lifecycles, parts.at(2))->tags) tags.push_back(tag);
+  return tags.empty() ? "always" : join(tags, ", ");
+}
+
+}  // namespace
+
+Run explore_target(const Launch& launch, const Catalogue& catalogue, const Settings& settings,
+                   const Search& search) {
+  const Clock::time_point start = Clock::now();
+  Evidence evidence{empty_run(catalogue, settings)};
+  Explorer(launch, settings, search).explore(evidence);
+  evidence.frame.interrupted = settings.is_interrupted();
+  Run run = decide(std::move(evidence));
+  for (Finding& finding : run.findings) finding.trigger = trigger_of(run, finding);
+  run.seconds = Seconds(Clock::now() - start).count();
+  return run;
+}
+
+}  // namespace lifetime

@@ -1,0 +1,212 @@
+#include "harness/subjects/batch_run.hpp"
+
+#include <cstdlib>
+#include <deque>
+
+#include "harness/meters/drills.hpp"
+#include "harness/meters/fault_handler.hpp"
+#include "harness/meters/guard_pages.hpp"
+#include "harness/meters/handles.hpp"
+#include "harness/meters/process_size.hpp"
+#include "harness/meters/recorder.hpp"
+#include "harness/meters/tool_link.hpp"
+#include "harness/model/step_parser.hpp"
+#include "harness/subjects/exchange/guarded_run.hpp"
+#include "harness/subjects/growth/loop_run.hpp"
+
+namespace lifetime {
+namespace {
+
+Care care_for(const Batch& batch) {
+  if (batch.thorough) return Care::confirming;
+  return batch.limits.exact_iterations ? Care::full : Care::quick;
+}
+
+struct CaseRun {
+  CaseRun(int job_index, const Script& to_run, const MeterPanel& meters, const Batch& batch)
+      : job(job_index),
+        script(to_run),
+        guarded(script, job, care_for(batch)),
+        loop(script, job, meters, batch.limits) {}
+
+  bool awaits_something() { return guarded.awaits_something() || loop.blobs_out() > 0; }
+
+  /// Another thread may still do something that belongs to the case.
+  bool is_unsettled() { return awaits_something() || guarded.is_undecided(); }
+
+  void conclude() {
+    guarded.record_living_owners();
+    if (loop.blobs_out() > 0) record(job, {EventKind::loop_blobs_kept, no_blob, loop.blobs_out()});
+    record(job, {EventKind::case_settled});
+  }
+
+  int job;
+  Script script;
+  GuardedRun guarded;
+  LoopRun loop;
+};
+
+/// The runner knows that only of the tensors that it sent at the start.
+bool is_carried(const Script& script) {
+  return !has_verb(script.lifecycle, Verb::import_blob) || script.importer->carries(script.tensor);
+}
+
+class BatchRun {
+ public:
+  BatchRun(Host& host, Batch batch) : host_(host), batch_(std::move(batch)), meters_(host) {
+    for (const Strings& steps : batch_.lifecycles) lifecycles_.push_back(parse_steps(steps));
+  }
+
+  /// Returns whether a case has reached its `exit` step.
+  bool run() {
+    for (int job = 0; job < std::ssize(batch_.jobs); ++job) {
+      CaseRun& current = begin(job);
+      if (!is_carried(current.script)) {
+        current.conclude();
+      } else if (current.guarded.run_steps()) {
+        exiting_.push_back(&current);
+      } else if (const bool grew = finish(current);
+                 is_worn_out(grew) || current.loop.ended_refusing()) {
+        break;
+      }
+    }
+    // What happens from here on may be any case's doing.
+    if (batch_.jobs.size() > 1) {
+      journal().progress().job = no_job;
+      mark_tool_log(no_job, no_step);
+    }
+    settle_late_cases();
+    return !exiting_.empty();
+  }
+
+  void run_after_exit() {
+    for (CaseRun* run : exiting_) {
+      run->guarded.run_after_exit();
+      record(run->job, {EventKind::case_settled});
+    }
+  }
+
+ private:
+  CaseRun& begin(int index) {
+    const Job& job = batch_.jobs[index];
+    const Script script{
+        host_, lifecycles_.at(job.lifecycle), batch_.tensors.at(job.tensor),
+        job.importer == no_entry ? nullptr : host_.importers.at(job.importer).get(),
+        job.exporter == no_entry ? nullptr : host_.exporters.at(job.exporter).get()};
+    if (script.importer) script.importer->use_carrier_only(job.carrier_only);
+    install_fault_handler();
+    journal().progress().step = no_step;
+    journal().progress().job = index;
+    record(index, {EventKind::case_begun});
+    mark_tool_log(index, no_step);
+    return runs_.emplace_back(index, script, meters_, batch_);
+  }
+
+  /// Settles and loops the case, and returns whether its loop grew.
+  bool finish(CaseRun& run) {
+    enter_settling(run);
+    host_.settle();
+    if (batch_.thorough && run.awaits_something() && wait_for({&run})) {
+      record(run.job, {EventKind::settled_late});
+    }
+    const Job& job = batch_.jobs[run.job];
+    run_drill(run.job, job.drill);
+    if (job.timed_turns > 0 && run.guarded.is_safe_to_loop()) run.loop.time(job.timed_turns);
+    const bool grew = loop(run, job.loop);
+    enter_settling(run);
+    const bool alone = thread_count() == 1;
+    if ((run.is_unsettled() && !alone) || (run.awaits_something() && batch_.thorough)) {
+      late_.push_back(&run);
+      return grew;
+    }
+    run.conclude();
+    if (late_.empty()) host_.exempt_survivors();
+    return grew;
+  }
+
+  static void enter_settling(const CaseRun& run) {
+    journal().progress().step = static_cast<int>(run.script.lifecycle.steps.size());
+    mark_tool_log(run.job, no_step);
+  }
+
+  bool loop(CaseRun& run, LoopLength length) {
+    if (length == LoopLength::none || !run.guarded.is_safe_to_loop() ||
+        run.guarded.is_too_slow_to_loop() || tool_has_reported() || journal().has_overflowed())
+      return false;
+    const Interpreter& guarded = run.guarded.interpreter();
+    // What is kept may be the doing of a look, and only a loop that looks tells a cache from a
+    // leak.
+    if (batch_.thorough && run.guarded.awaits_something()) run.loop.look_as(guarded);
+    bool grew = run.loop.run(length, guarded, pursuits_left_ > 0);
+    if (grew && batch_.outlasts_caches && pursuits_left_ > 0)
+      grew = run.loop.run(LoopLength::confirming, guarded, false);
+    if (grew && (length == LoopLength::screen || batch_.outlasts_caches)) --pursuits_left_;
+    return grew;
+  }
+
+  bool wait_for(const std::vector<CaseRun*>& runs) {
+    const auto done = [&] { return std::ranges::none_of(runs, &CaseRun::is_unsettled); };
+    if (wait_until(host_, patience(batch_.thorough), done)) return true;
+    if (batch_.thorough) host_.collect_everything();
+    return done();
+  }
+
+  /// One wait serves all the cases whose blobs another thread may still release.
+  void settle_late_cases() {
+    const bool had_reported = tool_has_reported();
+    wait_for(late_);
+    // The runner then runs each of them alone.
+    if (batch_.jobs.size() > 1 && tool_has_reported() && !had_reported) _exit(1);
+    for (CaseRun* run : late_) {
+      if (!run->is_unsettled()) record(run->job, {EventKind::settled_late});
+      run->conclude();
+    }
+  }
+
+  bool is_worn_out(bool last_loop_grew) const {
+    constexpr std::int64_t many_mappings = 10'000;
+    const std::int64_t room = batch_.limits.max_memory - resident_at_start_;
+    return guarded_blobs_run_short() || journal().progress().used > Journal::capacity / 2 ||
+           handles_at_start_.rise() > 0.5 || tool_has_reported() ||
+           process_size().resident_bytes - resident_at_start_ > room / 3 ||
+           (last_loop_grew && mapping_count() > many_mappings);
+  }
+
+  Host& host_;
+  Batch batch_;
+  MeterPanel meters_;
+  std::vector<Lifecycle> lifecycles_;
+  std::deque<CaseRun> runs_;
+  std::vector<CaseRun*> late_;
+  /// They share one shutdown, which can take a second.
+  std::vector<CaseRun*> exiting_;
+  /// Growth that outlasts a longer loop is one cause, which is confirmed once and not in every
+  /// case.
+  int pursuits_left_ = batch_.outlasts_caches ? 1 : 2;
+  HandleMark handles_at_start_;
+  std::int64_t resident_at_start_ = process_size().resident_bytes;
+};
+
+/// Never destroyed: blobs point into it, and may come back while the process ends.
+BatchRun* current_batch = nullptr;
+
+}  // namespace
+
+void run_batch(Host& host, Batch batch) {
+  journal().progress().process = getpid();
+  start_recording(batch.thorough);
+  connect_tool();
+  end_forks_of_the_target();
+  current_batch = new BatchRun(host, std::move(batch));
+  if (!current_batch->run()) {
+    journal().progress().complete = true;
+    _exit(0);
+  }
+  // Registered last, so it runs after the host has ended and before the target's destructors.
+  std::atexit([] {
+    current_batch->run_after_exit();
+    journal().progress().complete = true;
+  });
+}
+
+}  // namespace lifetime

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "harness/hosts/settling.hpp"
+#include "harness/subjects/check/result_watch.hpp"
+#include "harness/subjects/interpreter.hpp"
+
+namespace lifetime {
+
+/// How much time a case may take.
+enum class Care : std::uint8_t {
+  /// Slow calls get less of a check, and the report says so.
+  quick,
+  /// The user has chosen the iterations.
+  full,
+  /// The case runs alone, to confirm a finding.
+  confirming,
+};
+
+/// Runs the guarded steps of a user's function or check, and looks at its results after each.
+class CallWatch {
+ public:
+  CallWatch(const Script& script, Interpreter& interpreter, int job, Care care);
+
+  void run_step(std::size_t index);
+
+  /// Whether a holder was left alone, since it dangles or has too few references.
+  bool has_abandoned() const { return has_abandoned_; }
+  bool is_too_slow_to_loop() const { return is_slow_; }
+
+ private:
+  void run_call(std::size_t index);
+  Counting counting_after(const Step& step, Clock::duration time);
+  bool is_too_slow_to_vary(const Step& step) const;
+  void look_at_results(Occasion occasion);
+  void look_at(int holder, Occasion occasion);
+  void abandon(int holder);
+  /// The holder is a check's arguments, and no result.
+  bool is_arguments(int holder) const;
+  bool is_examples(int holder) const;
+  const std::string& name_of(int holder) const { return script_.lifecycle.holders[holder].name; }
+
+  const Script& script_;
+  Caller& caller_;
+  Interpreter& interpreter_;
+  int job_;
+  Care care_;
+  std::vector<ResultWatch> results_;
+  bool has_abandoned_ = false;
+  bool is_slow_ = false;
+  bool has_given_up_ = false;
+};
+
+}  // namespace lifetime

@@ -1,0 +1,20 @@
+# The meters of a snapshot, which a running interpreter loads. They take the heap over, as a
+# sanitizer does, and write x86-64 code.
+if(LIFETIME_CHECK_SANITIZE OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  return()
+endif()
+
+set(meters components detour fork malloc_hooks memory memory_map origins own_memory quarantine
+  reachability redirection resources tracked_heap unread_globals x86_64)
+list(TRANSFORM meters REPLACE ".+" "../../meters/snapshot/\\0.cpp")
+set(python allocator api_results border call_watch count_log cpython entry_points imports miscounts object_graph
+  planted_faults scan sightings snapshot)
+list(TRANSFORM python REPLACE ".+" "../../hosts/python/snapshot/\\0.cpp")
+
+add_library(lifetime_check_snapshot SHARED ${meters} ${python}
+  process_end.cpp suite_interface.cpp suite_observer.cpp)
+target_link_libraries(lifetime_check_snapshot PRIVATE lifetime_check_meters)
+target_link_options(lifetime_check_snapshot PRIVATE LINKER:-z,now LINKER:-z,nodelete
+  LINKER:--no-undefined "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/snapshot.map")
+lifetime_check_precompile(lifetime_check_snapshot)
+lifetime_check_ship(lifetime_check_snapshot ${LIFETIME_CHECK_PARTS} "")
