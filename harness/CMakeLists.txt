@@ -33,6 +33,7 @@ lifetime_check_library(lifetime_check_judge
     judge/pairs.cpp
     judge/scenarios.cpp
     judge/severity.cpp
+    judge/sightings.cpp
     judge/suite.cpp
     judge/timeline.cpp
     judge/trial.cpp
@@ -92,15 +93,17 @@ add_library(lifetime_check_engine SHARED
   hosts/python/object.cpp
   hosts/python/python_caller.cpp
   hosts/python/python_host.cpp
+  hosts/python/python_snapshots.cpp
   hosts/python/python_stacks.cpp
-  hosts/python/reference_count.cpp
   hosts/python/reference_watch.cpp
+  hosts/python/result_items.cpp
   hosts/python/result_search.cpp
   hosts/python/source_object.cpp
   hosts/settling.cpp
   subjects/batch_run.cpp
   subjects/check/call_watch.cpp
   subjects/check/result_watch.cpp
+  subjects/check/snapshot_run.cpp
   subjects/exchange/churn.cpp
   subjects/exchange/export_terms.cpp
   subjects/exchange/export_watch.cpp
@@ -144,6 +147,7 @@ lifetime_check_library(lifetime_check_runner
     run/executor/batches.cpp
     run/executor/pool.cpp
     run/executor/process.cpp
+    run/executor/snapshot_executor.cpp
     run/executor/symbols.cpp
     run/executor/tool_log.cpp
     run/executor/worker.cpp

@@ -130,9 +130,9 @@ constexpr auto clause_words = std::to_array<ClauseWords>({
     {Clause::result_overwritten, "returns an array that a later call overwrites",
      "none: a documented scratch buffer may do this",
      "Return a copy, or document how long the array is valid."},
-    {Clause::references_gained, "adds a reference to a shared object with every call", "",
-     "Give back the reference on every path. If the object is a class, its tp_dealloc must call "
-     "Py_DECREF on the instance's type."},
+    {Clause::result_fails_later, "returns an object that fails once the arguments are gone",
+     "Python: an object keeps alive what it needs",
+     "Let the result hold a reference to the argument, and not a weak one or a bare pointer."},
     {Clause::used_capsule_taken, "takes a capsule that is already used", renaming, rename_it},
     {Clause::capsule_not_renamed, keeps_name, renaming, rename_it},
     {Clause::copied_without_renaming, keeps_name, renaming, rename_it},
@@ -209,6 +209,10 @@ Explanation explanation_of(const Finding& finding) {
   if (finding.confirmation == Confirmation::bounded) {
     return {"keeps a few arrays that it is done with", "none: a cache may do this",
             "If nothing is meant to keep them, look for a cache or a stored exception."};
+  }
+  if (finding.trigger == export_trigger) {
+    explanation.deed = "returns an object whose export loses memory";
+    return explanation;
   }
   if (is_of_tests(finding) && rule.rule == Rule::crash) {
     return {"ends the process", "",

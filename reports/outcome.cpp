@@ -46,8 +46,21 @@ Strings failing_examples(const Run& run, const TargetSummary& target) {
   return messages;
 }
 
+/// One message for each target that came to refuse a loop, where no finding says why.
+Strings worn_out_targets(const Run& run) {
+  std::map<std::string, std::string> by_target;
+  for (const CaseResult& result : run.cases) {
+    if (result.status == Status::skipped && contains(result.facts, Fact::worn_out))
+      by_target.try_emplace(result.target, text("{}: {}", result.id(), words_of(result.reason)));
+  }
+  Strings messages;
+  for (const auto& [target, words] : by_target)
+    messages.push_back(text("cannot check {}; look for what its calls use up", words));
+  return has_failure(run) ? Strings{} : messages;
+}
+
 Strings obstacles_of(const Run& run) {
-  Strings obstacles;
+  Strings obstacles = worn_out_targets(run);
   for (const TargetSummary& target : run.targets) {
     if (!target.error.empty()) {
       obstacles.push_back(text("cannot check {}: {}", target.name, target.error));

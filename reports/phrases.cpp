@@ -42,11 +42,6 @@ std::string handle_words(const char* what, const Fields& fields) {
               counted(fields.number(0), "exchange"), name.empty() ? "" : ", such as " + name);
 }
 
-std::string count_words(const Fields& fields, const char* verb) {
-  return text("`{}` {} {} in {}", fields.all()[0], verb, counted(fields.number(1), "reference"),
-              counted(fields.number(2), "call"));
-}
-
 std::string who_ended(const Fields& fields) {
   return fields.all()[1].empty() ? "worker" : fields.all()[1];
 }
@@ -154,11 +149,8 @@ std::string words_of(const Breach& breach) {
       return fields.into("the values of `{}` are overwritten later, as in a scratch buffer");
     case argument_referenced:
       return fields.into("`{}` is still referenced when the arguments and the result are dropped");
-    case references_gained: return count_words(fields, "gained");
-    case references_kept:
-      return text("`{}` gained {}, and then no more", fields.all()[0],
-                  counted(fields.number(1), "reference"));
-    case references_stolen: return count_words(fields, "lost");
+    case result_fails_later:
+      return fields.into("`{}` can be used while the arguments live, and then raises {}");
     case object_freed: return fields.into("`{}` was freed before the call returned it");
     case buffer_ended_early:
       return "it ends the buffer export and keeps the pointer, so the exporter may resize or free "
@@ -331,18 +323,23 @@ std::string words_of(const Reason& reason) {
     case variation_unmade: return fields.into("this variation of the example cannot be made: {}");
     case like_a_second_release:
       return fields.into("{}: it may follow from {}, which now and then releases a tensor twice");
-    case miscounted_by_owner: return fields.into("references to {}, which its library miscounts");
+    case call_corrupts: return "the results: the call corrupts its process, so it was not repeated";
+    case like_a_corrupting_call: return "calls like it corrupted their process";
+    case no_snapshot: return fields.into("references: no snapshot could be taken ({})");
+    case refused_in_snapshot:
+      return "references: the call raised when it was made after others, for a snapshot";
+    case snapshot_cut_short:
+      return "references: this call, or many like it, ended before a snapshot could be taken";
     case threads_linger:
       return "growth: threads pile up for a while and then end, which would hide it";
     case missed_planted_descriptor: return "it missed a planted file descriptor";
     case call_is_slow:
-      return "lost memory and references: the call is slow, so this variation was not repeated; "
+      return "growth: the call is slow, so this variation was not repeated; "
              "give --iterations";
     case callable_raised: return fields.into("calling the result with no arguments raised {}");
     case array_unreadable: return fields.into("where `{}` points: {}");
     case array_off_cpu: return fields.into("where `{}` points: it is not in CPU memory");
-    case result_is_stream:
-      return fields.into("what `{}` yields: it is not read; return a list of its items");
+    case result_is_stream: return fields.into("what `{}` yields after its first 64 items");
     case result_too_large:
       return "a part of the result: it has more than 200 arrays, or 10,000 objects to search";
     case passed_as_it_is:

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "harness/hosts/paths/path.hpp"
+#include "harness/hosts/snapshots.hpp"
 #include "harness/model/clause.hpp"
 
 namespace lifetime {
@@ -16,19 +17,18 @@ struct FoundArray {
   Layout layout;
   /// Its size is unknown and may be zero, so its address may be a made-up one.
   bool may_be_empty = false;
+  /// If it could not be exported, what that raised; then it has no layout.
+  std::string failure;
 };
 
 using ArrayVisitor = std::function<void(const FoundArray&)>;
 
-/// How often a call is repeated to count references.
-enum class Counting : std::uint8_t { never, briefly, past_any_cache };
-
-/// What a host does with a user's function and its results. Outside loops, a call keeps spare
-/// references to all that it may touch, until `count_references` has been asked.
+/// What a host does with a user's function and its results.
 class Caller {
  public:
   virtual ~Caller() = default;
 
+  /// To call a holder that has iterators or streams in it is to take their first items.
   virtual bool can_call(Handle holder) = 0;
   /// A refusal has its exception for a value.
   virtual Answer<Handle> call(Handle holder) = 0;
@@ -38,8 +38,8 @@ class Caller {
   /// The label of an object in the result that has been freed already, or nothing.
   virtual std::string freed_object_in(Handle result, const std::string& name) = 0;
   virtual void visit_arrays(Handle result, const std::string& name, const ArrayVisitor& visit) = 0;
-  /// What is wrong with the references of the last call, which gave `result`.
-  virtual Breach count_references(Handle result, const std::string& name, Counting counting) = 0;
+  /// Throws CannotCheck if none can be taken.
+  virtual std::unique_ptr<Snapshots> start_snapshots() = 0;
   /// The exception in one line, and its traceback.
   virtual Strings describe_failure(Handle exception) = 0;
 

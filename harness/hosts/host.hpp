@@ -55,6 +55,10 @@ class Host {
   virtual void collect_everything() {}
   /// Takes what is alive now out of later collections, to keep them quick.
   virtual void exempt_survivors() {}
+  /// Finds the containers whose limit can be read. They are no leak, however large it is.
+  virtual void find_bounded_caches() {}
+  /// Takes out of those what they have gained since, or all that is new in them.
+  virtual void trim_bounded_caches(bool /*wholly*/) {}
   /// Live blocks of an allocator of the host's that bypasses malloc.
   virtual std::int64_t private_blocks() { return 0; }
   /// Fills in the sample's figures for a collected heap.

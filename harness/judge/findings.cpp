@@ -66,18 +66,21 @@ void describe_trigger(Finding& finding, const Run& run, const std::vector<Failur
                          const CaseResult& result = *failure.result;
                          return in_loop(failure) && result.loop;
                        });
-  const bool needs_loop = is_rare || is_growth(rule);
+  const bool is_proved = std::ranges::all_of(
+      failures, [](const Failure& failure) { return is_sighted(*failure.violation); });
+  const bool needs_loop = is_rare || (is_growth(rule) && !is_proved);
   const bool screen_suffices =
       is_growth(rule) && std::ranges::all_of(failures, [&](const Failure& failure) {
         return grows_plainly(*failure.result);
       });
   // A case passes comparably only if it was seen as closely as all the failing ones were.
   std::vector<Fact> needed{Fact::accepted, Fact::counted, Fact::aliased, Fact::read};
+  if (is_proved) needed.push_back(Fact::snapshot);
   bool some_refused = false;
   std::vector<Tagged> failing;
   for (const Failure& failure : failures) {
     const CaseResult& result = *failure.result;
-    if (needs_loop && !in_loop(failure)) continue;
+    if (needs_loop && !in_loop(failure) && !is_sighted(*failure.violation)) continue;
     failing.push_back(scenarios.tagged(result));
     std::erase_if(needed, [&](Fact fact) { return !contains(result.facts, fact); });
     some_refused = some_refused || contains(result.facts, Fact::refused);
@@ -109,6 +112,10 @@ void describe_trigger(Finding& finding, const Run& run, const std::vector<Failur
   finding.trigger = is_of_a_check(failures.front().result->path)
                         ? trigger_of_check(failing, passing)
                         : find_trigger(failing, passing);
+  const auto is_exported = [](const Tagged& one) { return contains(one.tags, shared_result_tag); };
+  if (is_growth(rule) && is_of_a_check(failures.front().result->path) && !passing.empty() &&
+      std::ranges::all_of(failing, is_exported))
+    finding.trigger = export_trigger;
   if (is_rare) {
     finding.trigger =
         finding.trigger == "always" ? "now and then" : "now and then, " + finding.trigger;

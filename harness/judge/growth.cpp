@@ -94,7 +94,9 @@ Trend verdict_of(const Floor& floor, bool leaps) {
 Trend trend_of(const Loop& loop, const Gauge& gauge) {
   const Floor floor = floor_of(loop.samples, gauge.level, gauge.dip);
   // A heap that swings leaves gaps of about the size of its swing.
-  const std::int64_t swing = -std::ranges::min(loop.samples, {}, &Sample::bytes_dip).bytes_dip;
+  std::int64_t swing = 0;
+  for (const Sample& sample : loop.samples)
+    swing = std::max({swing, -sample.bytes_dip, sample.trimmed_bytes});
   if (gauge.least_rise > 0 && floor.height < std::max(gauge.least_rise * floor.windows, 2 * swing))
     return Trend::flat;
   const bool leaps = gauge.level == &Sample::heap_bytes && grows_in_leaps(loop.samples);
@@ -124,12 +126,14 @@ Breach breach_of(const Loop& loop, const Gauge& gauge) {
 Growth growth_of(const Loop& loop) {
   if (windows_of(loop) < 1) return {.memory = Trend::open};
   Growth growth{.blobs = trend_of(loop, blobs_gauge)};
+  bool has_open_cause = false;
   for (const Gauge& gauge : memory_gauges) {
     const Trend trend = trend_of(loop, gauge);
-    // While a cause is open, its symptoms decide nothing.
-    const bool is_explained = growth.memory == Trend::open &&
-                              loop.length == LoopLength::confirming &&
-                              gauge.clause == Clause::size_grows;
+    // While a cause is open, its symptoms decide nothing. Neither size causes the other: a private
+    // allocator reserves addresses in a few large steps, and fills them steadily.
+    const bool is_symptom = gauge.clause == Clause::size_grows;
+    has_open_cause = has_open_cause || (trend == Trend::open && !is_symptom);
+    const bool is_explained = is_symptom && has_open_cause && loop.length == LoopLength::confirming;
     if (trend <= growth.memory || is_explained) continue;
     growth.memory = trend;
     if (trend != Trend::rising) continue;
@@ -189,6 +193,10 @@ bool goes_on(const Loop& loop, const Effort& effort) {
   }
   const Trend trend = growth.is_masked ? Trend::flat : growth.memory;
   const bool is_screen = loop.length == LoopLength::screen;
+  // Only a rise in every window makes a screen's suspect, or one that leaps in the first.
+  if (is_screen && growth.memory == Trend::flat && growth.blobs == Trend::flat &&
+      loop.samples[1].heap_bytes <= loop.samples[0].heap_bytes)
+    return false;
   if (trend == Trend::open)
     return windows < fewest_windows || (windows < 3 * short_windows && effort.elapsed < 3);
   if (trend == Trend::rising && is_screen && effort.may_pursue) {
@@ -196,7 +204,7 @@ bool goes_on(const Loop& loop, const Effort& effort) {
     return windows < 2 * short_windows && effort.busy < allowances_to_pursue;
   }
   // Slow calls get a few turns at least, so that a leak makes a run no longer than its absence.
-  constexpr std::int64_t fewest_turns = 8;
+  constexpr std::int64_t fewest_turns = 3;
   const std::int64_t turns = loop.samples.back().iterations - loop.samples.front().iterations;
   const double spent = trend == Trend::rising ? effort.busy : effort.elapsed;
   return windows < short_windows && (spent < 1 || turns < fewest_turns);

@@ -22,9 +22,7 @@ const Violation* find_rule(const Trial& trial, Rule rule) {
 }
 
 bool levels_off(const Violation& kept, const Trial& trial) {
-  // References to a shared object take no memory, so they have been counted for themselves.
-  if (kept.detail.kind == Clause::references_gained) return false;
-  if (kept.detail.kind == Clause::references_kept) return true;
+  if (is_sighted(kept)) return false;
   return kept.rule == Rule::missed_release ? trial.blobs_level_off : trial.heap_levels_off;
 }
 
@@ -135,7 +133,10 @@ void mark_symptoms(std::vector<Lead>& leads) {
         begin, leads.end(), [&](const Lead& lead) { return lead.case_index != begin->case_index; });
     for (Lead& lead : std::span(begin, end)) {
       const auto hides_it = [&](const Lead& other) {
-        return other.standing != Standing::cleared &&
+        // A snapshot counts what a miscounted object keeps as that one's cost, and not as lost.
+        const bool are_apart = is_growth(lead.cause.rule) && is_sighted(lead.violation) &&
+                               is_sighted(other.violation) && other.cause.rule == Rule::owner_leak;
+        return other.standing != Standing::cleared && !are_apart &&
                explains(other.cause, confirmations.at(other.cause), lead.cause);
       };
       if (lead.standing == Standing::stands && std::any_of(begin, end, hides_it))

@@ -3,32 +3,13 @@
 #include <map>
 #include <set>
 
+#include "harness/judge/sightings.hpp"
+
 namespace lifetime {
 namespace {
 
 bool is_held(const Sighting& sighting) {
   return sighting.kind >= Sight::held_memory && sighting.kind <= Sight::held_threads;
-}
-
-Breach breach_of(Sight kind, std::int64_t count, std::int64_t bytes, const std::string& object) {
-  const auto stated = [&](Clause clause) { return state(clause, count, bytes, object); };
-  switch (kind) {
-    case Sight::lost_blocks: return stated(Clause::blocks_lost);
-    case Sight::lost_cycle: return stated(Clause::cycle_lost);
-    case Sight::lost_mapping: return stated(Clause::mappings_lost);
-    case Sight::surplus: return stated(Clause::references_surplus);
-    case Sight::stolen: return stated(Clause::references_missing);
-    case Sight::type_kept: return stated(Clause::type_not_released);
-    case Sight::freed_twice: return stated(Clause::block_freed_twice);
-    case Sight::written_after_release: return stated(Clause::freed_block_written);
-    case Sight::held_memory: return stated(Clause::memory_held);
-    case Sight::held_descriptors: return stated(Clause::descriptors_held);
-    case Sight::held_threads: return stated(Clause::threads_held);
-    case Sight::signalled: return state(Clause::died_of_signal, count, "process");
-    case Sight::exited: return state(Clause::exited, count, "process");
-    case Sight::killed: return {Clause::killed};
-  }
-  return {};
 }
 
 /// Code may also be entered from a thread of its own, or by another extension, as a ufunc is.
@@ -78,39 +59,6 @@ class Holdings {
   std::map<Key, std::vector<std::size_t>> holders_;
 };
 
-void add_stacks(std::vector<Stack>& stacks, const std::vector<Stack>& more) {
-  constexpr std::size_t most = 8;
-  for (const Stack& stack : more) {
-    const auto is_alike = [&](const Stack& known) {
-      return known.title == stack.title && known.location == stack.location;
-    };
-    if (!stack.frames.empty() && stacks.size() < most && std::ranges::none_of(stacks, is_alike))
-      stacks.push_back(stack);
-  }
-}
-
-void add_sighting(CaseResult& result, const Sighting& sighting) {
-  Violation added = violation_of(breach_of(sighting.kind, 0, 0, ""));
-  added.function = function_of(sighting);
-  // It is real, but may be another library's or another test's.
-  if (sighting.link >= Link::test_among_others) added.severity = Severity::warning;
-  auto known = std::ranges::find_if(result.violations, [&](const Violation& other) {
-    return std::tie(other.rule, other.severity, other.function) ==
-           std::tie(added.rule, added.severity, added.function);
-  });
-  if (known == result.violations.end()) known = result.violations.insert(known, std::move(added));
-  const bool is_first = known->count == 0 && known->stacks.empty();
-  known->count += sighting.count;
-  known->bytes += sighting.bytes;
-  known->is_untraced = sighting.link != Link::call;
-  add_stacks(known->stacks, sighting.stacks);
-  if (is_first) {
-    known->detail = breach_of(sighting.kind, known->count, known->bytes, sighting.object);
-  } else if (known->detail.fields.size() == 3) {
-    known->detail = state(known->detail.kind, known->count, known->bytes, known->detail.fields[2]);
-  }
-}
-
 CaseResult result_of(const TestObservation& test, Holdings& holdings) {
   CaseResult result{.target = suite_target,
                     .path = test.id.substr(0, test.id.find("::")),
@@ -118,7 +66,8 @@ CaseResult result_of(const TestObservation& test, Holdings& holdings) {
                     .unchecked = test.unchecked,
                     .test = test.id};
   for (const Sighting& sighting : test.sightings) {
-    if (!is_held(sighting) || holdings.goes_on(test, sighting)) add_sighting(result, sighting);
+    if (!is_held(sighting) || holdings.goes_on(test, sighting))
+      add_sighting(result.violations, sighting, function_of(sighting));
   }
   if (test.is_native) result.facts.push_back(Fact::accepted);
   if (!test.is_seen) result.facts.push_back(Fact::inconclusive);

@@ -1,9 +1,11 @@
 #include "harness/judge/trial.hpp"
 
+#include <csignal>
 #include <cstring>
 
 #include "harness/judge/growth.hpp"
 #include "harness/judge/ownership.hpp"
+#include "harness/judge/sightings.hpp"
 #include "harness/judge/timeline.hpp"
 
 namespace lifetime {
@@ -48,6 +50,12 @@ std::vector<Stack> titled_stacks(const Event& event) {
   }
   stacks.resize(std::min(stacks.size(), most_stacks));
   return stacks;
+}
+
+/// An abort, a trap or an exit, as opposed to a bad access.
+bool is_deliberate(const Breach& ending) {
+  const auto died_of = [&](int signal) { return ending == state(Clause::died_of_signal, signal); };
+  return ending.kind == Clause::exited || died_of(SIGABRT) || died_of(SIGILL) || died_of(SIGTRAP);
 }
 
 /// Reads from the events what the ownership model leaves aside: steps, loops and the ending.
@@ -119,9 +127,11 @@ class Reader {
   }
 
   void on_giving_up(const Event& event) {
-    if (event.statement<Why>().kind == Why::example_raised)
-      add_once(result_.facts, Fact::example_raised);
-    give_up(event.statement<Why>());
+    const Reason reason = event.statement<Why>();
+    if (reason.kind == Why::example_raised) add_once(result_.facts, Fact::example_raised);
+    if (reason.kind == Why::wore_out) add_once(result_.facts, Fact::worn_out);
+    if (reason.kind == Why::like_a_corrupting_call) add_once(result_.facts, Fact::like_a_hang);
+    give_up(reason);
   }
 
   void on_refusal(const Event& event) {
@@ -215,7 +225,7 @@ class Reader {
     if (observation.ending == Ending::out_of_memory) give_up({Why::stopped_at_max_memory});
     if (observation.ending == Ending::journal_full) give_up({Why::journal_full});
     if (observation.ending != Ending::crashed && observation.ending != Ending::hung) return;
-    if (observation.ending == Ending::crashed && out_of_memory_in_ &&
+    if (is_deliberate(observation.how_it_ended) && out_of_memory_in_ &&
         (observation.ended_in_loop || observation.last_step == out_of_memory_in_)) {
       result_.facts.push_back(Fact::aborted);
       give_up({Why::aborts_without_memory});
@@ -265,6 +275,9 @@ Trial judge_trial(const Case& judged, const Observation& observation, bool keep_
   Reader(judged, trial).read(observation);
 
   for (const Use& use : trial.uses) add_once(result.functions, use.function);
+  add_sightings_of_calls(result.violations, observation.sightings);
+  if (observation.has_snapshot) result.facts.push_back(Fact::snapshot);
+  if (!observation.sightings.empty()) add_once(result.functions, judged.entry().function);
   for (Violation& violation : result.violations) {
     std::erase_if(violation.stacks, [](const Stack& stack) { return stack.frames.empty(); });
     const std::vector<Use> suspects = suspects_of(violation, trial.uses);

@@ -76,7 +76,9 @@ void Lender::fill(std::byte* start) const {
   }
   // A loop writes just the ends of a large blob, as filling it would be all that it measures.
   const std::int64_t stride = is_guarded() || size <= large_blob ? 1 : size - 1;
-  for (std::int64_t i = 0; i < size; i += stride) start[i] = pattern_byte(tensor_, i - first);
+  // The bytes could alias a member, which would be read again for each of them.
+  const Tensor kind{.dtype = tensor_.dtype, .pattern = tensor_.pattern};
+  for (std::int64_t i = 0; i < size; i += stride) start[i] = pattern_byte(kind, i - first);
 }
 
 Blob& Lender::allocate_guarded(const Loan& loan) {

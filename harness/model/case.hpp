@@ -28,8 +28,11 @@ struct Case {
       return std::ranges::any_of(
           target->calls, [&](const Call& call) { return call.hazard && call.name == step.call; });
     };
-    return legality(*tensor) == Legality::illegal || !element_count(tensor->shape) ||
-           std::ranges::any_of(lifecycle->steps, is_hazard);
+    return has_illegal_input() || std::ranges::any_of(lifecycle->steps, is_hazard);
+  }
+
+  bool has_illegal_input() const {
+    return legality(*tensor) == Legality::illegal || !element_count(tensor->shape);
   }
 
   std::string id() const {

@@ -53,13 +53,11 @@ enum class Clause : std::uint8_t {
   result_unreadable,       // the array
   result_changed,          // the array
   result_overwritten,      // the array
+  result_fails_later,      // the object, the exception
   export_outlives_close,   // the holder
   owner_alive,             // the holder
   source_alive,
   argument_referenced,  // the parameter
-  references_gained,    // the object, the references, the calls
-  references_kept,      // the object, the references
-  references_stolen,    // the object, the references, the calls
   object_freed,         // the object
   counter_piles_up,
   heap_grows,            // the exchanges, the blocks lost

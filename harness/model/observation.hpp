@@ -7,6 +7,7 @@
 #include "harness/model/clause.hpp"
 #include "harness/model/lifecycle.hpp"
 #include "harness/model/reason.hpp"
+#include "harness/model/sighting.hpp"
 
 namespace lifetime {
 
@@ -80,6 +81,8 @@ enum class EventKind : std::uint8_t {
   tool_report,
   /// The tool has looked for the blocks that the loop lost.
   leaks_checked,
+  /// `text` is an encoded Sighting.
+  sighted,
   /// It carries the Reason why Meter `value` is off.
   meter_off,
   /// The harness, or a verb of the adapter that may not fail, failed; `text` has the error.
@@ -181,6 +184,8 @@ struct Sample {
   std::int64_t blobs_dip = 0;
   std::int64_t blocks_dip = 0;
   std::int64_t bytes_dip = 0;
+  /// What was taken out of bounded caches at the end of the window.
+  std::int64_t trimmed_bytes = 0;
   /// A managed runtime's live objects, and its handles to them.
   std::int64_t managed_bytes = 0;
   std::int64_t managed_handles = 0;
@@ -207,6 +212,9 @@ struct Observation {
   std::string last_output;
   /// An earlier case in its process was allowed to corrupt it.
   bool is_tainted = false;
+  /// Of its calls, which were made for that in a process of their own.
+  bool has_snapshot = false;
+  std::vector<Sighting> sightings;
 };
 
 }  // namespace lifetime

@@ -37,6 +37,8 @@ enum class Why : std::uint8_t {
   example_raised,  // the exception, its traceback
   too_slow_to_vary,
   variation_unmade,  // the exception
+  call_corrupts,
+  like_a_corrupting_call,
   test_is_skipped,
   process_ended_first,
 
@@ -71,7 +73,9 @@ enum class Why : std::uint8_t {
   result_too_large,
   passed_as_it_is,  // the parameter, its type
   numpy_hides_frees,
-  miscounted_by_owner,    // the object
+  no_snapshot,  // the cause
+  snapshot_cut_short,
+  refused_in_snapshot,
   like_a_second_release,  // the rule, the function
   imported_in_test,
   counts_cut_short,

@@ -8,20 +8,8 @@
 
 namespace lifetime {
 
-inline constexpr const char* allocation_title = "allocation";
-
 /// What `pytest --lifetimes` has its cases and findings under.
 inline constexpr const char* suite_target = "pytest";
-
-struct Stack {
-  /// What happened there: "release 2", "touch", "allocation".
-  std::string title;
-  Strings frames;
-  /// The first of the frames that is in the user's code.
-  std::string location;
-  /// Its FILE:LINE, with the whole path.
-  std::string source;
-};
 
 /// What running a failing case again, alone in a fresh process, showed.
 enum class Confirmation : std::uint8_t {
@@ -49,12 +37,15 @@ struct Violation {
   std::string output;
   /// The shortest chain from a root to an object that is kept, in the host's notation.
   std::string held_by;
-  /// In a test: the blocks, references or handles, and the memory that they keep.
+  /// From a snapshot: the blocks, references or handles, and the memory that they keep.
   std::int64_t count = 0;
   std::int64_t bytes = 0;
-  /// In a test: no native call was seen to do it.
+  /// From a snapshot: no native call was seen to do it.
   bool is_untraced = false;
 };
+
+/// Whether a snapshot has shown it.
+inline bool is_sighted(const Violation& violation) { return violation.count > 0; }
 
 /// The violation of a clause, as grave as its row says.
 inline Violation violation_of(Breach breach, int step = no_step) {
@@ -116,7 +107,7 @@ enum class Fact : std::uint8_t {
   /// A failed C call released the blob, or left it with the caller.
   released_on_failure,
   kept_on_failure,
-  /// It was not run, because cases like it had hung.
+  /// It was not run, because cases like it had hung, or had corrupted their process.
   like_a_hang,
   /// The target ended the process when an allocation was made to fail.
   aborted,
@@ -129,6 +120,10 @@ enum class Fact : std::uint8_t {
   /// Its loop was cut short or disturbed, and may have missed a rare loss; or a test had no
   /// snapshot.
   inconclusive,
+  /// A snapshot has judged its calls.
+  snapshot,
+  /// Its loop came to be refused at every turn.
+  worn_out,
 };
 const Strings& names_of(Fact);
 

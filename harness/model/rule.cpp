@@ -77,9 +77,10 @@ constexpr auto rules = std::to_array<RuleInfo>({
      "owner-leak",
      "keeps an owner alive after everything is dropped",
      "An owner or a source object is still referenced when all holders are dropped. Keeping a "
-     "bounded number of them is a warning. So it is for a call that adds a reference to an "
-     "argument, or to a shared object such as a module, a type or a dtype.",
-     "A weak reference, or the reference count, after a collection.",
+     "bounded number of them is a warning. A call breaks it by adding a reference, which nothing "
+     "holds, to any object.",
+     "A weak reference, or the reference count, after a collection. For a call, a snapshot shows "
+     "that a count has risen, and that the pointers to the object have not.",
      "Give back the reference on every path, also when an export is refused, a capsule is never "
      "consumed or a function raises.",
      {.explains_growth = true, .keeps = true, .twin = missed_release},
@@ -95,8 +96,9 @@ constexpr auto rules = std::to_array<RuleInfo>({
     {heap_growth,
      "heap-growth",
      "loses heap memory",
-     "Live heap memory keeps rising with the number of exchanges.",
-     "The low-water mark of live malloc blocks or bytes, or of the adapter's counter, keeps rising "
+     "A call loses a block, or live heap memory keeps rising with the number of exchanges.",
+     "A snapshot finds no pointer to the block. Or the low-water mark of live malloc blocks or "
+     "bytes, or of the adapter's counter, keeps rising "
      "through a loop of sixteen times --iterations in a fresh process.",
      "Free what the stack in the finding allocates, also when the exchange fails, or bound the "
      "cache that keeps it.",
@@ -167,8 +169,8 @@ constexpr auto rules = std::to_array<RuleInfo>({
      "stolen-reference",
      "drops a reference that it does not own",
      "A call left an object with fewer references than it has holders.",
-     "The harness adds spare references to the arguments and to the shared objects that the call "
-     "may touch, repeats the call, and sees a count fall with every call.",
+     "A snapshot after the call shows that the object's count has fallen, and that the pointers to "
+     "it have not.",
      "Arguments are borrowed. Call Py_INCREF before you return one, or pass one to a function that "
      "steals, such as PyTuple_SetItem, PyArray_SetBaseObject or, for a dtype, PyArray_FromAny.",
      {.symptoms = {double_release, early_release, use_after_release, dangling_export, owner_leak,

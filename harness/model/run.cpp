@@ -13,10 +13,12 @@ const Strings& names_of(Status) {
 }
 
 const Strings& names_of(Fact) {
-  static const Strings names{"accepted",        "refused",     "counted",     "aliased",
-                             "copied",          "read",        "late",        "released-on-failure",
-                             "kept-on-failure", "like-a-hang", "aborted",     "screened",
-                             "example-raised",  "extra",       "inconclusive"};
+  static const Strings names{
+      "accepted",        "refused",     "counted",      "aliased",
+      "copied",          "read",        "late",         "released-on-failure",
+      "kept-on-failure", "like-a-hang", "aborted",      "screened",
+      "example-raised",  "extra",       "inconclusive", "snapshot",
+      "worn-out"};
   return names;
 }
 

@@ -38,6 +38,9 @@ inline FindingKey key_of(const CaseResult& result, const Violation& violation) {
 
 /// The trigger of a finding in a test, where the native call was seen to do it.
 inline constexpr const char* call_trigger = "in the call";
+/// That of a loss which a check shows only if its result is exported.
+inline constexpr const char* export_trigger =
+    "only when the harness exports the result, as a consumer would; the check alone loses nothing";
 
 /// One rule broken by one function, however many cases show it.
 struct Finding {

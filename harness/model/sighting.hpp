@@ -1,8 +1,10 @@
 #pragma once
 
-#include "harness/model/result.hpp"
+#include "harness/model/names.hpp"
+#include "harness/model/reason.hpp"
+#include "harness/model/stack.hpp"
 
-// What the snapshots of a test suite record. None of it is a verdict.
+// What snapshots record. None of it is a verdict.
 
 namespace lifetime {
 
@@ -68,6 +70,11 @@ struct Sighting {
   std::string object;
   std::vector<Stack> stacks;
 };
+
+/// The process cannot be trusted afterwards.
+inline bool corrupts(const Sighting& sighting) {
+  return sighting.kind == Sight::stolen || sighting.kind == Sight::freed_twice;
+}
 
 /// All that is known of the one run of one test, with its fixtures.
 struct TestObservation {

@@ -61,8 +61,6 @@ bool is_contiguous(const Tensor& tensor) {
 }
 
 Legality legality(const Tensor& tensor) {
-  // A function need not survive what its author never meant it to take.
-  if (!tensor.variations.empty()) return Legality::extreme;
   const auto count = element_count(tensor.shape);
   const bool known_device = tensor.device >= kDLCPU && tensor.device <= kDLTrn;
   if (!byte_range(tensor) || !is_known(tensor.dtype) || !known_device ||

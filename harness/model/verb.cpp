@@ -138,7 +138,7 @@ const std::vector<VerbInfo>& verbs() {
        .takes_holder = true,
        .need = Need::offer,
        .without = Why::lacks_function,
-       .tag = "an export of the result",
+       .tag = shared_result_tag,
        .effort = 9},
       {.verb = Verb::scope, .name = "scope", .need = Need::offer, .without = Why::lacks_scope},
       {.verb = Verb::leave, .name = "leave"},

@@ -75,6 +75,7 @@ enum class Manner : std::uint8_t {
 };
 const Strings& names_of(Manner);
 
+inline constexpr const char* shared_result_tag = "an export of the result";
 inline constexpr const char* race_tag = "many threads at once";
 inline constexpr const char* alive_at_exit_tag = "a holder alive at exit";
 

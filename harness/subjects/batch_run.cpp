@@ -11,6 +11,7 @@
 #include "harness/meters/recorder.hpp"
 #include "harness/meters/tool_link.hpp"
 #include "harness/model/step_parser.hpp"
+#include "harness/subjects/check/snapshot_run.hpp"
 #include "harness/subjects/exchange/guarded_run.hpp"
 #include "harness/subjects/growth/loop_run.hpp"
 
@@ -27,7 +28,7 @@ struct CaseRun {
       : job(job_index),
         script(to_run),
         guarded(script, job, care_for(batch)),
-        loop(script, job, meters, batch.limits) {}
+        loop(script, job, meters, batch) {}
 
   bool awaits_something() { return guarded.awaits_something() || loop.blobs_out() > 0; }
 
@@ -51,11 +52,43 @@ bool is_carried(const Script& script) {
   return !has_verb(script.lifecycle, Verb::import_blob) || script.importer->carries(script.tensor);
 }
 
+std::vector<Lifecycle> lifecycles_of(const Batch& batch) {
+  std::vector<Lifecycle> lifecycles;
+  lifecycles.reserve(batch.lifecycles.size());
+  for (const Strings& steps : batch.lifecycles) lifecycles.push_back(parse_steps(steps));
+  return lifecycles;
+}
+
+Script script_of(Host& host, const Batch& batch, const std::vector<Lifecycle>& lifecycles,
+                 const Job& job) {
+  return {host,
+          lifecycles.at(job.lifecycle),
+          batch.tensors.at(job.tensor),
+          job.importer == no_entry ? nullptr : host.importers.at(job.importer).get(),
+          job.exporter == no_entry ? nullptr : host.exporters.at(job.exporter).get(),
+          job.carrier_only};
+}
+
+[[noreturn]] void end_batch() {
+  journal().progress().complete = true;
+  _exit(0);
+}
+
+[[noreturn]] void take_snapshots(Host& host, const Batch& batch) {
+  const std::vector<Lifecycle> lifecycles = lifecycles_of(batch);
+  std::vector<Script> scripts;
+  scripts.reserve(batch.jobs.size());
+  for (const Job& job : batch.jobs) scripts.push_back(script_of(host, batch, lifecycles, job));
+  // A snapshot takes no word on this thread's stack for a pointer.
+  const auto run = std::make_unique<SnapshotRun>(host, scripts);
+  run->run();
+  end_batch();
+}
+
 class BatchRun {
  public:
-  BatchRun(Host& host, Batch batch) : host_(host), batch_(std::move(batch)), meters_(host) {
-    for (const Strings& steps : batch_.lifecycles) lifecycles_.push_back(parse_steps(steps));
-  }
+  BatchRun(Host& host, Batch batch)
+      : host_(host), batch_(std::move(batch)), meters_(host), lifecycles_(lifecycles_of(batch_)) {}
 
   /// Returns whether a case has reached its `exit` step.
   bool run() {
@@ -89,11 +122,8 @@ class BatchRun {
  private:
   CaseRun& begin(int index) {
     const Job& job = batch_.jobs[index];
-    const Script script{
-        host_, lifecycles_.at(job.lifecycle), batch_.tensors.at(job.tensor),
-        job.importer == no_entry ? nullptr : host_.importers.at(job.importer).get(),
-        job.exporter == no_entry ? nullptr : host_.exporters.at(job.exporter).get()};
-    if (script.importer) script.importer->use_carrier_only(job.carrier_only);
+    const Script script = script_of(host_, batch_, lifecycles_, job);
+    if (script.importer) script.importer->use_carrier_only(script.uses_carrier_only);
     install_fault_handler();
     journal().progress().step = no_step;
     journal().progress().job = index;
@@ -197,11 +227,9 @@ void run_batch(Host& host, Batch batch) {
   start_recording(batch.thorough);
   connect_tool();
   end_forks_of_the_target();
+  if (batch.takes_snapshots) take_snapshots(host, batch);
   current_batch = new BatchRun(host, std::move(batch));
-  if (!current_batch->run()) {
-    journal().progress().complete = true;
-    _exit(0);
-  }
+  if (!current_batch->run()) end_batch();
   // Registered last, so it runs after the host has ended and before the target's destructors.
   std::atexit([] {
     current_batch->run_after_exit();

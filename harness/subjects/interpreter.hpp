@@ -14,6 +14,8 @@ struct Script {
   const Tensor& tensor;
   Importer* importer;
   Exporter* exporter;
+  /// The import stops at the entry's carrier, without the user's function.
+  bool uses_carrier_only = false;
 };
 
 /// What a holder of the lifecycle holds at the moment.

@@ -66,6 +66,9 @@ class Gate {
     if (!entry) return;
     finding.reason = entry->notes.reason;
     finding.link = entry->notes.link;
+    // The cases and sizes of another rule's entry say nothing of it.
+    finding.known = entry->key.rule != finding.key.rule;
+    if (finding.known) return;
     const std::size_t before = run_.complaints.size();
     check_spread(*entry, finding);
     entry->losses.empty() ? check_growth(*entry, finding) : check_losses(*entry, finding);
@@ -110,11 +113,15 @@ class Gate {
 
   void check_place(const AcceptedFinding& entry, const Finding& finding) {
     const std::string now = allocator_of(finding);
+    // A snapshot knows no line of Python.
+    const auto innermost = [](const std::string& all) {
+      return all.substr(0, all.find(", called"));
+    };
     // In another case, the same function may rightly lose another block.
     const bool is_comparable =
         view_.is_whole() || finding.example == text("{}/{}", finding.key.target, entry.measured_in);
     if (!is_comparable || view_.target.under || now.empty() || entry.allocated_in.empty() ||
-        now == entry.allocated_in)
+        innermost(now) == innermost(entry.allocated_in))
       return;
     complain(ComplaintKind::moved, finding.key.severity, subject_of(finding.key),
              text("what it loses comes from {}, and came from {}", now, entry.allocated_in));

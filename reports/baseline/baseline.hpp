@@ -48,6 +48,8 @@ struct AcceptedFinding {
   std::string allocated_in;
   /// The --iterations that it takes to see it; 0 in an entry of schema 1.
   std::int64_t iterations = 0;
+  /// It was recorded when checks had no snapshots, and some of their faults other keys.
+  bool predates_snapshots = false;
   /// Of a suite, by id.
   std::map<std::string, AcceptedLoss> tests;
 };

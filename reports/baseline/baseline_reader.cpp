@@ -112,6 +112,13 @@ Baseline read_baseline(const std::filesystem::path& file) {
   for (const TomlTable& table : root.tables("coverage")) {
     baseline.coverage.push_back(read_coverage(table, comments));
   }
+  for (AcceptedFinding& entry : baseline.findings) {
+    constexpr int revision_with_snapshots = 6;
+    entry.predates_snapshots =
+        std::ranges::any_of(baseline.coverage, [&](const RecordedCoverage& record) {
+          return record.target == entry.key.target && record.revision < revision_with_snapshots;
+        });
+  }
   for (const auto& [line, rest] : comments) {
     baseline.comments.insert(baseline.comments.end(), rest.begin(), rest.end());
   }

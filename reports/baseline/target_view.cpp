@@ -19,6 +19,28 @@ bool can_see(const TargetSummary& target, Rule rule) {
   return rule != Rule::dangling_export || target.under != Tool::tsan;
 }
 
+/// The key that the same fault of a call could have before there were snapshots.
+FindingKey earlier_key_of(const Finding& finding) {
+  FindingKey key = finding.key;
+  const ClauseInfo* info = clause_of(finding.detail);
+  const Clause clause = info ? info->clause : Clause::none;
+  const bool is_in_a_check = is_of_a_check(split(finding.example, '/').at(1));
+  if (clause == Clause::references_surplus) {
+    // An object that only its surplus keeps was seen as lost memory.
+    key.rule = Rule::heap_growth;
+  } else if (clause == Clause::mappings_lost) {
+    key.rule = Rule::rss_growth;
+  } else if (clause == Clause::references_missing || clause == Clause::block_freed_twice) {
+    key.rule = Rule::crash;
+  } else if (is_in_a_check && key.rule == Rule::heap_growth) {
+    // A list that keeps growing was seen by the references that it holds.
+    key.rule = Rule::owner_leak;
+  } else if (is_in_a_check && (key.rule == Rule::crash || key.rule == Rule::hang)) {
+    key.severity = Severity::warning;
+  }
+  return key;
+}
+
 }  // namespace
 
 TargetView::TargetView(const Run& whole_run, const TargetSummary& summary)
@@ -49,7 +71,11 @@ bool TargetView::accepts(const AcceptedFinding& entry, const Finding& finding) c
   FindingKey key = finding.key;
   // An error that did not repeat this time, or that showed only on odd input, is a warning.
   if (entry.key.severity == Severity::error) key.severity = Severity::error;
-  return entry.key == key && applies(entry);
+  if (!applies(entry)) return false;
+  if (entry.key == key) return true;
+  const auto has_its_key = [&](const Finding& other) { return other.key == entry.key; };
+  return entry.predates_snapshots && entry.key == earlier_key_of(finding) &&
+         std::ranges::none_of(run.findings, has_its_key);
 }
 
 bool TargetView::is_stale(const AcceptedFinding& entry) const {

@@ -73,6 +73,18 @@ void record_finding(const TargetView& view, const Finding& finding, AcceptedFind
   entry.iterations = needed == fewest_iterations ? needed : std::max(entry.iterations, needed);
 }
 
+/// It takes the place, and the notes, of one that had the same fault under its earlier key.
+auto add_entry(Baseline& baseline, const TargetView& view, const Finding& finding) {
+  auto& entries = baseline.findings;
+  const auto earlier = std::ranges::find_if(entries, [&](const AcceptedFinding& entry) {
+    const bool is_graver = entry.key.severity < finding.key.severity;
+    return view.is_whole() && !is_graver && view.accepts(entry, finding);
+  });
+  if (earlier == entries.end()) return entries.insert(earlier, {finding.key});
+  *earlier = {finding.key, earlier->notes};
+  return earlier;
+}
+
 void record_abilities(const TargetView& view, RecordedCoverage& record) {
   const RecordedCoverage old = record;
   // A part of a run says nothing of the other cases of what is new.
@@ -142,7 +154,7 @@ std::vector<AcceptedFinding> update_baseline(Baseline& baseline, const Run& run)
         return known.key == finding.key && view.applies(known);
       });
       const bool is_new = entry == baseline.findings.end();
-      if (is_new) entry = baseline.findings.insert(entry, {finding.key});
+      if (is_new) entry = add_entry(baseline, view, finding);
       record_finding(view, finding, *entry, is_new);
     }
     auto record =

@@ -24,7 +24,7 @@ def test_a_function_that_wears_out_is_not_checked_and_spoils_no_other_case(modul
     worn, *others = result.report["cases"]
     assert (worn["tensor"], worn["status"]) == ("vector", "skipped")
     assert "wore out" in worn["reason"]
-    assert "the pool is empty" in result.out
+    assert (result.status, "the pool is empty" in result.err) == (3, True)
     assert "refused" not in {case["status"] for case in others}
     assert result.not_checked > 0
 

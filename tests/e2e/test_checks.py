@@ -19,7 +19,7 @@ FAULTS = {
     "dies_when_it_grows": ("error dangling-export", "`a` has another shape"),
     "dies_with_its_object": ("error dangling-export", "on its own examples"),
     "freed_before_return": ("error dangling-export", "always"),
-    "freed_by_next_call": ("error dangling-export", "always"),
+    "freed_by_next_call": ("error dangling-export", "a second call"),
     "on_the_stack": ("error dangling-export", "always"),
     "raised_traceback": ("error dangling-export", "`a` is empty"),
     "result_of_a_callable": ("error dangling-export", "a call of the result"),
@@ -46,8 +46,13 @@ FAULTS = {
     "steals_type": ("error stolen-reference", "always"),
     "steals_when_read_only": ("error stolen-reference", "`a` is read-only"),
     "scratch": ("warning dangling-export", "`a` has other values"),
-    "remembers": ("warning owner-leak", "the object is among the few that it keeps"),
-    "crashes_when_empty": ("warning crash", "`a` is empty"),
+    "crashes_when_empty": ("error crash", "`a` is empty"),
+    "in_an_attribute": ("error dangling-export", "always"),
+    "in_a_slot": ("error dangling-export", "always"),
+    "in_an_iterator": ("error dangling-export", "a call of the result"),
+    "weak_callable": ("error dangling-export", "a call of the result"),
+    "weak_array": ("error dangling-export", "no export of the result"),
+    "raises_and_loses": ("error heap-growth", "always"),
 }
 CORRECT = [
     "copy",
@@ -58,6 +63,11 @@ CORRECT = [
     "view_of_its_object",
     "add_cleanly",
     "writes_in_place",
+    "remembers",
+    "iterator",
+    "private_view",
+    "needs_an_argument",
+    "raises",
 ]
 
 FEW = """
@@ -161,6 +171,9 @@ def test_exploring_saves_a_case_that_fails_again(checks, tmp_path):
         ("import numpy\ndef check_a(a=numpy.array([None])): pass", "few.py:2: the example `a`"),
         ("def check_a(): pass\ndef check_a(): pass", "few.py:2: check_a is defined twice"),
         ("async def check_a(): pass", "few.py:1: calling check_a would not run it"),
+        ("def check_a(): pass\ncheck_a.raises = 'no'", "few.py:1: check_a.raises is no class"),
+        ("def check_a(): pass\ncheck_a.raises = KeyError", "has `raises`, and has returned"),
+        ("def check_a(): 1 / 0\ncheck_a.raises = KeyError", "ZeroDivisionError"),
         ("def check_a(): raise ValueError('no')", 'few.py", line 1, in check_a'),
     ],
 )
@@ -168,6 +181,80 @@ def test_a_bad_file_is_named_with_its_line(checks, source, words):
     result = checks("run", source=source)
     assert result.status == 3
     assert words in result.err
+
+
+def test_an_imported_check_runs_and_an_imported_helper_does_not(checks, write):
+    write(
+        "more.py",
+        """
+        import extension
+        def check_leaks(): return extension.never_freed()
+        def check_shape(array): assert array.ndim == 1
+        """,
+    )
+    source = """
+        from subprocess import check_output
+        from more import check_leaks, check_shape
+        import extension
+        def check_own(): check_shape(extension.static_table())
+    """
+    result = checks("run", source=source)
+    assert result.keys == {"error heap-growth consumer check_leaks"}
+    assert {case["path"] for case in result.report["cases"]} == {
+        "call.check_leaks",
+        "call.check_own",
+    }
+
+
+def test_the_error_path_of_a_slow_call_is_checked(checks):
+    source = """
+        import extension, time
+        SHARED = [1]
+        def check_slow(data=b"12"):
+            time.sleep(0.06)
+            if not data:
+                extension.keeps(SHARED)
+                raise ValueError
+    """
+    finding = checks("run", source=source).only(rule="owner-leak", severity="error")
+    assert finding["trigger"] == "`data` is empty"
+    assert finding["detail"].startswith("few.SHARED (list) gained 1 reference")
+
+
+def test_a_check_that_another_upsets_is_not_passed_in_full(checks):
+    source = """
+        DONE = []
+        def check_a(): DONE[:] = [True]
+        def check_b(): assert not DONE
+    """
+    result = checks("run", "--jobs", 1, source=source)
+    assert (result.status, "when it was made after others" in result.out) == (0, True)
+
+
+def test_a_loss_that_only_an_export_sets_off_says_so(checks):
+    source = """
+        import extension, numpy as np
+        class Image:
+            def __dlpack__(self, **options):
+                extension.never_freed()
+                return np.ones(4).__dlpack__(**options)
+        def check_innocent(): return Image()
+    """
+    result = checks("run", "--iterations", 500, source=source)
+    assert "only when the harness exports the result" in result.only()["trigger"]
+    assert "check_innocent returns an object whose export loses memory" in result.out
+
+
+def test_a_baseline_from_before_the_snapshots_holds_and_is_updated(checks, tmp_path):
+    stored = cli.ROOT / "tests/stored/baseline-2-checks"
+    source, known = stored.with_suffix(".py").read_text(), tmp_path / "known.toml"
+    known.write_text(stored.with_suffix(".toml").read_text())
+    options = ("run", "--iterations", 1000, "--baseline", known)
+    result = checks(*options, "--strict", source=source)
+    assert (result.status, len(result.findings)) == (0, 6), result.out
+    checks(*options, "--update-baseline", source=source)
+    assert known.read_text().count("[[finding]]") == 6
+    assert checks(*options, "--strict", source=source).status == 0
 
 
 def test_a_variation_that_cannot_be_made_is_not_checked(checks):

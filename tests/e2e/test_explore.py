@@ -127,6 +127,13 @@ def test_an_abort_on_a_failed_allocation_is_only_counted(explore, c_adapter):
     assert "on a failed allocation" in result.out
 
 
+def test_a_bad_access_after_a_failed_allocation_is_a_finding_with_its_stack(explore, c_adapter):
+    result = explore(c_adapter(), "--lib", "ignores-null", "--fail-allocations", "--cases", 60)
+    finding = result.only(rule="crash", severity="error", function="borrow")
+    assert "SIGSEGV" in finding["detail"]
+    assert "c_adapter.c:" in finding["stacks"][0]["location"]
+
+
 def test_seconds_end_the_search(explore):
     result = explore("--seconds", 0.5)
     assert result.status == 0

@@ -25,7 +25,7 @@ def test_a_rare_loss_has_its_rate_and_its_place(module, row, rate):
 
 
 def test_a_larger_cache_is_told_apart_with_more_iterations(module):
-    source = growth_rows.source_of("lru-cache").replace("50_000", "200_000")
+    source = growth_rows.source_of("dict-cache").replace("50_000", "200_000")
     only = ["*object-legacy/drop/vector"]
     assert module(source, only=only).rules == {"heap-growth"}
     assert module(source, "--iterations", 20_000, only=only).findings == []

@@ -8,10 +8,13 @@ import pytest
 import cli
 
 CHECKS = """
-    import concurrent.futures, contextlib, ctypes, mmap, os, threading, time
+    import collections, concurrent.futures, contextlib, ctypes, functools, itertools
+    import mmap, os, threading, time
     import extension, numpy as np
 
     HISTORY, NEVER = [], threading.Event()
+    COUNT, RECENT = itertools.count(), collections.deque(maxlen=200)
+    label = functools.lru_cache(1_000_000)(str)
     libc = ctypes.CDLL(None)
     pool = concurrent.futures.ThreadPoolExecutor(16)
 
@@ -21,15 +24,26 @@ CHECKS = """
     def check_argument(a=np.ones(4)):
         HISTORY.append(a)
 
-    def check_reference():
-        extension.keeps(np.ones(4))
-
     def lose(view):
         with contextlib.suppress(ValueError):
             extension.loses_block_when_empty(np.ones(0))
 
     def check_block():
         extension.calls_back(lose)
+
+    def check_rare_block():
+        if next(COUNT) % 10 == 9:
+            extension.calls_back(lose)
+
+    def check_rare_reference():
+        if next(COUNT) % 10 == 9:
+            extension.keeps(np.ones(4))
+
+    def check_beside_caches():
+        number = next(COUNT)
+        RECENT.append((label(number), np.ones(4000)))
+        if number % 10 == 9:
+            HISTORY.append(bytearray(10))
 
     def check_descriptor():
         os.open(os.devnull, os.O_RDONLY)
@@ -66,16 +80,22 @@ def test_the_chain_to_a_kept_object_is_shown(check, name):
     assert "held by   mine.HISTORY" in result.out
 
 
+def test_what_grows_is_named_and_not_the_caches_beside_it(check):
+    finding = check("beside_caches").only()
+    assert finding["held_by"].startswith("mine.HISTORY (list) → [")
+    assert finding["stacks"][0]["location"] == "check_beside_caches (mine.py:36)"
+
+
 def test_an_object_that_nothing_holds_is_a_lost_reference(check):
-    finding = check("reference").only()
+    finding = check("rare_reference").only()
     assert "nothing in Python refers to the lost ndarray" in finding["held_by"]
-    assert finding["stacks"][0]["location"] == "check_reference (mine.py:15)"
+    assert finding["stacks"][0]["location"] == "check_rare_reference (mine.py:30)"
 
 
 def test_python_and_native_frames_are_interleaved(check):
-    (stack,) = check("block").only()["stacks"]
+    (stack,) = check("rare_block").only()["stacks"]
     functions = [frame.split()[0] for frame in stack["frames"]]
-    assert functions == ["loses_block_when_empty", "lose", "calls_back", "check_block"]
+    assert functions == ["loses_block_when_empty", "lose", "calls_back", "check_rare_block"]
     assert stack["location"].startswith("loses_block_when_empty (extension.so, extension.c:")
 
 

@@ -15,7 +15,12 @@ CHECKS = cli.ROOT / "tests/frameworks/checks"
 PAIRS = [
     ("onnxruntime-1.24.4", "onnxruntime-1.26.0", "early-release consumer check_run", "into `x`"),
     ("nanobind-2.12.0", "nanobind-2.13.0", "dangling-export consumer check_values", "freed"),
-    ("pybind11-2.3.0", "pybind11-2.4.3", "owner-leak consumer check_zeros", "dtype` gained"),
+    (
+        "pybind11-2.3.0",
+        "pybind11-2.4.3",
+        "owner-leak consumer check_zeros",
+        "DType gained",
+    ),
     ("pillow-11.2.1", "pillow-11.3.0", "heap-growth consumer check_export", "heap"),
     ("adbc-1.6.0", "adbc-1.7.0", "heap-growth consumer check_query", "heap"),
 ]
@@ -29,7 +34,7 @@ CONFIRMED = {
     "opencv": {"error owner-leak consumer check_equalize": "opencv_keeps_the_type"},
     "scipy": {"error owner-leak consumer check_axpy": "f2py_keeps_a_refused_array"},
     "torch": {
-        "warning crash consumer check_add_into": "torch_enlarges_an_output_that_it_could_not_resize"
+        "error crash consumer check_add_into": "torch_enlarges_an_output_that_it_could_not_resize"
     },
 }
 

@@ -86,7 +86,7 @@ def test_what_numpy_miscounts_by_itself_is_blamed_on_no_check(environment, tmp_p
     checks = tmp_path / "zeros.py"
     checks.write_text("import numpy as np\ndef check_zeros():\n    return np.zeros(3)\n")
     result = cli.run(checks, "--python", python_of(environment))
-    assert (result.status, "which its library miscounts" in result.out) == (0, True)
+    assert (result.status, result.findings) == (0, [])
 
 
 @in_environments("suites-2")
@@ -121,13 +121,3 @@ def test_a_free_threaded_python_says_what_it_cannot_see(environment, tmp_path):
     output = run_planted_suite(environment, tmp_path, "-k", "not Stealing and not secret")
     planted_suite.assert_exactly_the_faults_fail(output, tmp_path, planted_suite.IN_THE_HEAP)
     assert "not checked: objects, references: a free-threaded Python" in output
-
-
-@in_environments("pytest-6.2.5")
-def test_an_older_pytest_goes_on_and_says_what_is_not_checked(environment, tmp_path):
-    (tmp_path / "test_own.py").write_text("def test_own(): pass")
-    (tmp_path / "lifetime-check.toml").write_text('targets = ["reference"]')
-    result = cli.run_pytest(tmp_path, python=python_of(environment))
-    assert (result.status, "lifetimes were not checked" in result.out) == (0, True)
-    refused = cli.run_pytest(tmp_path, "--lifetimes", python=python_of(environment))
-    assert (refused.status, "needs pytest 7" in refused.err) == (4, True)

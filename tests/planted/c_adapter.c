@@ -54,7 +54,7 @@ static int adopt(const DLTensor* tensor, LifetimeCheckDeleter deleter, void* con
   }
   Storage* storage = calloc(1, sizeof *storage);
   if (!storage && planted("aborts")) abort();
-  if (!storage) return -1;
+  if (!storage && !planted("ignores-null")) return -1;
   const int is_vector = tensor->ndim == 1 && tensor->strides[0] == 1 && tensor->byte_offset == 0 &&
                         tensor->device.device_type == kDLCPU;
   *storage = (Storage){1, 0, tensor->data, length, is_vector, deleter, context};

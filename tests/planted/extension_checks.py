@@ -3,6 +3,8 @@
 import array
 import collections
 import dataclasses
+import types
+import weakref
 
 import extension
 import numpy as np
@@ -19,6 +21,18 @@ recent = collections.deque(maxlen=500)
 @dataclasses.dataclass
 class Frame:
     pixels: object
+
+
+class Slotted:
+    __slots__ = ("_view", "pixels")
+
+
+class Lazy:
+    def __init__(self, array):
+        self._array = weakref.proxy(array)
+
+    def __dlpack__(self, **options):
+        return self._array.__dlpack__(**options)
 
 
 def refuse(view):
@@ -166,6 +180,55 @@ def check_steals_when_read_only(a=VECTOR):
 
 def check_crashes_when_empty(a=VECTOR):
     return extension.crashes_when_empty(a)
+
+
+def check_in_an_attribute():
+    return types.SimpleNamespace(pixels=extension.freed_before_return())
+
+
+def check_in_a_slot():
+    result = Slotted()
+    result.pixels = extension.freed_before_return()
+    return result
+
+
+def check_in_an_iterator():
+    return (extension.freed_before_return() for _ in range(3))
+
+
+def check_weak_callable(a=VECTOR):
+    weak = weakref.proxy(a)
+    return lambda: weak.size
+
+
+def check_weak_array(a=VECTOR):
+    return Lazy(a)
+
+
+def check_raises_and_loses():
+    extension.loses_block_when_empty(np.ones(0))
+
+
+def check_raises(a=VECTOR):
+    extension.view_without_base(a.astype("f4"))
+
+
+check_raises.raises = check_raises_and_loses.raises = ValueError
+
+
+def check_iterator(a=VECTOR):
+    return (extension.proper_view(a) for _ in range(3))
+
+
+def check_private_view(a=VECTOR):
+    result = Slotted()
+    result.pixels = extension.Box().fill(a)
+    result._view = result.pixels.bare_view()
+    return result
+
+
+def check_needs_an_argument(a=VECTOR):
+    return a.dot
 
 
 def check_remembers(settings=SETTINGS):

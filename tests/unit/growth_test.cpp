@@ -62,6 +62,23 @@ class Growths : public testing::Test {
   std::mt19937 random_{1};
 };
 
+TEST(Growth, OneStepOfVirtualSizeHidesNoSteadyRiseOfResidentSize) {
+  Loop loop{LoopLength::confirming};
+  for (std::int64_t window = 0; window <= 64; ++window) {
+    loop.samples.push_back({.iterations = 100 * window,
+                            .resident_bytes = window * 10'000'000,
+                            .virtual_bytes = window < 32 ? 0 : std::int64_t{1} << 30});
+  }
+  EXPECT_EQ(growth_of(loop).gauge, &Sample::resident_bytes);
+  EXPECT_EQ(growth_of(loop).breach.kind, Clause::size_grows);
+}
+
+TEST(Growth, AScreenEndsWithItsFirstLevelWindow) {
+  EXPECT_EQ(loop_over([](auto) { return 5; }, LoopLength::screen).samples.size(), 2U);
+  const Loop leaking = loop_over([](auto turn) { return turn; }, LoopLength::screen);
+  EXPECT_EQ(growth_of(leaking).memory, Trend::rising);
+}
+
 // The limits in these tests are those that docs/rules.md states.
 TEST_F(Growths, NoCacheOrPoolUpToTheLimitIsALeak) {
   for (int trial = 0; trial < trials; ++trial) {

@@ -57,9 +57,10 @@ TEST(Plan, ACaseThatMayCorruptSharesNoProcessWithOneThatMayNot) {
   const std::vector<Task> tasks = plan_cases(bench.target, bench.catalogue).tasks;
   using Batches = std::deque<std::vector<std::size_t>>;
   EXPECT_EQ(split_into_batches(tasks, false, true),
-            (Batches{{0, 1, 2, 4, 5, 6, 7, 8, 9}, {3}, {10}, {11}, {12}}));
-  EXPECT_EQ(split_into_batches(tasks, false, false),
-            (Batches{{0, 1, 2, 4, 5, 6, 7, 8, 9}, {3, 10, 11, 12}}));
+            (Batches{{0, 1, 2, 4, 5, 6, 7, 8, 9}, {10, 11, 12}, {3}}));
+  const std::vector illegal{tasks[3], tasks[3]};
+  EXPECT_EQ(split_into_batches(illegal, false, true), (Batches{{0}, {1}}));
+  EXPECT_EQ(split_into_batches(illegal, false, false), (Batches{{0, 1}}));
 }
 
 TEST(Steps, NameTensorsOfTheirOwn) {

@@ -25,8 +25,9 @@ ROWS = {
     ),
     "deque": Row("kept = collections.deque(maxlen=20_000)", "kept.append(a)", {CACHE}),
     "lru-cache": Row(
-        "cached = functools.lru_cache(maxsize=50_000)(str)", "cached(next(calls))", set()
+        "cached = functools.lru_cache(maxsize=5_000_000)(str)", "cached(next(calls))", set()
     ),
+    "dict-cache": Row("cache = {}", "cache[next(calls) % 50_000] = object()", set()),
     "random-loss": Row("", "random.random() < 1 / 500 and libc.malloc(5000)", {LEAK}),
     "rare-loss": Row("", "next(calls) % 2000 or libc.malloc(1 << 20)", {LEAK}),
 }

@@ -74,6 +74,8 @@ struct Py_buffer {
 [[gnu::weak]] ssize_t PyTuple_Size(PyObject*);
 [[gnu::weak]] PyObject* PyList_GetItem(PyObject*, ssize_t);
 [[gnu::weak]] ssize_t PyList_Size(PyObject*);
+[[gnu::weak]] int PyList_Append(PyObject*, PyObject* item);
+[[gnu::weak]] PyObject* PyIter_Next(PyObject*);
 [[gnu::weak]] int PyDict_Next(PyObject*, ssize_t* place, PyObject** key, PyObject** value);
 [[gnu::weak]] ssize_t PySequence_Size(PyObject*);
 [[gnu::weak]] PyObject* PySequence_GetItem(PyObject*, ssize_t);

@@ -1,14 +1,15 @@
 #include "harness/hosts/python/python_caller.hpp"
 
 #include "harness/hosts/python/numpy_allocator.hpp"
-#include "harness/hosts/python/reference_count.hpp"
+#include "harness/hosts/python/python_snapshots.hpp"
+#include "harness/hosts/python/result_items.hpp"
 #include "harness/hosts/python/result_search.hpp"
 #include "harness/meters/recorder.hpp"
 
 namespace lifetime::python {
 
-PythonCaller::PythonCaller(Host& host, const Object& bridge)
-    : host_(host),
+PythonCaller::PythonCaller(const Object& bridge)
+    : bridge_(bridge),
       calls_(bridge.attribute("calls")),
       exports_of_(calls_.attribute("exports_of")),
       header_size_(bridge.attribute("object_size").integer()) {}
@@ -23,33 +24,27 @@ void PythonCaller::uncover_numpy() {
   is_numpy_uncovered_ = true;
 }
 
-Object PythonCaller::invoke(Handle callable, bool repeatable) {
-  const auto call = [&] {
-    return PyObject_CallFunctionObjArgs(static_cast<PyObject*>(callable), nullptr);
-  };
-  if (is_looping()) return Object(call_target(call));
-  uncover_numpy();
-  // One that is left from an earlier call in this step has references of its own.
-  census_ = {};
-  census_ = expect(calls_.attribute("take_census")(callable));
-  is_repeatable_ = repeatable;
-  if (const std::string shared = census_.attribute("miscounted").string(); !shared.empty())
-    note_unchecked(Why::miscounted_by_owner, shared);
-  Object result(call_target(call));
-  set_exception_aside([&] {
-    const auto address = reinterpret_cast<std::uintptr_t>(result.get());
-    const Object identity(Py_BuildValue("K", static_cast<unsigned long long>(address)));
-    robbed_argument_ = expect(census_.attribute("robbed_argument")(identity.get())).string();
-  });
-  return result;
+Object PythonCaller::invoke(Handle callable) {
+  if (!is_looping()) uncover_numpy();
+  return Object(call_target(
+      [&] { return PyObject_CallFunctionObjArgs(static_cast<PyObject*>(callable), nullptr); }));
+}
+
+/// A snapshot reads no Arrow stream, since it would take the harness's export for the call's work.
+Object PythonCaller::sources_in(Handle holder) const {
+  return expect(calls_.attribute("sources_in")(holder, boolean(!takes_snapshots_).get()));
 }
 
 bool PythonCaller::can_call(Handle holder) {
-  return PyCallable_Check(static_cast<PyObject*>(holder)) != 0;
+  if (PyCallable_Check(static_cast<PyObject*>(holder)) != 0) return true;
+  // The search would take longer than most turns of a loop.
+  return (!is_looping() || takes_snapshots_) && sources_in(holder).is_true();
 }
 
 Answer<Handle> PythonCaller::call(Handle holder) {
-  return as_answer_or_exception(invoke(holder, true));
+  if (PyCallable_Check(static_cast<PyObject*>(holder)) != 0)
+    return as_answer_or_exception(invoke(holder));
+  return as_answer_or_exception(first_items_of(sources_in(holder)));
 }
 
 Answer<Handle> PythonCaller::share(Handle result) { return as_answer(exports_of_(result)); }
@@ -62,19 +57,9 @@ void PythonCaller::visit_arrays(Handle result, const std::string& name, const Ar
   visit_arrays_in(calls_, result, name, visit);
 }
 
-Breach PythonCaller::count_references(Handle result, const std::string& name, Counting counting) {
-  const Object census = std::exchange(census_, {});
-  if (!census) return {};
-  const Object given = result ? Object::borrow(result) : Object(Py_BuildValue(""));
-  expect(census.attribute("add_result")(given.get(), string_of(name).get()));
-  Breach breach;
-  if (counting != Counting::never && is_repeatable_) {
-    breach = count_by_repeating(census, host_, counting);
-  }
-  if (breach.kind != Clause::references_stolen && !robbed_argument_.empty())
-    breach = state(Clause::references_stolen, robbed_argument_, 1, 1);
-  if (breach.kind == Clause::references_stolen) expect(census.attribute("keep_spares")());
-  return breach;
+std::unique_ptr<Snapshots> PythonCaller::start_snapshots() {
+  takes_snapshots_ = true;
+  return python::start_snapshots(bridge_);
 }
 
 Strings PythonCaller::describe_failure(Handle exception) {

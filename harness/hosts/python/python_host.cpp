@@ -100,6 +100,10 @@ class PythonHost : public Host {
 
   void collect_everything() override { run_on_bridge("collect_everything"); }
   void exempt_survivors() override { run_on_bridge("exempt_survivors"); }
+  void find_bounded_caches() override { caches_ = expect(bridge_.attribute("bounded_caches")()); }
+  void trim_bounded_caches(bool wholly) override {
+    if (caches_) expect(caches_.attribute("trim")(boolean(wholly).get()));
+  }
   void plant_leak() override { run_on_bridge("plant_leak"); }
 
   std::int64_t private_blocks() override {
@@ -187,7 +191,7 @@ class PythonHost : public Host {
   }
 
   void add_caller() {
-    caller = std::make_unique<PythonCaller>(*this, bridge_);
+    caller = std::make_unique<PythonCaller>(bridge_);
     abilities.verbs.insert(abilities.verbs.end(), {Verb::call, Verb::share, Verb::read});
   }
 
@@ -242,6 +246,7 @@ class PythonHost : public Host {
   Object make_shape_;
   Object make_dtype_;
   Object shown_;
+  Object caches_;
 };
 
 }  // namespace

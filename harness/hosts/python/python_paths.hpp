@@ -87,10 +87,7 @@ class CallingImporter : public Importer {
         carrier_call_(declared.carrier_call),
         reimport_call_(declared.reimport_call),
         bind_(declared.bind),
-        caller_(declared.caller),
-        // Other sources can be used once, or lend a blob whenever they are.
-        is_repeatable_(entry.path == "buffer" || entry.path == "ndarray" ||
-                       !entry.carrier.empty()) {
+        caller_(declared.caller) {
     // A user's function takes just the tensor.
     if (entry.opaque) std::erase_if(entry.manners, is_about_copying);
   }
@@ -105,7 +102,7 @@ class CallingImporter : public Importer {
   Object hand_over(const Object& source, Manner manner = Manner::plain) const {
     if (bind_ && !carrier_only_) {
       const Object call = bind_(source.get());
-      return call ? caller_->invoke(call.get(), is_repeatable_ && !is_versatile(manner)) : Object();
+      return call ? caller_->invoke(call.get()) : Object();
     }
     const Object& function = carrier_only_ ? carrier_call_ : call_;
     if (!is_about_copying(manner)) return call_target([&] { return function(source.get()); });
@@ -123,7 +120,6 @@ class CallingImporter : public Importer {
   Object reimport_call_;
   Object bind_;
   PythonCaller* caller_;
-  bool is_repeatable_;
   bool carrier_only_ = false;
 };
 

@@ -27,8 +27,7 @@ Layout layout_of_interface(const Object& described) {
 }
 
 void visit_export(const std::string& label, const Exported& exported, const ArrayVisitor& visit) {
-  if (exported.refusal)
-    return note_unchecked(Why::array_unreadable, label, exported.refusal->words);
+  if (exported.refusal) return visit({.label = label, .failure = exported.refusal->words});
   const std::optional<Layout> layout = exported.value->layout();
   if (!layout) note_unchecked(Why::layout_unreadable);
   if (layout && !layout->on_cpu) note_unchecked(Why::array_off_cpu, label);
@@ -105,12 +104,10 @@ void visit_arrays_in(const Object& calls, Handle result, const std::string& name
       visit_arrow(label, parts[2], visit);
     } else if (kind == "interface") {
       visit({label, layout_of_interface(parts[2])});
-    } else if (kind == "stream") {
-      note_unchecked(Why::result_is_stream, label);
     } else if (kind == "too large") {
       note_unchecked(Why::result_too_large);
     } else {
-      note_unchecked(Why::array_unreadable, label, parts[2].string());
+      visit({.label = label, .failure = parts[2].string()});
     }
   }
 }

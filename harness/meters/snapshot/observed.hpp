@@ -46,6 +46,8 @@ struct ThreadState {
   /// The innermost native call that is running, or 0, and where its frames end.
   std::uint32_t call = 0;
   Address call_frame = 0;
+  /// The library that has its function.
+  Range call_module;
   int call_depth = 0;
   /// Where the host notes the objects that it gives to that call, or 0.
   std::uint32_t given_list = 0;

@@ -74,12 +74,14 @@ class Walk {
       return origin_.call != 0 && ++steps_ < most_steps;
     }
     origin_.is_direct |= steps_ == 0;
-    if (code == Code::checked) {
-      has_checked_ = true;
+    const bool is_calls_own = origin_.call == 0 || this_thread.call_module.holds(code_address);
+    has_checked_ = has_checked_ || code == Code::checked;
+    if (code == Code::checked && is_calls_own) {
+      has_own_ = true;
       // Outside a native call, the outermost frame has to stand for the function.
       origin_.frames[std::min(depth_++, origin_.frames.size() - 1)] = code_address;
       if (--checked_left_ == 0 && origin_.call != 0) return false;
-    } else if (depth_ < origin_.frames.size() / 2 && !has_checked_) {
+    } else if (depth_ < origin_.frames.size() / 2 && !has_own_) {
       origin_.frames[depth_++] = code_address;
     }
     return ++steps_ < most_steps;
@@ -93,6 +95,8 @@ class Walk {
   int steps_ = 0;
   std::size_t depth_ = 0;
   bool has_checked_ = false;
+  /// Another checked library, deeper in the call, must leave room for the frames of its own.
+  bool has_own_ = false;
 };
 
 Address end_of_walk() { return this_thread.call != 0 ? this_thread.call_frame : UINTPTR_MAX; }

@@ -62,7 +62,8 @@ class PointerSweep {
 
 std::string definer_of(const char* name) {
   for (const LoadedModule& module : loaded_modules()) {
-    if (module.definition_of(name)) return module.file();
+    if (module.definition_of(name) && !module.definition_of("lifetime_check_heap_totals"))
+      return module.file();
   }
   return "";
 }

@@ -19,7 +19,7 @@ struct Redirection {
 /// Where stored pointers are looked for. All memory takes some milliseconds.
 enum class Sweep : std::uint8_t { globals, all_memory };
 
-/// The file of the first library that defines the function.
+/// The file of the first library that defines the function, other than the heap counter.
 std::string definer_of(const char* name);
 
 /// Changes the definer's symbol table, for all that is bound from now on, and every pointer to the

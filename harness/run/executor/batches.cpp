@@ -5,25 +5,41 @@
 #include <tuple>
 
 namespace lifetime {
+namespace {
+
+/// Enough to make a fork's cost small, and few enough to keep the jobs evenly busy.
+constexpr std::size_t largest_batch = 256;
+
+}  // namespace
+
+std::deque<std::vector<std::size_t>> split_evenly(std::size_t tasks, std::size_t workers) {
+  const std::size_t size = std::min(largest_batch, (tasks + workers - 1) / workers);
+  std::deque<std::vector<std::size_t>> batches;
+  for (std::size_t index = 0; index < tasks; ++index) {
+    if (index % size == 0) batches.emplace_back();
+    batches.back().push_back(index);
+  }
+  return batches;
+}
 
 std::deque<std::vector<std::size_t>> split_into_batches(const std::vector<Task>& tasks, bool alone,
                                                         bool forks) {
-  // Enough to make a fork's cost small, and few enough to keep the jobs evenly busy.
-  const std::size_t most = alone ? 1 : 256;
+  const std::size_t most = alone ? 1 : largest_batch;
   std::deque<std::vector<std::size_t>> batches;
   const auto company_of = [&](const Task& task) {
     const Case& subject = task.subject;
     // Where a process is cheap, no check has to run in what another has left behind.
     const int check = forks && subject.tensor->stands_for_arguments ? subject.importer : no_entry;
-    return std::tuple(!has_verb(*subject.lifecycle, Verb::exit), subject.may_corrupt(), check);
+    return std::tuple(!has_verb(*subject.lifecycle, Verb::exit), subject.has_illegal_input(),
+                      subject.may_corrupt(), check);
   };
   // Those that exit come first, since a shutdown is slow.
-  std::map<std::tuple<bool, bool, int>, std::vector<std::size_t>> companies;
+  std::map<std::tuple<bool, bool, bool, int>, std::vector<std::size_t>> companies;
   for (std::size_t index = 0; index < tasks.size(); ++index)
     companies[company_of(tasks[index])].push_back(index);
   for (const auto& [company, indices] : companies) {
-    // A case that may corrupt its process has it to itself. Where a process costs a whole load of
-    // the target, such cases share one, and the inquiry runs again those that fail in it.
+    // Illegal input has a process to itself, unless that costs a whole load of the target. Other
+    // cases that may corrupt one share it, and the inquiry runs again those that fail in it.
     const std::size_t size = std::get<1>(company) && forks ? 1 : most;
     for (std::size_t first = 0; first < indices.size(); first += size) {
       const auto part = std::span(indices).subspan(first, std::min(size, indices.size() - first));

@@ -12,6 +12,9 @@ namespace lifetime {
 std::deque<std::vector<std::size_t>> split_into_batches(const std::vector<Task>& tasks, bool alone,
                                                         bool forks);
 
+/// For tasks whose process is dear to set up.
+std::deque<std::vector<std::size_t>> split_evenly(std::size_t tasks, std::size_t workers);
+
 Batch batch_of(const std::vector<Task>& tasks, const std::vector<std::size_t>& indices);
 
 }  // namespace lifetime

@@ -75,7 +75,8 @@ std::optional<Abilities> Pool::load() {
 }
 
 void Pool::run(const Round& round) {
-  queue_ = split_into_batches(round.tasks, round.thorough, forks_);
+  queue_ = round.takes_snapshots ? split_evenly(round.tasks.size(), settings_.jobs)
+                                 : split_into_batches(round.tasks, round.thorough, forks_);
   done_ = 0;
   const auto is_busy = [](const Slot& slot) { return slot.worker.state() == Worker::State::busy; };
   while (!settings_.is_interrupted()) {
@@ -110,6 +111,7 @@ void Pool::dispatch(const Round& round) {
       batch.limits = settings_.limits;
       batch.thorough = round.thorough;
       batch.outlasts_caches = round.outlasts_caches;
+      batch.takes_snapshots = round.takes_snapshots;
       slot.worker.start(batch);
     }
   }
@@ -137,6 +139,7 @@ void Pool::collect(const Round& round, const Indices& batch, const BatchOutcome&
       sort_events(outcome, batch.size(), round.tasks[batch.front()].drill != Drill::none);
   const bool ended_badly = outcome.end.ending != Ending::finished;
   Indices again;
+  Indices unfinished;
   bool advanced = false;
   for (int job = 0; job < std::ssize(batch); ++job) {
     Observation& observation = observations[job];
@@ -160,11 +163,15 @@ void Pool::collect(const Round& round, const Indices& batch, const BatchOutcome&
       // The process ended while several cases were open, so each has to show whether it is why.
       queue_.push_front({batch[job]});
     } else {
-      again.push_back(batch[job]);
+      // Calls that were waiting for a snapshot must not wait behind the next one that goes wrong.
+      const bool has_waited =
+          round.takes_snapshots && has_event(observation, EventKind::case_begun);
+      (has_waited ? unfinished : again).push_back(batch[job]);
       continue;
     }
     advanced = true;
   }
+  if (!unfinished.empty()) queue_.push_front(unfinished);
   if (!again.empty()) queue_.push_front(again);
   constexpr int most_fruitless = 3;
   fruitless_batches_ = advanced ? 0 : fruitless_batches_ + 1;

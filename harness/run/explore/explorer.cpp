@@ -3,6 +3,7 @@
 #include <bit>
 #include <set>
 
+#include "harness/run/executor/snapshot_executor.hpp"
 #include "harness/run/explore/generator.hpp"
 #include "harness/run/explore/shrinker.hpp"
 #include "harness/run/explore/simplification.hpp"
@@ -25,7 +26,8 @@ class Explorer {
         search_(search),
         tensors_(launch.tensors.empty() ? generate_tensors(search.seed) : launch.tensors),
         pool_(launch, quiet(settings), tensors_),
-        shrinker_(pool_, launch.tensors.empty()) {}
+        executor_(pool_, launch.under == Tool::none),
+        shrinker_(executor_, launch.tensors.empty()) {}
 
   void explore(Evidence& evidence) {
     const std::optional<Abilities> loaded = pool_.load();
@@ -125,7 +127,7 @@ class Explorer {
       if (result.status == Status::failed) failures.emplace(index, std::move(trial));
       if (also) also(index, observation);
     };
-    pool_.run(round);
+    executor_.run(round);
     std::vector<Specimen> specimens;
     specimens.reserve(failures.size());
     for (auto& [index, trial] : failures)
@@ -214,7 +216,7 @@ class Explorer {
     result.tensor = subject.tensor->name;
     part.frame.tensors = {scenario_of(*subject.tensor)};
     part.frame.lifecycles = {scenario_of(lifecycle)};
-    follow_leads({pool_, tasks, part});
+    follow_leads({executor_, tasks, part});
     const std::vector<Violation> confirmed = decide(part).cases.front().violations;
     if (confirmed.empty() || settings_.is_interrupted()) return;
 
@@ -258,6 +260,7 @@ class Explorer {
   std::vector<Tensor> tensors_;
   std::deque<Tensor> saved_tensors_;
   Pool pool_;
+  SnapshotExecutor executor_;
   Shrinker shrinker_;
   Abilities target_;
   HangFilter hangs_;

@@ -14,9 +14,7 @@ LoopLength loop_to_confirm(const Task& task, const Violation& violation) {
   const bool may_fill_a_cache =
       keeps_something(violation.rule) && lifecycle.since > 0 && has_verb(lifecycle, Verb::read) &&
       !has_verb(lifecycle, Verb::mutate) && can_be_looped(lifecycle, *task.subject.tensor);
-  if ((task.loop == LoopLength::none && !may_fill_a_cache) ||
-      violation.detail.kind == Clause::references_gained)
-    return LoopLength::none;
+  if (task.loop == LoopLength::none && !may_fill_a_cache) return LoopLength::none;
   if (is_growth(violation.rule)) return LoopLength::confirming;
   if (!keeps_something(violation.rule))
     return violation.in_loop ? LoopLength::full : LoopLength::none;

@@ -7,18 +7,71 @@
 
 namespace lifetime {
 
+namespace {
+
+/// Cases that failed in a process which an earlier one was allowed to corrupt, by their index.
+using Tainted = std::map<std::size_t, Trial>;
+using Faults = std::vector<std::pair<Clause, std::string>>;
+
+Faults faults_in(const Trial& trial) {
+  Faults faults;
+  for (const Violation& violation : trial.result.violations)
+    faults.emplace_back(violation.detail.kind, violation.function);
+  return faults;
+}
+
+/// Damage shows as a crash or a hang, and illegal input may do anything.
+bool may_stand_for_others(const Trial& trial) {
+  const auto ends_it = [](Rule rule) { return rule == Rule::crash || rule == Rule::hang; };
+  return trial.input == Legality::legal &&
+         std::ranges::none_of(trial.result.violations, ends_it, &Violation::rule);
+}
+
+void run_alone(Executor& executor, const Round& first, const std::vector<std::size_t>& indices) {
+  Round again{.activity = "running cases alone", .thorough = true};
+  for (const std::size_t index : indices) again.tasks.push_back(first.tasks[index]);
+  again.observed = [&](std::size_t index, const Observation& observation) {
+    first.observed(indices[index], observation);
+  };
+  again.skips = [&](std::size_t index) { return first.skips(indices[index]); };
+  executor.run(again);
+}
+
+/// Where one of them shows the same faults alone, those are no earlier case's doing.
+void clear_taint(Executor& executor, const Round& first, Tainted& tainted,
+                 std::vector<CaseEvidence>& cases) {
+  std::map<Faults, std::size_t> examples;
+  std::vector<std::size_t> alone;
+  for (const auto& [index, trial] : tainted) {
+    if (!may_stand_for_others(trial) || examples.emplace(faults_in(trial), index).second)
+      alone.push_back(index);
+  }
+  run_alone(executor, first, alone);
+  for (const std::size_t index : std::exchange(alone, {})) tainted.erase(index);
+  for (auto& [index, trial] : tainted) {
+    if (faults_in(cases[examples.at(faults_in(trial))].first) == faults_in(trial)) {
+      cases[index].first = std::move(trial);
+    } else {
+      alone.push_back(index);
+    }
+  }
+  run_alone(executor, first, alone);
+}
+
+}  // namespace
+
 std::vector<CaseEvidence> run_first(Executor& executor, const std::vector<Task>& tasks,
                                     bool keep_timelines) {
   std::vector<CaseEvidence> cases;
   cases.reserve(tasks.size());
   for (const Task& task : tasks) cases.push_back({skipped_trial(task.subject, {Why::interrupted})});
   HangFilter hangs;
-  std::vector<std::size_t> tainted;
+  Tainted tainted;
   Round round{"running cases", tasks};
   round.observed = [&](std::size_t index, const Observation& observation) {
     Trial trial = judge_trial(tasks[index].subject, observation, keep_timelines);
     if (observation.is_tainted && !trial.result.violations.empty()) {
-      tainted.push_back(index);
+      tainted.emplace(index, std::move(trial));
       return;
     }
     hangs.add(tasks[index].subject, trial.result);
@@ -32,15 +85,7 @@ std::vector<CaseEvidence> run_first(Executor& executor, const std::vector<Task>&
     return true;
   };
   executor.run(round);
-
-  // What they showed may have been an earlier case's doing.
-  Round again{.activity = "running cases alone", .thorough = true};
-  for (const std::size_t index : tainted) again.tasks.push_back(tasks[index]);
-  again.observed = [&](std::size_t index, const Observation& observation) {
-    round.observed(tainted[index], observation);
-  };
-  again.skips = [&](std::size_t index) { return round.skips(tainted[index]); };
-  executor.run(again);
+  clear_taint(executor, round, tainted, cases);
   return cases;
 }
 

@@ -1,5 +1,6 @@
 #include "harness/run/inquiry/runner.hpp"
 
+#include "harness/run/executor/snapshot_executor.hpp"
 #include "harness/run/inquiry/drills.hpp"
 #include "harness/run/inquiry/inquiry.hpp"
 #include "harness/run/inquiry/selection.hpp"
@@ -22,7 +23,8 @@ class TargetCheck {
       : launch_(launch),
         settings_(settings),
         catalogue_(catalogue_for(launch, catalogue)),
-        pool_(launch, settings_, catalogue_.tensors) {
+        pool_(launch, settings_, catalogue_.tensors),
+        executor_(pool_, launch.under == Tool::none && !settings.debugger) {
     const std::optional<Abilities> loaded = pool_.load();
     if (!loaded) return;
     abilities_ = *loaded;
@@ -40,7 +42,7 @@ class TargetCheck {
     missed_drills_ = drill_tool(pool_, abilities_, launch_.under);
     Evidence own;
     own.frame.targets = {summary()};
-    own.cases = run_first(pool_, plan_.tasks, keep_timelines);
+    own.cases = run_first(executor_, plan_.tasks, keep_timelines);
     for (std::size_t index = 0; index < own.cases.size(); ++index) {
       const Case& subject = plan_.tasks[index].subject;
       if (!find_named(own.frame.tensors, subject.tensor->name))
@@ -50,7 +52,7 @@ class TargetCheck {
       if (plan_.tasks[index].is_extra) own.cases[index].first.result.facts.push_back(Fact::extra);
       if (!positions_.empty()) own.cases[index].first.result.position = positions_[index];
     }
-    if (!settings_.debugger) follow_leads({pool_, plan_.tasks, own});
+    if (!settings_.debugger) follow_leads({executor_, plan_.tasks, own});
     name_frames(own.cases, settings_.locate);
     // A meter may have gone off since.
     own.frame.targets = {summary()};
@@ -89,6 +91,7 @@ class TargetCheck {
   const Settings& settings_;
   Catalogue catalogue_;
   Pool pool_;
+  SnapshotExecutor executor_;
   Abilities abilities_;
   std::vector<Reason> missed_drills_;
   Plan plan_;

@@ -22,7 +22,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, importer, exporter, lifecycle, tensor, l
                                    timed_turns, drill)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Limits, iterations, exact_iterations, max_memory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Batch, tensors, lifecycles, jobs, limits, thorough,
-                                   outlasts_caches)
+                                   outlasts_caches, takes_snapshots)
 
 template <class Message>
 std::string encode(const Message& message) {

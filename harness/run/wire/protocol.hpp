@@ -54,6 +54,8 @@ struct Batch {
   bool thorough = false;
   /// A loop that grows goes on until the target's caches are full, so that later ones are flat.
   bool outlasts_caches = false;
+  /// The steps run for snapshots, with no guard pages and no loops.
+  bool takes_snapshots = false;
 };
 
 template <class Message>

@@ -19,6 +19,12 @@ std::string encode(const SuiteEntry& entry) {
          '\n';
 }
 
+std::string encode(const Sighting& sighting) {
+  return nlohmann::json(sighting).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+Sighting decode_sighting(std::string_view encoded) { return nlohmann::json::parse(encoded); }
+
 SuiteEntry decode_suite_entry(std::string_view line) { return nlohmann::json::parse(line); }
 
 }  // namespace lifetime

@@ -44,4 +44,7 @@ struct SuiteEntry {
 std::string encode(const SuiteEntry& entry);
 SuiteEntry decode_suite_entry(std::string_view line);
 
+std::string encode(const Sighting& sighting);
+Sighting decode_sighting(std::string_view encoded);
+
 }  // namespace lifetime

@@ -34,7 +34,8 @@ void CallWatch::run_step(std::size_t index) {
     interpreter_.run(index);
   }
   if (step.verb == Verb::read) script_.host.settle();
-  look_at_results(Occasion::other);
+  look_at_results(step.verb == Verb::drop && is_arguments(step.subject) ? Occasion::dropped
+                                                                        : Occasion::other);
 }
 
 void CallWatch::run_call(std::size_t index) {
@@ -42,17 +43,14 @@ void CallWatch::run_call(std::size_t index) {
   Held& result = interpreter_.holders()[step.result];
   const std::string& name = name_of(step.result);
   Clock::duration time{};
-  Breach miscount;
+  std::string freed;
   {
     const Quarantine quarantine;
     const Clock::time_point start = Clock::now();
     interpreter_.run(index);
     time = Clock::now() - start;
-    const std::string freed = result.live ? caller_.freed_object_in(result.tensor, name) : "";
-    if (!freed.empty()) {
-      miscount = state(Clause::object_freed, freed);
-      abandon(step.result);
-    }
+    if (result.live) freed = caller_.freed_object_in(result.tensor, name);
+    if (!freed.empty()) abandon(step.result);
     look_at(step.result, Occasion::returned);
   }
   if (interpreter_.was_refused(index) && is_examples(step.subject) && result.live &&
@@ -61,32 +59,63 @@ void CallWatch::run_call(std::size_t index) {
            Reason{Why::example_raised, caller_.describe_failure(result.tensor)});
     is_slow_ = true;
   }
-  if (!miscount) look_at_results(Occasion::called);
-  const Breach counted = caller_.count_references(
-      result.tensor, name, miscount ? Counting::never : counting_after(step, time));
-  if (!miscount) miscount = counted;
-  if (miscount) record(job_, EventKind::clause_broken, miscount);
-  if (miscount && info_of(miscount.kind).rule == Rule::stolen_reference) {
+  if (!freed.empty()) {
+    note_broken(Clause::object_freed, freed);
     for (int holder = 0; holder < std::ssize(results_); ++holder) abandon(holder);
     has_given_up_ = true;
+    return;
   }
-  look_at_results(Occasion::repeated);
+  look_at_results(Occasion::called);
+  note_time(step, time);
+  if (interpreter_.was_refused(index) && result.live && works_while_arguments_live(step)) {
+    note_broken(Clause::result_fails_later, name_of(step.subject),
+                caller_.describe_failure(result.tensor).front());
+  }
 }
 
-Counting CallWatch::counting_after(const Step& step, Clock::duration time) {
+void CallWatch::note_time(const Step& step, Clock::duration time) {
   if (is_examples(step.subject)) {
     auto& quickest = caller_.quickest.try_emplace(script_.importer, time).first->second;
     quickest = std::min<std::chrono::nanoseconds>(quickest, time);
   }
-  // A call that was made to fail would not be the one that is repeated.
-  if (step.failing_allocation > 0) return Counting::never;
-  if (care_ == Care::confirming) return Counting::past_any_cache;
   const bool is_varied = !script_.tensor.variations.empty();
-  if (care_ == Care::full || !is_varied || time < 50ms * slowdown_of(current_tool()))
-    return Counting::briefly;
+  if (care_ != Care::quick || !is_varied || time < 50ms * slowdown_of(current_tool())) return;
   note_unchecked(Why::call_is_slow);
   is_slow_ = true;
-  return Counting::never;
+}
+
+/// For a step that calls a check's result and fails: makes both calls again, with new arguments.
+bool CallWatch::works_while_arguments_live(const Step& step) {
+  const std::vector<Step>& steps = script_.lifecycle.steps;
+  const auto maker_of = [&](int holder) -> std::size_t {
+    return std::ranges::find(steps, holder, &Step::result) - steps.begin();
+  };
+  if (step.verb != Verb::call || step.failing_allocation > 0) return false;
+  const int arguments = steps[maker_of(step.subject)].subject;
+  if (!is_arguments(arguments) || interpreter_.holders()[arguments].live) return false;
+
+  Journal::Progress& progress = journal().progress();
+  const int running = progress.step;
+  // As in a loop, the steps record nothing.
+  progress.looping = true;
+  if (!spare_lenders_)
+    spare_lenders_.emplace(no_job, script_.lifecycle, script_.tensor, Backing::heap);
+  Interpreter again(script_, *spare_lenders_);
+  again.run(maker_of(arguments));
+  again.run(maker_of(step.subject));
+  progress.looping = false;
+  const std::span<Held> holders = again.holders();
+  bool works = false;
+  if (holders[step.subject].live && caller_.can_call(holders[step.subject].tensor)) {
+    const Answer<Handle> answer = caller_.call(holders[step.subject].tensor);
+    works = !answer.refusal;
+    if (answer.value) script_.host.drop(answer.value);
+  }
+  for (const int holder : {step.subject, arguments}) {
+    if (holders[holder].live) script_.host.drop(holders[holder].tensor);
+  }
+  progress.step = running;
+  return works;
 }
 
 /// Only a call with other values or sizes is likely to disturb the result of the examples.

@@ -23,13 +23,14 @@ class CallWatch {
 
   void run_step(std::size_t index);
 
-  /// Whether a holder was left alone, since it dangles or has too few references.
+  /// Whether a holder was left alone, since it dangles.
   bool has_abandoned() const { return has_abandoned_; }
   bool is_too_slow_to_loop() const { return is_slow_; }
 
  private:
   void run_call(std::size_t index);
-  Counting counting_after(const Step& step, Clock::duration time);
+  void note_time(const Step& step, Clock::duration time);
+  bool works_while_arguments_live(const Step& step);
   bool is_too_slow_to_vary(const Step& step) const;
   void look_at_results(Occasion occasion);
   void look_at(int holder, Occasion occasion);
@@ -45,6 +46,8 @@ class CallWatch {
   int job_;
   Care care_;
   std::vector<ResultWatch> results_;
+  /// For calls that are no steps of the case.
+  std::optional<Lenders> spare_lenders_;
   bool has_abandoned_ = false;
   bool is_slow_ = false;
   bool has_given_up_ = false;

@@ -4,6 +4,7 @@
 
 #include "harness/meters/guard_pages.hpp"
 #include "harness/meters/process_size.hpp"
+#include "harness/meters/recorder.hpp"
 
 namespace lifetime {
 namespace {
@@ -31,8 +32,8 @@ bool is_on_dead_stack(const std::byte* address) {
 Clause clause_for_free(Occasion occasion) {
   switch (occasion) {
     case Occasion::returned: return Clause::result_freed_in_call;
-    case Occasion::repeated:
     case Occasion::called: return Clause::result_freed_by_call;
+    case Occasion::dropped:
     case Occasion::other: break;
   }
   return Clause::result_freed;
@@ -42,11 +43,19 @@ Clause clause_for_free(Occasion occasion) {
 
 Breach ResultWatch::look(Caller& caller, Handle result, const std::string& name,
                          Occasion occasion) {
-  std::map<std::string, Sighting> seen;
+  std::map<std::string, Watched> seen;
+  Strings readable;
   Breach gravest;
   caller.visit_arrays(result, name, [&](const FoundArray& array) {
-    if (!has_cpu_elements(array.layout)) return;
-    Breach breach = examine(array, occasion, seen[array.label]);
+    Breach breach;
+    if (array.failure.empty()) {
+      readable.push_back(array.label);
+      if (has_cpu_elements(array.layout)) breach = examine(array, occasion, seen[array.label]);
+    } else if (occasion == Occasion::dropped && contains(readable_, array.label)) {
+      breach = state(Clause::result_fails_later, array.label, array.failure);
+    } else {
+      note_unchecked(Why::array_unreadable, array.label, array.failure);
+    }
     if (breach && (!gravest || info_of(breach.kind).severity < info_of(gravest.kind).severity))
       gravest = std::move(breach);
   });
@@ -55,17 +64,18 @@ Breach ResultWatch::look(Caller& caller, Handle result, const std::string& name,
     return !entry.second.memory || entry.second.memory->was_freed();
   });
   arrays_ = std::move(seen);
+  readable_ = std::move(readable);
   return gravest;
 }
 
-Breach ResultWatch::examine(const FoundArray& array, Occasion occasion, Sighting& now) {
+Breach ResultWatch::examine(const FoundArray& array, Occasion occasion, Watched& now) {
   const std::byte* address = array.layout.first_element;
   if (const Blob* blob = guarded_blob_at(address)) {
     return blob->releases > 0 ? state(Clause::argument_released, array.label, blob->parameter)
                               : Breach{};
   }
   if (is_on_dead_stack(address)) return state(Clause::result_on_stack, array.label);
-  Sighting& before = arrays_[array.label];
+  Watched& before = arrays_[array.label];
   // An array may follow its storage to another place.
   const bool is_known = before.memory && before.memory->address() == address;
   now = {is_known ? std::move(before.memory) : std::make_unique<FreeWatch>(address, "data"),
@@ -73,9 +83,9 @@ Breach ResultWatch::examine(const FoundArray& array, Occasion occasion, Sighting
   if (now.memory->was_freed()) return state(clause_for_free(occasion), array.label);
   if (!now.values)
     return array.may_be_empty ? Breach{} : state(Clause::result_unreadable, array.label);
-  if (!is_known || occasion == Occasion::repeated || now.values == before.values) return {};
+  if (!is_known || now.values == before.values) return {};
   // With no call and no other thread to write there, the memory was given back to some pool.
-  const bool is_unexplained = occasion == Occasion::other && thread_count() == 1;
+  const bool is_unexplained = occasion >= Occasion::dropped && thread_count() == 1;
   return state(is_unexplained ? Clause::result_changed : Clause::result_overwritten, array.label);
 }
 

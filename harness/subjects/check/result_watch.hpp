@@ -11,9 +11,9 @@ namespace lifetime {
 enum class Occasion : std::uint8_t {
   /// It has just been returned, and the call's frees are in quarantine.
   returned,
-  /// The same call was repeated, which may rightly write to its arguments again.
-  repeated,
   called,
+  /// A check's arguments are gone.
+  dropped,
   other,
 };
 
@@ -24,14 +24,16 @@ class ResultWatch {
   Breach look(Caller& caller, Handle result, const std::string& name, Occasion occasion);
 
  private:
-  struct Sighting {
+  struct Watched {
     std::unique_ptr<FreeWatch> memory;
     std::optional<std::vector<std::byte>> values;
   };
 
-  Breach examine(const FoundArray& array, Occasion occasion, Sighting& now);
+  Breach examine(const FoundArray& array, Occasion occasion, Watched& now);
 
-  std::map<std::string, Sighting> arrays_;
+  std::map<std::string, Watched> arrays_;
+  /// The labels of all that could be exported.
+  Strings readable_;
 };
 
 }  // namespace lifetime

@@ -35,10 +35,11 @@ Schedule schedule_of(LoopLength length, const Limits& limits) {
 
 }  // namespace
 
-LoopRun::LoopRun(const Script& script, int job, const MeterPanel& meters, const Limits& limits)
+LoopRun::LoopRun(const Script& script, int job, const MeterPanel& meters, const Batch& batch)
     : script_(script),
       meters_(meters),
-      limits_(limits),
+      limits_(batch.limits),
+      is_alone_(batch.thorough),
       lenders_(job, script.lifecycle, script.tensor, Backing::heap),
       interpreter_(script, lenders_) {
   const std::vector<Step>& steps = script.lifecycle.steps;
@@ -141,6 +142,9 @@ void LoopRun::iterate_on_threads(std::int64_t times) {
 
 Sample LoopRun::settle_and_read(LoopLength length) {
   const std::int64_t uncollected = script_.host.counter().value_or(0);
+  const std::int64_t untrimmed = meters_.heap().bytes;
+  script_.host.trim_bounded_caches(false);
+  const std::int64_t trimmed = untrimmed - meters_.heap().bytes;
   script_.host.settle();
   if (length != LoopLength::screen && !waited_in_vain_) {
     waited_in_vain_ = !wait_until(script_.host, patience(length == LoopLength::confirming),
@@ -152,6 +156,7 @@ Sample LoopRun::settle_and_read(LoopLength length) {
   Sample sample = meters_.read(length == LoopLength::screen);
   sample.iterations = iterations_;
   sample.blobs_out = out;
+  sample.trimmed_bytes = trimmed;
   sample.uncollected_counter = uncollected;
   sample.blobs_dip = lowest_.blobs - start_.blobs;
   sample.blocks_dip = lowest_.heap.blocks - start_.heap.blocks;
@@ -181,6 +186,8 @@ void LoopRun::measure(Loop& loop, bool may_pursue) {
     }
     // The first calls may have loaded more libraries.
     if (loop.samples.empty()) record_unseen_allocators();
+    if (loop.samples.empty() && loop.length == LoopLength::confirming)
+      script_.host.find_bounded_caches();
     loop.samples.push_back(settle_and_read(loop.length));
     if (has_room) continue;
     if (!growth_of(loop).breach) record_unchecked(Why::loop_at_max_memory);
@@ -264,6 +271,8 @@ void LoopRun::record_refusals() {
 }
 
 void LoopRun::record_leak_site(std::span<const Sample> samples, Reading lost_count) {
+  // Only the run that confirms a finding gives it a stack.
+  if (!is_alone_) return;
   // Stacks are dear, so run only until some dozens of blocks are lost.
   const std::int64_t ran = samples.back().iterations - samples.front().iterations;
   const std::int64_t lost = samples.back().*lost_count - samples.front().*lost_count;
@@ -282,6 +291,13 @@ void LoopRun::record_leak_site(std::span<const Sample> samples, Reading lost_cou
   BlockTracker tracker(*script_.host.stacks);
   tracker.rehearse([&] { iterate(1); });
   tracker.record(lose_blocks);
+  // What a cache has only taken in place of older items is alive too, and does not grow.
+  const Clock::time_point end = Clock::now() + 200ms;
+  for (std::int64_t i = 0; i < std::min<std::int64_t>(ran, 5000) && Clock::now() < end; ++i)
+    iterate(1);
+  script_.host.trim_bounded_caches(true);
+  script_.host.settle();
+  flush_released_blobs();
   const std::vector<LeakSite> sites = tracker.sites();
   if (sites.empty()) return;
   // A collector may keep one large block of its own until it runs again.
@@ -301,7 +317,9 @@ void LoopRun::record_leak_site(std::span<const Sample> samples, Reading lost_cou
       std::this_thread::sleep_for(10ms);
     }
   });
-  const std::string holder = script_.host.holder_of(blocks);
+  std::string holder = script_.host.holder_of(likeliest.blocks);
+  // Native memory is held through the object that owns it.
+  if (holder.empty()) holder = script_.host.holder_of(blocks);
   record(lenders_.job(), {.kind = EventKind::holder_found, .text = holder});
 }
 

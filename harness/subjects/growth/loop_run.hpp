@@ -12,7 +12,7 @@ namespace lifetime {
 /// Repeats a case on malloc-backed blobs, and records the meters after each window.
 class LoopRun {
  public:
-  LoopRun(const Script& script, int job, const MeterPanel& meters, const Limits& limits);
+  LoopRun(const Script& script, int job, const MeterPanel& meters, const Batch& batch);
 
   /// `guarded` has run the same steps. Returns whether memory grew.
   bool run(LoopLength length, const Interpreter& guarded, bool may_pursue);
@@ -48,6 +48,8 @@ class LoopRun {
   const Script& script_;
   const MeterPanel& meters_;
   const Limits& limits_;
+  /// No other case follows in this process.
+  bool is_alone_;
   Lenders lenders_;
   Interpreter interpreter_;
   /// The repeated steps; those before and after them run once.

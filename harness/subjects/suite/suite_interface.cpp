@@ -1,10 +1,12 @@
-// The functions that the pytest plugin calls; its meters.py has their types.
+// The functions that the pytest plugin and a worker call; _snapshot/meters.py has their types.
 
 #include <memory>
 
+#include "harness/hosts/python/snapshot/count_log.hpp"
 #include "harness/hosts/python/snapshot/cpython.hpp"
 #include "harness/hosts/python/snapshot/entry_points.hpp"
 #include "harness/hosts/python/snapshot/imports.hpp"
+#include "harness/meters/snapshot/quarantine.hpp"
 #include "harness/subjects/suite/process_end.hpp"
 
 #pragma GCC visibility push(default)
@@ -73,7 +75,7 @@ void stop(PyObject*) {
 }
 
 bool check(PyObject* given) {
-  if (!check_extension(bytes_at(given, 0), bytes_at(given, 1))) return false;
+  if (!check_extension(bytes_at(given, 0), bytes_at(given, 1), object_at(given, 2))) return false;
   started_suite().note_module(bytes_at(given, 1));
   return true;
 }
@@ -86,16 +88,23 @@ bool check_type(PyObject* given) { return wrap_type(object_at(given, 0), bytes_a
 void check_callable(PyObject* given) { wrap_callable(object_at(given, 0), bytes_at(given, 1)); }
 void note_other_extension(PyObject*) { started_suite().note_other_extension(); }
 
-void prove(PyObject* given) {
-  watch_for_end(started_suite(), number_at(given, 0));
-  started_suite().prove();
-}
+void note_checked_dependencies(PyObject*) { started_suite().note_checked_dependencies(); }
+
+void watch_end(PyObject* given) { watch_for_end(started_suite(), number_at(given, 0)); }
+
+void prove(PyObject*) { started_suite().prove(); }
 
 TestToken begin_test(PyObject* given) { return started_suite().begin_test(bytes_at(given, 0)); }
 void resume_test(PyObject*) { started_suite().resume_test(); }
 int end_test(PyObject* given) {
   return static_cast<int>(started_suite().end_test(number_at(given, 0) != 0));
 }
+bool suspects_theft(PyObject*) { return take_suspicion_of_theft() || !misuses().empty(); }
+
+void suspect_anew(PyObject*) { renew_suspicions(); }
+
+void count_all(PyObject*) { started_suite().count_all(); }
+
 bool wants_last_snapshot(PyObject*) { return started_suite().wants_last_snapshot(); }
 void take_suite_snapshot(PyObject* given) {
   started_suite().take_snapshot(number_at(given, 0) != 0, number_at(given, 1) != 0);
@@ -109,10 +118,15 @@ constinit std::array suite_functions{
     function_named<check_callable>("check_callable"),
     function_named<check_foreign_calls>("check_foreign_calls"),
     function_named<note_other_extension>("note_other_extension"),
+    function_named<note_checked_dependencies>("note_checked_dependencies"),
+    function_named<watch_end>("watch_for_end"),
     function_named<prove>("prove"),
     function_named<begin_test>("begin_test"),
     function_named<resume_test>("resume_test"),
     function_named<end_test>("end_test"),
+    function_named<suspects_theft>("suspects_theft"),
+    function_named<suspect_anew>("suspect_anew"),
+    function_named<count_all>("count_all"),
     function_named<wants_last_snapshot>("wants_last_snapshot"),
     function_named<take_suite_snapshot>("take_snapshot"),
     PyMethodDef{},

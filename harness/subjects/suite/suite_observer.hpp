@@ -20,6 +20,7 @@ class SuiteObserver {
 
   void note_module(const std::string& name);
   void note_other_extension() { circumstances_.has_other_extensions = true; }
+  void note_checked_dependencies() { circumstances_.checks_dependencies = true; }
   /// Before the first test.
   void prove();
 
@@ -27,6 +28,8 @@ class SuiteObserver {
   /// Goes on with the last test, for the fixtures that an early stop has left standing.
   void resume_test();
   SnapshotNeed end_test(bool is_skipped);
+  /// Ties every move of a count so far to the tests that have ended.
+  void count_all();
 
   /// Whether the last snapshot would have anything to say.
   bool wants_last_snapshot() const { return !waiting_.empty() || has_unlisted_holdings_; }
@@ -38,7 +41,6 @@ class SuiteObserver {
  private:
   void write(const SuiteEntry& entry) const;
   void gather_calls();
-  void count_all();
   void count_all_if_affordable();
 
   int journal_;

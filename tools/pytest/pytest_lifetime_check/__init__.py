@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import pytest
 
-from pytest_lifetime_check.program import REPORT_FORMATS, add_program_options
+from pytest_lifetime_check.program import REPORT_FORMATS, add_program_options, wants_all_tests
 
 _LEAST_PYTEST = 7
 _IS_SUPPORTED = int(pytest.__version__.partition(".")[0]) >= _LEAST_PYTEST
@@ -48,9 +48,10 @@ def pytest_configure(config: pytest.Config) -> None:
     )
     plugins = config.pluginmanager
     if not _IS_SUPPORTED:
-        from pytest_lifetime_check.old_pytest import OldPytest
-
-        plugins.register(OldPytest(config, _LEAST_PYTEST))
+        if wants_all_tests(config):
+            raise pytest.UsageError(
+                f"--lifetimes needs pytest {_LEAST_PYTEST} or later; upgrade it"
+            )
         return
     from pytest_lifetime_check.config_file import ConfigCollection
     from pytest_lifetime_check.observer import Observer

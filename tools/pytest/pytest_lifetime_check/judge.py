@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import ctypes
 import fcntl
+import importlib
 import json
 import os
 import platform
 import resource
 import socket
 import subprocess
+import sys
 from typing import Any
 
 import pytest
@@ -55,6 +57,16 @@ def _refuse_failure(done: subprocess.CompletedProcess[str]) -> str:
     if done.returncode:
         raise ProgramError(done.stderr.strip().removeprefix("error: "))
     return done.stdout
+
+
+def import_host_package(meters: str) -> None:
+    """`lifetime_check` lies beside the meters, whose Python half it has, and is not installed."""
+    folder = os.path.join(os.path.dirname(meters), "python")
+    sys.path.insert(0, folder)
+    try:
+        importlib.import_module("lifetime_check")
+    finally:
+        sys.path.remove(folder)
 
 
 def find_meters(config: pytest.Config) -> str:

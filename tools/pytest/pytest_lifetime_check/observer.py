@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import _imp
-import gc
-import tracemalloc
 from collections.abc import Generator, Iterator
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
-from pytest_lifetime_check.extensions import Extensions
-from pytest_lifetime_check.judge import find_meters, join_journal
-from pytest_lifetime_check.meters import NO_SNAPSHOT, SNAPSHOT_NOW, Meters, encoded, load_meters
+from pytest_lifetime_check.judge import find_meters, import_host_package, join_journal
 from pytest_lifetime_check.program import ProgramError, is_wanted, wants_all_tests, wants_report
-from pytest_lifetime_check.project import Project
 from pytest_lifetime_check.reporter import Reporter
+
+if TYPE_CHECKING:
+    from pytest_lifetime_check.suite_meters import SuiteMeters
 
 # Tests get so many times as long as a snapshot took before the next is due.
 _PACE = 10
@@ -29,19 +26,13 @@ def _id_of(item: pytest.Item) -> str:
     return f"{item.parent.nodeid}::{item.name}" if item.parent else item.nodeid
 
 
-def _overwrite_spare_dict_keys() -> None:
-    """The interpreter keeps those of dead dictionaries for reuse, with their stale pointers."""
-    [{"": None} for _ in range(100)]
-
-
 class Observer:
     """It has no reporter in a worker of xdist, whose controller reads the same journal."""
 
     def __init__(self, config: pytest.Config, reporter: Reporter | None) -> None:
         self._config = config
         self._reporter = reporter
-        self._meters: Meters | None = None
-        self._extensions: Extensions | None = None
+        self._meters: SuiteMeters | None = None
         self._obstacle = ""
         self._token = 0
         self._is_running = self._is_skipped = self._has_failed = False
@@ -65,41 +56,29 @@ class Observer:
     def _start(self) -> None:
         if self._meters or self._obstacle:
             return
-        # At its end, tracemalloc puts back the allocator that it found.
-        traced_frames = tracemalloc.is_tracing() and tracemalloc.get_traceback_limit()
         try:
             if self._reporter:
                 journal = self._reporter.start()
             else:
                 journal = join_journal(self._config.workerinput["lifetimes_journal"])  # type: ignore[attr-defined]
-            meters = load_meters(find_meters(self._config))
-            tracemalloc.stop()
-            meters.start(journal, _imp, self._on_import)
-            self._meters = meters
+            library = find_meters(self._config)
+            import_host_package(library)
+            from pytest_lifetime_check.suite_meters import SuiteMeters
+
+            self._meters = SuiteMeters(library, journal)
         except (ProgramError, OSError, RuntimeError) as error:
             self._obstacle = str(error)
-        if traced_frames:
-            tracemalloc.start(traced_frames)
-
-    def _on_import(self, module: object) -> None:
-        if self._extensions:
-            self._extensions.on_import(module)
 
     def _prepare(self, session: pytest.Session) -> None:
         self._start()
-        if self._meters and not self._extensions:
-            self._extensions = Extensions(self._meters, Project(self._config, session.items))
+        if self._meters and not self._meters.is_prepared:
+            self._meters.prepare(session)
             began = perf_counter()
-            _overwrite_spare_dict_keys()
             self._meters.prove(self._reporter.judge_descriptor() if self._reporter else -1)
             self._due = perf_counter() + _PACE * (perf_counter() - began)
 
-    def _take_snapshot(self, meters: Meters, is_last: bool) -> None:
+    def _take_snapshot(self, meters: SuiteMeters, is_last: bool) -> None:
         began = perf_counter()
-        # Unless it is off, the collector may run at any time.
-        if gc.isenabled():
-            gc.collect()
-        _overwrite_spare_dict_keys()
         meters.take_snapshot(is_last, self._has_missed_changes)
         seconds = perf_counter() - began
         self._due = perf_counter() + _PACE * seconds
@@ -115,7 +94,7 @@ class Observer:
         """It is the outermost, so that no snapshot counts against a test's time-out."""
         if is_checked := is_wanted(item):
             self._prepare(item.session)
-        if not (meters := self._meters) or not self._extensions:
+        if not (meters := self._meters) or not meters.is_prepared:
             yield
             return
         self._is_skipped = self._has_failed = False
@@ -123,16 +102,16 @@ class Observer:
         if self._has_missed_changes if is_checked else self._is_waiting:
             self._take_snapshot(meters, is_last=False)
         if is_checked:
-            self._token = meters.begin_test(encoded(_id_of(item)))
+            self._token = meters.begin_test(_id_of(item))
         self._is_running, self._has_missed_changes = is_checked, not is_checked
         outcome = yield
         self._is_skipped = self._is_skipped or bool(outcome.excinfo)
         is_urgent = self._spare_seconds > 0 or (self._may_stop and self._has_failed)
         if is_checked:
             self._is_running = False
-            need = meters.end_test(self._is_skipped)
-            self._is_waiting, is_urgent = need != NO_SNAPSHOT, is_urgent or need == SNAPSHOT_NOW
-        if nextitem is None and meters.wants_last_snapshot():
+            self._is_waiting, is_due = meters.end_test(self._is_skipped)
+            is_urgent = is_urgent or is_due
+        if nextitem is None and meters.native.wants_last_snapshot():
             self._take_snapshot(meters, is_last=True)
         elif self._is_waiting and (is_urgent or perf_counter() > self._due):
             self._take_snapshot(meters, is_last=False)
@@ -157,7 +136,7 @@ class Observer:
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> Iterator[None]:
         """Inside the terminal's wrapper, which prints the summary, and around the JUnit report."""
-        meters = self._meters if self._extensions else None
+        meters = self._meters if self._meters and self._meters.is_prepared else None
         if meters and self._is_waiting:
             self._take_snapshot(meters, is_last=False)
         if self._reporter:
@@ -165,13 +144,13 @@ class Observer:
         # After an early stop, pytest tears the last test's fixtures down here.
         has_fixtures = bool(session._setupstate.stack) and not self._has_missed_changes
         if meters and has_fixtures:
-            meters.resume_test()
+            meters.native.resume_test()
         yield
         if meters and has_fixtures:
             meters.end_test(self._is_skipped)
-        if meters and meters.wants_last_snapshot():
+        if meters and meters.native.wants_last_snapshot():
             self._take_snapshot(meters, is_last=True)
-        found = sorted(self._extensions.found) if self._extensions else []
+        found = meters.found_names() if meters else []
         self.pytest_unconfigure()
         if self._reporter:
             self._reporter.finish(session, found)
@@ -180,5 +159,5 @@ class Observer:
 
     def pytest_unconfigure(self) -> None:
         if self._meters:
-            self._meters.stop()
-        self._meters = self._extensions = None
+            self._meters.native.stop()
+        self._meters = None

@@ -7,11 +7,17 @@ import functools
 import importlib.metadata
 import re
 import sys
-import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import pytest
+
+from lifetime_check._snapshot.modules import (
+    extension_in,
+    is_in_standard_library,
+    is_installed,
+    module_files,
+)
 
 # Also an import inside a function, which has not run yet.
 _IMPORT = re.compile(
@@ -33,16 +39,6 @@ def _read(file: Path) -> str:
         return ""
 
 
-def _is_installed(file: Path) -> bool:
-    return not {"site-packages", "dist-packages"}.isdisjoint(file.parts)
-
-
-def is_in_standard_library(file: Path) -> bool:
-    return not _is_installed(file) and (
-        file.parent.name == "lib-dynload" or file.is_relative_to(sysconfig.get_path("stdlib"))
-    )
-
-
 def _packages_in(record: str) -> set[str]:
     return {_top_level(line.partition(",")[0].partition("/")[0]) for line in record.splitlines()}
 
@@ -54,7 +50,7 @@ def _project_distributions(root: Path) -> Iterator[importlib.metadata.Distributi
             with contextlib.suppress(importlib.metadata.PackageNotFoundError):
                 yield importlib.metadata.distribution(named[1])
     for folder in map(Path, sys.path):
-        if _is_installed(folder):
+        if is_installed(folder):
             for origin in folder.glob("*.dist-info/direct_url.json"):
                 if f'"{root.as_uri()}"' in _read(origin):
                     yield importlib.metadata.PathDistribution(origin.parent)
@@ -68,7 +64,7 @@ def _records_in(folder: Path) -> list[str]:
 def _packages_beside(name: str, file: Path) -> set[str]:
     """An extension outside any package belongs to those that were installed with it."""
     packages = {_top_level(name)}
-    if "." not in name and _is_installed(file):
+    if "." not in name and is_installed(file):
         for record in _records_in(file.parent):
             if f"\n{file.name}," in f"\n{record}":
                 packages |= _packages_in(record)
@@ -86,7 +82,9 @@ class Project:
         }
         for distribution in _project_distributions(self._root):
             self._own_packages |= _packages_in(distribution.read_text("RECORD") or "")
-        self.has_own_extension = False
+        loaded = filter(None, map(extension_in, list(sys.modules.values())))
+        self.has_own_extension = any(self.is_own(*extension) for extension in loaded)
+        self.wants_ctypes = "ctypes" in self.named or not (self.named or self.has_own_extension)
 
     def names_for(self, name: str, file: Path) -> list[str]:
         """Those given with --lifetimes-module that mean this extension."""
@@ -99,7 +97,7 @@ class Project:
     def is_own(self, name: str, file: Path) -> bool:
         if is_in_standard_library(file):
             return False
-        is_in_tree = file.resolve().is_relative_to(self._root) and not _is_installed(file)
+        is_in_tree = file.resolve().is_relative_to(self._root) and not is_installed(file)
         return is_in_tree or not self._own_packages.isdisjoint(_packages_beside(name, file))
 
     def wants(self, name: str, file: Path) -> bool:
@@ -127,17 +125,3 @@ class Project:
             for part in "".join(names).split(",")
             if part.strip()
         }
-
-
-def attributes_of(module: object) -> dict[str, object]:
-    """Asking a lazy module for an attribute would load it."""
-    try:
-        return dict(object.__getattribute__(module, "__dict__"))
-    except AttributeError:
-        return {}
-
-
-def module_files() -> Iterator[tuple[str, Path]]:
-    for name, module in list(sys.modules.items()):
-        if isinstance(file := attributes_of(module).get("__file__"), str):
-            yield name, Path(file)

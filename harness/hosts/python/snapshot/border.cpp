@@ -40,8 +40,9 @@ constinit bool watches_counts = false;
 /// Makes a call the thread's innermost.
 class Crossing {
  public:
-  Crossing(std::uint32_t call, Address frame, Address dying, std::uint32_t given_list)
-      : call_(std::exchange(this_thread.call, call)),
+  Crossing(const NativeFunction& function, Address frame, Address dying, std::uint32_t given_list)
+      : call_(std::exchange(this_thread.call, function.number)),
+        module_(std::exchange(this_thread.call_module, function.module)),
         frame_(std::exchange(this_thread.call_frame, frame)),
         dying_(std::exchange(this_thread.dying, dying)),
         given_list_(std::exchange(this_thread.given_list, given_list)),
@@ -52,6 +53,7 @@ class Crossing {
   // It restores, and does not count down: greenlets leave calls in any order.
   ~Crossing() {
     this_thread.call = call_;
+    this_thread.call_module = module_;
     this_thread.call_frame = frame_;
     this_thread.dying = dying_;
     this_thread.given_list = given_list_;
@@ -60,6 +62,7 @@ class Crossing {
 
  private:
   std::uint32_t call_;
+  Range module_;
   Address frame_;
   Address dying_;
   std::uint32_t given_list_;
@@ -67,8 +70,9 @@ class Crossing {
 };
 
 /// A walk up the stack ends where it comes to this frame, whose size is not known to it.
-[[gnu::noinline]] Address call_original_code(const WrappedCode& code, std::uint32_t function,
-                                             const Arguments& given, std::uint32_t given_list = 0) {
+[[gnu::noinline]] Address call_original_code(const WrappedCode& code,
+                                             const NativeFunction& function, const Arguments& given,
+                                             std::uint32_t given_list = 0) {
   Address stack_pointer = 0;
   asm volatile("mov %%rsp, %0" : "=r"(stack_pointer));
   const Crossing crossing(function, stack_pointer,
@@ -94,7 +98,7 @@ NativeFunction& count_call(const WrappedCode& code, const Arguments& given, Peri
   const NativeFunction& function = count_call(code, given, period_here());
   if (code.signature.is_dealloc && watches_counts) {
     const DeallocWatch watch(function, first);
-    call_original_code(code, function.number, given);
+    call_original_code(code, function, given);
     watch.finish();
     return 0;
   }
@@ -103,8 +107,7 @@ NativeFunction& count_call(const WrappedCode& code, const Arguments& given, Peri
     drain_free_lists();
     watch.emplace(function, code.signature, given);
   }
-  const Address result =
-      call_original_code(code, function.number, given, watch ? watch->given_list() : 0);
+  const Address result = call_original_code(code, function, given, watch ? watch->given_list() : 0);
   if (watch) watch->finish(code.signature.returns_object ? result : 0);
   if (code.signature.returns_object && result != 0) wrap_what_is_new_in(result);
   return result;
@@ -143,12 +146,13 @@ void wrap(Address& pointer, const Signature& signature, const std::string& name,
     border.last_module = module_around(code);
     border.last_globals = globals_around(code);
   }
+  const Range module = border.last_module;
   const Range globals = border.last_globals;
   std::unique_lock locked(records_lock);
   const auto add_function = [&] {
     const auto number = static_cast<std::uint32_t>(border.functions.size() + 1);
-    return &border.functions.emplace_back(
-        NativeFunction{.number = number, .name = name, .code = code, .globals = globals});
+    return &border.functions.emplace_back(NativeFunction{
+        .number = number, .name = name, .code = code, .module = module, .globals = globals});
   };
   const auto [place, is_new] =
       border.wrapped.try_emplace(code, WrappedCode{.signature = signature});

@@ -31,7 +31,8 @@ struct NativeFunction {
   bool owes_type = false;
   Period last_period = nobodys;
   std::uint32_t calls_in_period = 0;
-  /// The writable memory of its library.
+  /// Its library, and the writable memory of that.
+  Range module;
   Range globals;
   /// How much of that has been compared around its calls.
   mutable Address compared_bytes = 0;

@@ -33,6 +33,12 @@ std::span<const Address> fields_in(Address object) {
   return {&at<Address>(object + 8), has_flag(type_of(object), unicode_subclass) ? 1 : size / 8 - 1};
 }
 
+bool has_hidden_fields(Address object) {
+  return !can_traverse(object) && !is_namespace(object) &&
+         (has_flag(type_of(object), heap_type) ||
+          !is_host_code(field_of(type_of(object), TypeField::dealloc)));
+}
+
 bool may_be_object(const Block& block, Address word) {
   return block && block.info->kind == BlockKind::object && block.info->is_allocated() &&
          word - block.start <= 32 && word % 16 == 0;
@@ -106,13 +112,12 @@ CallWatch::CallWatch(const NativeFunction& function, const Signature& signature,
   }
   first_field_ = size_;
   room_ = size_ + most_fields;
-  // Only the extension knows which words are objects, so nothing but their counts may be read.
-  if (is_wide && receiver_ != 0 && !can_traverse(receiver_)) {
-    for (const Address field : fields_in(receiver_).subspan(1)) {
-      if (may_be_object(block_at(field), field)) add(field, receiver_);
-    }
-  }
+  if (is_wide && receiver_ != 0) add_fields_of(receiver_);
   fields_end_ = size_;
+  // Such as an array's dtype.
+  for (std::size_t i = 0; is_wide && i < arguments_; ++i) {
+    if (watched_[i].object.address != receiver_) add_fields_of(watched_[i].object.address);
+  }
   room_ = size_ + last_results.size() + 1;
   // A call may reach these by ways that only the extension knows.
   const auto add_if_alive = [&](Identity object) {
@@ -137,6 +142,16 @@ void CallWatch::add(Address object, Address holder) {
   const Block block = block_at(object);
   if (block) block.info->is_exposed = true;
   watched_[size_++] = {identity_in(block, object), count_of(object), holder};
+}
+
+/// Only the extension knows which words are objects, so nothing but their counts may be read.
+void CallWatch::add_fields_of(Address holder) {
+  if (!has_hidden_fields(holder)) return;
+  for (const Address field : fields_in(holder).subspan(1)) {
+    const Block block = block_at(field);
+    if (block ? may_be_object(block, field) : field > page_size && last_balance_at(field))
+      add(field, holder);
+  }
 }
 
 bool CallWatch::is_watched(Address object) const {
@@ -208,10 +223,10 @@ void CallWatch::note(const Watched& watched, Address result) const {
   note_move(watched.object, move);
 }
 
-/// Such as a borrowed argument that was put into a new tuple.
+/// Such as a borrowed argument that was put into a new tuple, or made the base of an array.
 void CallWatch::note_unowned_items(Address result) const {
-  if (count_of(result) != 1 || is_namespace(result) || !can_traverse(result)) return;
-  traverse(result, [&, visits = 0](Address item) mutable {
+  if (count_of(result) != 1 || is_namespace(result)) return;
+  auto note_if_unowned = [&, visits = 0](Address item) mutable {
     for (const auto& [object, count, holder] : std::span(watched_).first(size_)) {
       if (object.address == item && count_of(item) == count && !is_constant(item) &&
           (holder == 0 || (identity_of(holder).is_alive() && holds(holder, item))))
@@ -219,7 +234,24 @@ void CallWatch::note_unowned_items(Address result) const {
                   {period_here(), function_.number, Clue::unexplained, this_thread.call_depth, -1});
     }
     return ++visits < most_visits;
-  });
+  };
+  if (can_traverse(result)) {
+    traverse(result, note_if_unowned);
+  } else if (has_hidden_fields(result)) {
+    std::ranges::for_each(fields_in(result).subspan(1), note_if_unowned);
+  }
+}
+
+/// An object that the call has found by ways of its own, and whose count is still as last read.
+void CallWatch::note_old_result(Address result) const {
+  const Block block = block_at(result);
+  if (block && block.info->period == period_here()) return;
+  const Balance* before = last_balance_at(result);
+  if (before && !before->is_shared && before->object.is_in_place() && !is_constant(result) &&
+      before->last_count == count_of(result)) {
+    note_move(before->object,
+              {period_here(), function_.number, Clue::unexplained, this_thread.call_depth, -1});
+  }
 }
 
 /// Such as the old value that a setter has overwritten.
@@ -264,7 +296,10 @@ void CallWatch::finish(Address result) const {
   if (given_list_ != 0) note_given_objects(result);
   note_replaced_fields(result);
   if (result == 0 || is_watched(result)) return;
-  if (given_list_ != 0) note_unowned_items(result);
+  if (given_list_ != 0) {
+    note_unowned_items(result);
+    note_old_result(result);
+  }
   note_new_result(result);
   if (const Block block = block_at(result); block && block.info->origin != 0)
     last_results[result_count++ % last_results.size()] = identity_in(block, result);

@@ -36,6 +36,7 @@ class CallWatch {
   };
 
   void add(Address object, Address holder);
+  void add_fields_of(Address holder);
   bool is_watched(Address object) const;
   std::int32_t new_pointers_to(const Watched& watched, Address result) const;
   std::uint64_t sum_of_state() const;
@@ -44,6 +45,7 @@ class CallWatch {
   void note_unowned_items(Address result) const;
   void note_replaced_fields(Address result) const;
   void note_given_objects(Address result) const;
+  void note_old_result(Address result) const;
   void note_new_result(Address result) const;
 
   const NativeFunction& function_;

@@ -24,22 +24,30 @@ struct CountLog {
   std::vector<Drift> drifts;
   /// Functions, and the objects that each was suspected of.
   std::map<std::uint32_t, std::set<Address>> suspicions;
+  /// The last function that may have stolen, and how often each has been asked about.
+  std::uint32_t last_thief = 0;
+  std::map<std::uint32_t, int> suspected_thefts;
 };
 
 bool is_dead(const Moves::value_type& entry) {
   return !std::bit_cast<Identity>(entry.first).is_alive();
 }
 
+bool may_be_theft(const Move& move) { return move.change < 0 && move.clue >= Clue::unexplained; }
+
 /// An object that has died of a stolen reference may still be pointed to.
 void purge(CountLog& log) {
-  const auto may_be_theft = [](const Move& move) {
-    return move.change < 0 && move.clue >= Clue::unexplained;
-  };
   std::erase_if(log.moves, [&](const auto& entry) {
     return is_dead(entry) && (!std::bit_cast<Identity>(entry.first).is_in_place() ||
                               std::ranges::none_of(entry.second, may_be_theft));
   });
   log.purge_at = std::max(least_purged, 2 * log.moves.size());
+}
+
+Balance* balance_at(const CountLog& log, Address object) {
+  const auto address_in = [](const Balance& one) -> Address { return one.object.address; };
+  const auto found = std::ranges::lower_bound(log.balances, object, {}, address_in);
+  return found != log.balances.end() && address_in(*found) == object ? &*found : nullptr;
 }
 
 void follow(CountLog& log, Balance& balance) {
@@ -76,6 +84,7 @@ void note_move(Identity object, const Move& move) {
   const std::scoped_lock locked(records_lock);
   auto& log = lasting<CountLog>();
   if (log.moves.size() >= log.purge_at) purge(log);
+  if (may_be_theft(move) && !is_constant(object.address)) log.last_thief = move.function;
   std::vector<Move>& moves = log.moves[object.key()];
   if (moves.empty() || moves.back().period != move.period) {
     const Block block = block_at(object.address);
@@ -97,7 +106,23 @@ void forget_moves() {
   lasting<CountLog>().moves.clear();
 }
 
+bool take_suspicion_of_theft() {
+  constexpr int most_for_a_function = 2;
+  const std::scoped_lock locked(records_lock);
+  auto& log = lasting<CountLog>();
+  const std::uint32_t function = std::exchange(log.last_thief, 0);
+  return function != 0 && ++log.suspected_thefts[function] <= most_for_a_function;
+}
+
+void renew_suspicions() {
+  const std::scoped_lock locked(records_lock);
+  lasting<CountLog>().suspicions.clear();
+  lasting<CountLog>().suspected_thefts.clear();
+}
+
 std::span<const Balance> last_balances() { return lasting<CountLog>().balances; }
+
+const Balance* last_balance_at(Address object) { return balance_at(lasting<CountLog>(), object); }
 
 void adopt_balances(std::span<Balance> balances) {
   auto shared = std::make_shared<std::vector<Identity>>();
@@ -132,10 +157,8 @@ std::shared_ptr<const std::vector<Identity>> shared_objects() {
 void take_census(Period period) {
   const std::scoped_lock locked(records_lock);
   auto& log = lasting<CountLog>();
-  const auto address_in = [](const Balance& one) -> Address { return one.object.address; };
   for (const Address object : std::exchange(log.newly_moved, {})) {
-    const auto found = std::ranges::lower_bound(log.balances, object, {}, address_in);
-    if (found != log.balances.end() && address_in(*found) == object) follow(log, *found);
+    if (Balance* balance = balance_at(log, object)) follow(log, *balance);
   }
   for (Balance* balance : log.followed) read_count(log, *balance, period, period);
 }

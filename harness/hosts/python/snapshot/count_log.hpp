@@ -58,6 +58,11 @@ void note_move(Identity object, const Move& move);
 using Moves = std::unordered_map<Address, std::vector<Move>>;
 const Moves& noted_moves();
 void forget_moves();
+/// Whether a call has dropped a reference without a visible reason since this was last asked. It
+/// says so only a few times for a function.
+bool take_suspicion_of_theft();
+/// Every function may be suspected anew, by that and by `is_new_suspicion_in`.
+void renew_suspicions();
 
 /// An object, and what pointed to it at a snapshot.
 struct Balance {
@@ -83,6 +88,8 @@ struct Balance {
 /// Those of the last snapshot, by address.
 std::span<const Balance> last_balances();
 
+/// Null if that had no object at the address.
+const Balance* last_balance_at(Address object);
 /// Takes over a mapping that has a new snapshot's, and forgets what that has settled.
 void adopt_balances(std::span<Balance> balances);
 

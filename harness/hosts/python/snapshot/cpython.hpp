@@ -28,6 +28,7 @@ struct PyMemAllocatorEx {
 [[gnu::weak]] PyObject* PySys_GetObject(const char* name);
 [[gnu::weak]] PyObject* PyEval_GetFrame();
 [[gnu::weak]] PyObject* PyImport_GetModuleDict();
+[[gnu::weak]] void* PyModule_GetDef(PyObject*);
 [[gnu::weak]] PyObject* PyModule_GetDict(PyObject*);
 [[gnu::weak]] PyObject* PyFloat_FromDouble(double);
 [[gnu::weak]] PyObject* PyLong_FromLongLong(long long);

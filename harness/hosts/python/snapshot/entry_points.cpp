@@ -115,21 +115,29 @@ bool is_first_sight(Address thing) {
   return lasting<KnownCode>().seen.insert(thing).second;
 }
 
+void check_library_around(Address address, const std::string& name) {
+  const Range module = module_around(address);
+  if (!module.holds(address) || is_host_code(address) || is_checked_code(address)) return;
+  add_checked_code(module);
+  if (!cpython.is_free_threaded()) watch_api_results(module);
+  const std::scoped_lock locked(records_lock);
+  lasting<KnownCode>().modules.emplace_back(module, name);
+}
+
 bool is_builtin_function(Address object) {
   return is_subtype(type_of(object), address_of(&PyCFunction_Type));
 }
 
 }  // namespace
 
-bool check_extension(const std::string& file, const std::string& name) {
+bool check_extension(const std::string& file, const std::string& name, Address module) {
   void* handle = dlopen(file.c_str(), RTLD_LAZY | RTLD_NOLOAD);
   link_map* library = nullptr;
   if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library)) != 0) return false;
-  const Range module = module_around(address_of(library->l_ld));
-  add_checked_code(module);
-  if (!cpython.is_free_threaded()) watch_api_results(module);
-  const std::scoped_lock locked(records_lock);
-  lasting<KnownCode>().modules.emplace_back(module, name);
+  check_library_around(address_of(library->l_ld), name);
+  // The file may only forward to a larger library, which then has the module's definition.
+  if (is_subtype(type_of(module), address_of(&PyModule_Type)))
+    check_library_around(address_of(PyModule_GetDef(as_object(module))), name);
   return true;
 }
 

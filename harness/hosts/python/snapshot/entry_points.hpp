@@ -9,7 +9,7 @@
 namespace lifetime::snapshot {
 
 /// False if no such library is loaded.
-bool check_extension(const std::string& file, const std::string& name);
+bool check_extension(const std::string& file, const std::string& name, Address module);
 
 /// The name of the checked extension that has this address; empty for other code.
 std::string module_name_at(Address code);

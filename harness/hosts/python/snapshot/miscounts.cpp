@@ -204,6 +204,11 @@ class MiscountSearch {
     const bool is_foreign = sightings_.is_foreign(address());
     const Clue least = is_foreign || !is_beyond ? Clue::pointer_dropped : Clue::explained;
     ByPeriod suspects = suspects_among(moves(), 1, least);
+    const auto is_own_affair = [&](const auto& entry) {
+      const Address code = function_numbered(entry.second.function).code;
+      return sightings_.is_dependencys_own(address(), code);
+    };
+    if (std::erase_if(suspects, is_own_affair) > 0 && suspects.empty()) return false;
     // Whoever has stored it is to blame only where the count has stayed up since.
     if (index_ && !suspects.empty() && suspects.begin()->second.clue < Clue::pointer_dropped) {
       const std::vector<Drift> drifted = drifts_of(1);

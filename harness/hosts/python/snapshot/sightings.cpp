@@ -122,6 +122,14 @@ bool Sightings::is_foreign(Address object) const {
   });
 }
 
+bool Sightings::is_dependencys_own(Address object, Address code) const {
+  return circumstances.checks_dependencies &&
+         std::ranges::any_of(modules_, [&](const LoadedModule& module) {
+           return module.holds(&at<char>(object)) && module.holds(&at<char>(code)) &&
+                  std::string_view(module.file()).find("-packages/") != std::string_view::npos;
+         });
+}
+
 std::vector<Range> Sightings::other_modules() const {
   std::vector<Range> ranges;
   for (const LoadedModule& module : modules_) {

@@ -24,6 +24,8 @@ struct Circumstances {
   /// One that has not ended, as at a crash. Counts are not compared then.
   Period running = nobodys;
   bool has_other_extensions = false;
+  /// The libraries that the user's code only builds on are checked too.
+  bool checks_dependencies = false;
   bool lists_what_is_held = false;
 };
 
@@ -44,6 +46,9 @@ class Sightings {
   void add_stack(Sighting& sighting, const char* title, std::uint32_t origin) const;
   /// Whether the object or its type is of a library that is not checked.
   bool is_foreign(Address object) const;
+  /// Whether the object is a part of the installed library that has the code. Such a library may
+  /// add references to it for ever, which loses nothing and is not its user's to mend.
+  bool is_dependencys_own(Address object, Address code) const;
   /// All but the interpreter, in order.
   std::vector<Range> other_modules() const;
 

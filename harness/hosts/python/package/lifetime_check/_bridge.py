@@ -4,16 +4,18 @@ from __future__ import annotations
 
 import gc
 import importlib
+import os
 import platform
 import sys
 from collections.abc import Callable
 
 from lifetime_check import _calls, _holders, _sources
 from lifetime_check._adapter import Adapter
+from lifetime_check._caches import BoundedCaches
 from lifetime_check._errors import describe_exception
 from lifetime_check._function_notes import function_notes
 from lifetime_check._handover import with_reimport
-from lifetime_check._source_files import source_files
+from lifetime_check._source_files import source_files, with_file_names
 
 _FREE_THREADED = "t" in sys.abiflags
 
@@ -60,10 +62,13 @@ class Bridge:
     versatile_type = staticmethod(_sources.versatile_type)
 
     source_files = staticmethod(source_files)
+    with_file_names = staticmethod(with_file_names)
+    bounded_caches = BoundedCaches
     object_size = object.__basicsize__
     host_version = f"CPython {platform.python_version()}{'t' if _FREE_THREADED else ''}"
 
-    def __init__(self, adapter: Adapter, makes_own_choice: bool) -> None:
+    def __init__(self, adapter: Adapter, makes_own_choice: bool, parts_folder: str) -> None:
+        self._parts_folder = parts_folder
         self.adapter = adapter
         self.makes_own_choice = makes_own_choice
         self.lacks_numpy = any(e.path == "ndarray" for e in adapter.entries) and not _has_numpy()
@@ -74,6 +79,9 @@ class Bridge:
             key=lambda entry: 0 if entry.imports else (*_LOOK_ORDER, entry.path).index(entry.path),
         )
         self.calls = _calls if any(entry.opaque for entry in adapter.entries) else None
+        if self.calls:
+            # Once, and not in each fork.
+            importlib.import_module("lifetime_check._snapshot.calls")
         self.function_notes = function_notes(adapter)
         self.describe_exception = describe_exception
         self.holder_of = _holders.holder_of_blocks
@@ -105,6 +113,14 @@ class Bridge:
                     f"the adapter's `sync` raised {describe_exception(error)}"
                 ) from None
         collect_garbage()
+
+    def start_snapshots(self, journal: int) -> object:
+        from lifetime_check._snapshot.calls import CallMeters
+
+        library = os.path.join(self._parts_folder, "liblifetime_check_snapshot.so")
+        if not os.path.exists(library):
+            raise RuntimeError("this build has no meters for it, which need x86-64")
+        return CallMeters(library, journal)
 
     def collect_everything(self) -> None:
         gc.unfreeze()

@@ -8,11 +8,11 @@ import sys
 import threading
 import types
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from lifetime_check._blocks import BlockReader, FoundObject
 from lifetime_check._errors import encodable
+from lifetime_check._source_files import with_file_names
 
 Named = tuple[str, object]
 
@@ -89,9 +89,7 @@ def _roots() -> Iterator[Named]:
     for name, module in list(sys.modules.items()):
         if issubclass(type(module), types.ModuleType) and not name.startswith("lifetime_check."):
             names: Any = _own_dict(module)
-            # A checks file or an adapter is loaded under a name of ours.
-            if name.startswith("lifetime_check_"):
-                name = Path(names["__file__"]).stem
+            name = with_file_names(name)
             yield from ((f"{name}.{key}", value) for key, value in list(names.items()))
     for thread, innermost in sys._current_frames().items():
         frame = None if thread == threading.get_ident() else innermost

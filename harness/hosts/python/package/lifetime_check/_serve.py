@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import ctypes
 import gc
+import os
 import sys
 
 from lifetime_check import _targets
 from lifetime_check._adapter import Adapter
-from lifetime_check._bridge import Bridge
+from lifetime_check._bridge import Bridge, collect_garbage
+from lifetime_check._caches import find_bounded_caches
 from lifetime_check._errors import explain_import
 from lifetime_check._pairs import pair_adapter
 
@@ -32,9 +34,12 @@ def serve(engine_file: str, arguments: list[str]) -> None:
     del sys.argv[1:]
     try:
         adapter = _load_pair(arguments[1:]) if is_pair else _targets.load(*arguments)
-        bridge = Bridge(adapter, makes_own_choice=bool(make))
+        bridge = Bridge(adapter, bool(make), os.path.dirname(engine_file))
     except BaseException as error:
         engine.lifetime_check_fail(explain_import(error, subject).encode(errors="backslashreplace"))
         raise
+    find_bounded_caches()
     gc.freeze()
+    # Else each fork would do it, and copy every page that the caches point to.
+    collect_garbage()
     engine.lifetime_check_serve_python(ctypes.py_object(bridge))

@@ -39,3 +39,13 @@ def source_files() -> list[str]:
         elif file.endswith(".py") and not file.startswith(installed):
             files += _siblings_named_in(file)
     return [encodable(file) for file in files]
+
+
+def with_file_names(words: str) -> str:
+    """A checks file or an adapter is loaded under a name of ours."""
+
+    def stem_of(name: re.Match[str]) -> str:
+        file = getattr(sys.modules.get(name[0]), "__file__", name[0])
+        return os.path.splitext(os.path.basename(file))[0]
+
+    return re.sub(r"lifetime_check_adapter_\d+", stem_of, words)

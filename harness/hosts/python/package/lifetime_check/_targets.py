@@ -12,7 +12,6 @@ from typing import Any
 
 from lifetime_check._adapter import DLPACK_CAPSULES, DLPACK_OBJECTS, PATHS, Adapter, Entry, Function
 from lifetime_check._buffers import buffer_dtype
-from lifetime_check._calls import Call
 from lifetime_check._errors import TargetError
 
 
@@ -119,7 +118,9 @@ def function_adapter(reference: str, via: str) -> Adapter:
 
     def add(path: str, call: Function, wrap: Function, carry: Function | None = None) -> None:
         entry = Entry(True, path, "", name, call, True, via, carry)
-        adapter.entries.append(entry._replace(bind=lambda source: Call(function, wrap(source))))
+        adapter.entries.append(
+            entry._replace(bind=lambda source: functools.partial(function, wrap(source)))
+        )
 
     if not via:
         for path in PATHS:

@@ -5,11 +5,10 @@ from __future__ import annotations
 import sys
 import traceback
 
-from lifetime_check._calls.references import Call, take_census
-from lifetime_check._calls.results import arrays_in, exports_of
+from lifetime_check._calls.results import arrays_in, exports_of, sources_in
 from lifetime_check._errors import describe_exception, encodable
 
-__all__ = ["Call", "arrays_in", "exports_of", "take_census"]
+__all__ = ["arrays_in", "exports_of", "sources_in"]
 
 _LONGEST_TRACEBACK = 6000
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
+import io
 import math
 import sys
 import types
@@ -19,6 +21,8 @@ _MOST_ARRAYS = 200
 # They hold no array, and own what memory they have.
 _PLAIN = frozenset({type(None), bool, int, float, complex, str, bytes, bytearray})
 _CAPSULES = {"dltensor": "dlpack", "dltensor_versioned": "dlpack", "arrow_array": "arrow"}
+# Their attributes are the whole program.
+_NAMESPACES = (type, types.ModuleType, types.FunctionType, types.MethodType)
 _SEQUENCES = (tuple, list, deque, set, frozenset)
 
 # How an array is shown, and what shows it. hosts/python/result_search.cpp reads each kind.
@@ -123,6 +127,25 @@ def _is_arrow_stream(value: object) -> bool:
     return is_capsule or hasattr(type(value), "__arrow_c_stream__")
 
 
+def _public_attributes(value: object) -> Iterator[tuple[str, object]]:
+    """Only those that are stored, so no code of the object's runs. A private one may be a view that
+    its object takes care of."""
+    kind = type(value)
+    if issubclass(kind, _NAMESPACES):
+        return
+    stored: dict[str, object] = {}
+    for base in reversed(kind.__mro__):
+        for name, member in vars(base).items() if "__slots__" in vars(base) else ():
+            if type(member) is types.MemberDescriptorType:
+                with contextlib.suppress(AttributeError):
+                    stored[name] = member.__get__(value)
+    with contextlib.suppress(AttributeError, TypeError):
+        stored.update(object.__getattribute__(value, "__dict__"))
+    for name, part in stored.items():
+        if type(name) is str and not name.startswith("_") and type(part) not in _PLAIN:
+            yield name, part
+
+
 def _parts_of(value: Any, label: str) -> Iterable[tuple[str, object]]:
     for kind in _SEQUENCES:
         # The base's own methods, since a subclass may compute its items.
@@ -144,7 +167,7 @@ def _parts_of(value: Any, label: str) -> Iterable[tuple[str, object]]:
         names = (name for name in ("args", "__traceback__", "__cause__", "__context__"))
         parts = {name: getattr(value, name) for name in names} | vars(value)
         return ((f"{label}.{name}", part) for name, part in parts.items())
-    return ()
+    return ((f"{label}.{name}", part) for name, part in _public_attributes(value))
 
 
 def _variables_in(traceback: types.TracebackType | None) -> Iterator[tuple[str, object]]:
@@ -188,12 +211,30 @@ def arrays_in(result: object, name: str) -> list[tuple[str, str, object]]:
         if value is _TOO_LARGE or len(found) >= _MOST_ARRAYS:
             return [*found, (name, "too large", "")]
         export = next(_exports(value), None)
-        if export is None and (_is_arrow_stream(value) or hasattr(type(value), "__next__")):
-            export = "stream", ""
         # A frame has whatever its function was working with.
-        if export and not (is_in_frame and export[0] in ("stream", "unreadable")):
+        if export and not (is_in_frame and export[0] == "unreadable"):
             found.append((encodable(label), *export))
     return found
+
+
+def _opener_of(value: Any, with_streams: bool) -> Callable[[], object] | None:
+    # Reading a file may block, and takes from whoever else reads it.
+    if hasattr(type(value), "__next__") and not issubclass(type(value), io.IOBase):
+        return lambda: value
+    if not with_streams or not _is_arrow_stream(value) or next(_exports(value), None):
+        return None
+    return (lambda: value) if _capsule_name(value) else value.__arrow_c_stream__
+
+
+def sources_in(result: object, with_streams: bool) -> list[tuple[str, Callable[[], object]]]:
+    """The label of each iterator and Arrow stream, and what gives the iterator or the capsule."""
+    return [
+        (encodable(label), opener)
+        for label, value, is_in_frame in objects_in(result, "result")
+        if not is_in_frame
+        and type(value).__module__ != _sources.__name__
+        and (opener := _opener_of(value, with_streams))
+    ]
 
 
 def exports_of(result: object) -> list[object]:

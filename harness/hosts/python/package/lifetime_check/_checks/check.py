@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import array
 import ctypes
+import functools
 import sys
 from collections.abc import Callable
 from typing import Any
 
-from lifetime_check._calls import Call
 from lifetime_check._checks.arrow import ArrowBufferExample, ArrowExample
 from lifetime_check._checks.buffers import CtypesExample, OwningExample, ViewExample
 from lifetime_check._checks.dense import NumpyExample, TorchExample
@@ -43,6 +43,8 @@ def example_for(default: Any) -> Example | None:
 class Check:
     def __init__(self, function: Callable[..., object]) -> None:
         self.function = function
+        # What it says that it raises on its own examples, as `except` takes it.
+        self.raises: Any = getattr(function, "raises", ())
         self.defaults: dict[str, object] = {}
         self.keyword_only: list[str] = []
         self.examples: dict[str, Example] = {}
@@ -57,13 +59,26 @@ class Check:
     def lending(self, variations: str) -> Lending:
         changes = dict(variation.split(".") for variation in variations.split())
         examples = self.examples.items()
-        return Lending(self, {name: kind.variant(changes.get(name, "")) for name, kind in examples})
+        variants = {name: kind.variant(changes.get(name, "")) for name, kind in examples}
+        return Lending(self, variants, is_example=not changes)
+
+
+def _expect_error(check: Check, must_raise: bool, /, *values: object, **keywords: object) -> object:
+    """The exception is the result, and is searched like one."""
+    try:
+        result = check.function(*values, **keywords)
+    except check.raises as error:
+        del values, keywords
+        return error
+    if must_raise:
+        raise AssertionError("the check has `raises`, and has returned")
+    return result
 
 
 class Lending:
     """The arguments of one variation. hosts/python/check_path.cpp lends the contents."""
 
-    def __init__(self, check: Check, variants: dict[str, Variant]) -> None:
+    def __init__(self, check: Check, variants: dict[str, Variant], is_example: bool) -> None:
         self._check = check
         self._copied = [(name, wrap) for name, (lent, wrap) in variants.items() if lent is None]
         self.contents = [(name, lent) for name, (lent, _) in variants.items() if lent is not None]
@@ -71,8 +86,9 @@ class Lending:
             (name, ctypes.c_char * len(contents), variants[name].wrap)
             for name, contents in self.contents
         ]
-        labels = {"names": tuple(check.defaults), "lent": tuple(name for name, _ in self.contents)}
-        self._call_type = type("Call", (Call,), labels)
+        self._function = check.function
+        if check.raises:
+            self._function = functools.partial(_expect_error, check, is_example)
 
     def bind(self, loans: tuple[tuple[int, object], ...]) -> object:
         """Each loan is an address, and a capsule that releases the memory when it dies."""
@@ -84,4 +100,5 @@ class Lending:
         for name, copy in self._copied:
             values[name] = copy(None)
         keywords = {name: values.pop(name) for name in self._check.keyword_only}
-        return self._call_type(self._check.function, *values.values(), **keywords)
+        # Unlike a closure, it puts no frame in a traceback.
+        return functools.partial(self._function, *values.values(), **keywords)

@@ -6,6 +6,7 @@ import ast
 import inspect
 import sys
 import types
+from pathlib import Path
 from typing import Any
 
 from lifetime_check._adapter import Adapter, Entry
@@ -13,6 +14,7 @@ from lifetime_check._calls.results import is_array, objects_in
 from lifetime_check._checks.check import Check, example_for
 from lifetime_check._checks.example import CannotLend
 from lifetime_check._errors import TargetError, describe_exception
+from lifetime_check._snapshot.modules import is_in_standard_library, is_installed
 
 _PREFIX = "check_"
 
@@ -23,7 +25,10 @@ class _Places:
     def __init__(self, file: str, source: bytes) -> None:
         self._file = file
         self._definitions: dict[str, ast.FunctionDef | ast.AsyncFunctionDef] = {}
-        for node in ast.parse(source).body:
+        tree = ast.parse(source)
+        calls = (node.func for node in ast.walk(tree) if isinstance(node, ast.Call))
+        self.called = {callee.id for callee in calls if isinstance(callee, ast.Name)}
+        for node in tree.body:
             if not isinstance(node, (ast.FunctionDef, ast.AsyncFunctionDef)):
                 continue
             if node.name.startswith(_PREFIX) and node.name in self._definitions:
@@ -34,16 +39,28 @@ class _Places:
             self._definitions[node.name] = node
 
     def error(self, name: str, function: Any, parameter: str, complaint: str) -> TargetError:
-        line = getattr(getattr(function, "__code__", None), "co_firstlineno", 1)
+        code = getattr(function, "__code__", None)
+        file, line = (code.co_filename, code.co_firstlineno) if code else (self._file, 1)
         if node := self._definitions.get(name):
             arguments = (inner for inner in ast.walk(node.args) if isinstance(inner, ast.arg))
+            file = self._file
             line = next((inner for inner in arguments if inner.arg == parameter), node).lineno
-        return TargetError(f"{self._file}:{line}: {complaint}")
+        return TargetError(f"{file}:{line}: {complaint}")
 
 
-def _is_imported(value: Any, module: types.ModuleType) -> bool:
+def _is_helper(name: str, value: Any, module: types.ModuleType, places: _Places) -> bool:
+    """Whether it is imported for another use than as a check, as `check_output` may be."""
     home = sys.modules.get(str(getattr(value, "__module__", "")), module)
-    return home is not module and any(value is other for other in vars(home).values())
+    if home is module or not any(value is other for other in vars(home).values()):
+        return False
+    file = Path(getattr(home, "__file__", None) or "")
+    if name in places.called or file.suffix != ".py" or is_in_standard_library(file):
+        return True
+    try:
+        inspect.signature(value).bind()
+    except (TypeError, ValueError):
+        return is_installed(file)
+    return False
 
 
 def _add_parameter(check: Check, parameter: inspect.Parameter) -> None:
@@ -67,6 +84,10 @@ def _check_of(name: str, function: Any, places: _Places) -> Check:
         complaint = f"calling {name} would not run it; write a plain `def` with `return`"
         raise places.error(name, function, "", complaint)
     check = Check(function)
+    kinds = check.raises if isinstance(check.raises, tuple) else (check.raises,)
+    if not all(isinstance(kind, type) and issubclass(kind, BaseException) for kind in kinds):
+        complaint = f"{name}.raises is no class of exception; write `{name}.raises = ValueError`"
+        raise places.error(name, function, "", complaint)
     for parameter in inspect.signature(function).parameters.values():
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             continue
@@ -99,7 +120,11 @@ def checks_adapter(module: types.ModuleType, source: bytes) -> Adapter:
     # The command names it after the file.
     adapter = Adapter("checks")
     for name, value in list(vars(module).items()):
-        if name.startswith(_PREFIX) and callable(value) and not _is_imported(value, module):
+        if (
+            name.startswith(_PREFIX)
+            and callable(value)
+            and not _is_helper(name, value, module, places)
+        ):
             check = _check_of(name, value, places)
             adapter.entries.append(Entry(True, "call", _plain_name(name), name, check, opaque=True))
     if not adapter.entries:

@@ -6,6 +6,7 @@ import re
 import sys
 import textwrap
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from lifetime_check._emit.arguments import callee_of
 from lifetime_check._emit.definitions import helpers, preamble
@@ -82,25 +83,33 @@ class CallScripts:
         yield self._kept_values(step.subject, f"repr({step.subject}())", self._finding.at_step - 1)
 
     def miscounted(self) -> Iterator[Draft]:
+        """A snapshot describes the object, so each expression that could mean it is tried."""
         label = "references gained in 100 calls"
-        watched = self._finding.fields[0] if self._finding.fields else "argument"
-        step = self._finding.steps[max(self._finding.at_step, 0)]
         given = {**self._callee.arguments[0], **self._callee.plain}
-        lines = [f"{name} = {text}" for name, text in given.items()]
         call = self._call("{" + ", ".join(f'"{name}": {name}' for name in given) + "}")
-        module = watched.partition(".")[0]
-        lines += [f"import {module}"] * (module in sys.modules and module not in given)
-        lines += [
-            f"{step.result or 'result'} = {call}",
-            f"counted = {self._expression(watched, step.result or 'result')}",
-            "kept_until_exit.extend([counted] * 100_000)  # In case the calls steal them.",
-            "before = sys.getrefcount(counted)",
-            "for _ in range(100):",
-            f"    {call}",
-            "gc.collect()",
-            f'expect("{label}", 0, sys.getrefcount(counted) - before)',
-        ]
-        yield label, lines
+        for watched in self._candidates([*given, "result"]):
+            module = watched.partition(".")[0]
+            lines = [f"{name} = {text}" for name, text in given.items()]
+            lines += [f"import {module}"] * (module in sys.modules and module not in given)
+            lines += [f"kept_until_exit.extend([{name}] * 100)" for name in given]
+            lines += [
+                f"result = {call}",
+                f"counted = {watched}",
+                "kept_until_exit.extend([counted] * 100_000)  # In case the calls steal them.",
+                "before = sys.getrefcount(counted)",
+                "for _ in range(100):",
+                f"    {call}",
+                "gc.collect()",
+                f'expect("{label}", 0, sys.getrefcount(counted) - before)',
+            ]
+            yield label, lines
+
+    def _candidates(self, variables: list[str]) -> list[str]:
+        *_, described = ["argument", *self._finding.fields]
+        named = re.fullmatch(r"(?:the module |the type )?([\w.]+)(?: \(.*)?", described)
+        stem = Path(self._finding.target[1]).stem
+        names = [named[1].removeprefix(f"{stem}.")] if named else []
+        return names + [form.format(name) for form in ("{}", "{}.dtype") for name in variables]
 
     def kept(self) -> Iterator[Draft]:
         yield from self.miscounted()
@@ -142,9 +151,12 @@ _OF_RESULTS: dict[str, Callable[[CallScripts], Iterator[Draft]]] = {
     "result-overwritten": CallScripts.dangling,
     "argument-touched": CallScripts.touched,
     "argument-referenced": CallScripts.kept,
-    "references-gained": CallScripts.miscounted,
-    "references-kept": CallScripts.miscounted,
-    "references-stolen": CallScripts.miscounted,
+    "references-surplus": CallScripts.kept,
+    "type-not-released": CallScripts.miscounted,
+    "references-missing": CallScripts.miscounted,
+    "blocks-lost": CallScripts.growing,
+    "cycle-lost": CallScripts.growing,
+    "mappings-lost": lambda scripts: scripts.growing("virtual_size"),
 }
 _DRAFTS = _OF_RESULTS | {
     "touched-after-release": CallScripts.touched,
@@ -154,6 +166,7 @@ _DRAFTS = _OF_RESULTS | {
     "loop-kept-blobs": CallScripts.growing,
     "size-grows": lambda scripts: scripts.growing("virtual_size"),
     "died-of-signal": CallScripts.dying,
+    "block-freed-twice": CallScripts.dying,
     "exited": CallScripts.dying,
     "timed-out": CallScripts.dying,
     "object-freed": CallScripts.dying,

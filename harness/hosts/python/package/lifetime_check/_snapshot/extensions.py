@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-import _ctypes
 import gc
 import os
 import sys
 import types
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from pytest_lifetime_check.meters import Meters, encoded
-from pytest_lifetime_check.project import Project, attributes_of, is_in_standard_library
+from lifetime_check._snapshot.meters import Meters, encoded
+from lifetime_check._snapshot.modules import (
+    Extension,
+    attributes_of,
+    extension_in,
+    is_in_standard_library,
+)
 
 _WRAPPERS = ("staticmethod", "classmethod", "instancemethod", "property")
 
@@ -39,56 +43,39 @@ def _name_of(kind: type) -> str:
         return str(_field(kind, "__qualname__"))
 
 
-def _extension_in(module: object) -> tuple[str, Path] | None:
-    attributes = attributes_of(module)
-    spec, file = attributes.get("__spec__"), attributes.get("__file__")
-    name = getattr(spec, "name", attributes.get("__name__"))
-    is_extension = isinstance(file, str) and file.endswith(".so") and isinstance(name, str)
-    return (str(name), Path(str(file))) if is_extension else None
-
-
 class Extensions:
-    def __init__(self, meters: Meters, project: Project) -> None:
+    def __init__(self, meters: Meters, wants: Callable[[str, Path], bool]) -> None:
         self._meters = meters
-        self._project = project
+        self._wants = wants
         self._seen_files: set[Path] = set()
         self._seen_modules: set[int] = set()
         self._exported_types: set[int] = set()
-        # The names given with --lifetimes-module that something has answered to.
-        self.found: set[str] = set()
-        self.checked = 0
+        self.checked: list[Extension] = []
         # A submodule may have the file of its parent, whose name the library is to have.
-        modules = [module for _, module in sorted(sys.modules.items(), key=lambda one: len(one[0]))]
-        loaded = filter(None, map(_extension_in, modules))
-        project.has_own_extension = any(project.is_own(*extension) for extension in loaded)
-        for module in modules:
+        for _, module in sorted(sys.modules.items(), key=lambda one: len(one[0])):
             self._consider(module)
         self._wrap_types()
-        if "ctypes" in project.named or not (project.named or project.has_own_extension):
-            self.found.add("ctypes")
-            meters.check_foreign_calls(_ctypes.CFuncPtr, b"a call through ctypes")
 
     def on_import(self, module: object) -> None:
-        before = self.checked
-        self._consider(module)
-        if self.checked > before:
+        if self._consider(module):
             self._wrap_types()
 
-    def _consider(self, module: object) -> None:
-        if not (extension := _extension_in(module)):
-            return
+    def _consider(self, module: object) -> bool:
+        """Whether it is checked from now on."""
+        if not (extension := extension_in(module)):
+            return False
         name, file = extension
-        if not self._project.wants(name, file):
+        if not self._wants(name, file):
             if not is_in_standard_library(file):
                 self._meters.note_other_extension()
-            return
+            return False
         if file not in self._seen_files:
-            if not self._meters.check_extension(os.fsencode(file), encoded(name)):
-                return
+            if not self._meters.check_extension(os.fsencode(file), encoded(name), module):
+                return False
             self._seen_files.add(file)
-        self.checked += 1
-        self.found.update(self._project.names_for(name, file))
+        self.checked.append(extension)
         self._wrap_module(module, name, file)
+        return True
 
     def _wrap_module(self, module: object, name: str, file: Path) -> None:
         self._seen_modules.add(id(module))

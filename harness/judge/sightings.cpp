@@ -1,0 +1,88 @@
+#include "harness/judge/sightings.hpp"
+
+#include <algorithm>
+
+namespace lifetime {
+namespace {
+
+Breach breach_of(Sight kind, std::int64_t count, std::int64_t bytes, const std::string& object) {
+  const auto stated = [&](Clause clause) { return state(clause, count, bytes, object); };
+  switch (kind) {
+    case Sight::lost_blocks: return stated(Clause::blocks_lost);
+    case Sight::lost_cycle: return stated(Clause::cycle_lost);
+    case Sight::lost_mapping: return stated(Clause::mappings_lost);
+    case Sight::surplus: return stated(Clause::references_surplus);
+    case Sight::stolen: return stated(Clause::references_missing);
+    case Sight::type_kept: return stated(Clause::type_not_released);
+    case Sight::freed_twice: return stated(Clause::block_freed_twice);
+    case Sight::written_after_release: return stated(Clause::freed_block_written);
+    case Sight::held_memory: return stated(Clause::memory_held);
+    case Sight::held_descriptors: return stated(Clause::descriptors_held);
+    case Sight::held_threads: return stated(Clause::threads_held);
+    case Sight::signalled: return state(Clause::died_of_signal, count, "process");
+    case Sight::exited: return state(Clause::exited, count, "process");
+    case Sight::killed: return {Clause::killed};
+  }
+  return {};
+}
+
+}  // namespace
+
+void add_stacks(std::vector<Stack>& stacks, const std::vector<Stack>& more) {
+  constexpr std::size_t most = 8;
+  for (const Stack& stack : more) {
+    const auto is_alike = [&](const Stack& known) {
+      return known.title == stack.title && known.location == stack.location;
+    };
+    if (!stack.frames.empty() && stacks.size() < most && std::ranges::none_of(stacks, is_alike))
+      stacks.push_back(stack);
+  }
+}
+
+void add_sighting(std::vector<Violation>& violations, const Sighting& sighting,
+                  std::string function) {
+  Violation added = violation_of(breach_of(sighting.kind, 0, 0, ""));
+  added.function = std::move(function);
+  // It is real, but may be another library's or another test's.
+  if (sighting.link >= Link::test_among_others) added.severity = Severity::warning;
+  auto known = std::ranges::find_if(violations, [&](const Violation& other) {
+    return std::tie(other.rule, other.severity, other.function) ==
+           std::tie(added.rule, added.severity, added.function);
+  });
+  if (known == violations.end()) known = violations.insert(known, std::move(added));
+  const bool is_first = known->count == 0 && known->stacks.empty();
+  known->count += sighting.count;
+  known->bytes += sighting.bytes;
+  known->is_untraced = sighting.link != Link::call;
+  add_stacks(known->stacks, sighting.stacks);
+  if (is_first) {
+    known->detail = breach_of(sighting.kind, known->count, known->bytes, sighting.object);
+  } else if (known->detail.fields.size() == 3) {
+    known->detail = state(known->detail.kind, known->count, known->bytes, known->detail.fields[2]);
+  }
+}
+
+void add_sightings_of_calls(std::vector<Violation>& violations,
+                            const std::vector<Sighting>& sightings) {
+  std::vector<Violation> sighted;
+  for (const Sighting& sighting : sightings) add_sighting(sighted, sighting, "");
+  for (Violation& proved : sighted) {
+    // The worker has seen a loss in two calls, and anything else is proved by one.
+    proved.confirmation = Confirmation::repeated;
+    if (proved.detail.kind == Clause::mappings_lost)
+      std::erase_if(violations,
+                    [](const Violation& other) { return other.rule == Rule::rss_growth; });
+    const auto same = std::ranges::find(violations, proved.rule, &Violation::rule);
+    if (same == violations.end()) {
+      violations.push_back(std::move(proved));
+    } else if (is_growth(proved.rule)) {
+      *same = std::move(proved);
+    } else if (keeps_something(proved.rule)) {
+      // The ledger knows the parameter's name.
+      if (same->detail.kind == Clause::argument_referenced) proved.detail = same->detail;
+      *same = std::move(proved);
+    }
+  }
+}
+
+}  // namespace lifetime

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "harness/model/result.hpp"
+
+// What snapshots have seen, as violations: the same for a test, a check and a function.
+namespace lifetime {
+
+/// Adds it to the violation that has its rule and that function, or else as a new one.
+void add_sighting(std::vector<Violation>& violations, const Sighting& sighting,
+                  std::string function);
+
+/// For a case, whose other meters may have shown the same rule broken. A proof takes their place.
+void add_sightings_of_calls(std::vector<Violation>& violations,
+                            const std::vector<Sighting>& sightings);
+
+/// Adds those that come from other places, up to a few.
+void add_stacks(std::vector<Stack>& stacks, const std::vector<Stack>& more);
+
+}  // namespace lifetime
