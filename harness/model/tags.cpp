@@ -29,7 +29,9 @@ Strings tags_of_calls(const Lifecycle& lifecycle) {
   Strings tags;
   add_if(tags, std::ranges::count(lifecycle.steps, Verb::import_blob, &Step::verb) > 1,
          "a second call");
+  std::set<int> called;
   for (const Step& step : lifecycle.steps) {
+    add_if(tags, step.verb == Verb::call && !called.insert(step.subject).second, "a second call");
     const bool calls_a_result =
         step.verb == Verb::call &&
         std::ranges::find(lifecycle.steps, step.subject, &Step::result)->verb == Verb::call;

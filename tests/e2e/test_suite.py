@@ -162,6 +162,18 @@ def test_an_extension_that_a_test_imports_is_checked(faults, write, tmp_path):
     )
 
 
+def test_an_extension_that_its_package_has_replaced_is_checked(faults, write, tmp_path):
+    source = """
+        import sys
+        import faults as _native
+        sys.modules["faults"] = sys.modules[__name__]
+    """
+    write("wrapper/__init__.py", source)
+    write("test_own.py", "import wrapper\ndef test_leaks(): wrapper._native.lose_block(8)")
+    options = ("--lifetimes", "--lifetimes-module=faults")
+    assert "1 checked: 0 clean, 1 failing" in cli.run_pytest(tmp_path, *options, path=[faults]).out
+
+
 def test_calls_through_ctypes_are_checked(suite):
     source = """
         import ctypes

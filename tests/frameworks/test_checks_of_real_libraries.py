@@ -30,9 +30,15 @@ FAULTS = {release: fault for release, _, *fault in PAIRS}
 CONFIRMED = {
     "numpy": {},
     "pillow": {},
-    "pyarrow": {},
+    "pyarrow": {
+        "error owner-leak consumer check_buffers": "cython_keeps_the_type_of_a_generator",
+        "error owner-leak consumer check_chunk": "cython_keeps_the_type_of_a_generator",
+    },
     "opencv": {"error owner-leak consumer check_equalize": "opencv_keeps_the_type"},
-    "scipy": {"error owner-leak consumer check_axpy": "f2py_keeps_a_refused_array"},
+    "scipy": {
+        "error owner-leak consumer check_axpy": "f2py_keeps_a_refused_array",
+        "error owner-leak consumer check_tree_query": "cython_keeps_the_type_of_a_closure",
+    },
     "torch": {
         "error crash consumer check_add_into": "torch_enlarges_an_output_that_it_could_not_resize"
     },

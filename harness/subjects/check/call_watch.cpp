@@ -118,13 +118,17 @@ bool CallWatch::works_while_arguments_live(const Step& step) {
   return works;
 }
 
-/// Only a call with other values or sizes is likely to disturb the result of the examples.
+/// Only a call with other values or sizes is likely to disturb an earlier one.
 bool CallWatch::is_too_slow_to_vary(const Step& step) const {
   const auto is_telling = [](const Variation& variation) {
     return variation.change == Change::larger || variation.change == Change::other_values;
   };
   const auto quickest = caller_.quickest.find(script_.importer);
-  return care_ == Care::quick && step.verb == Verb::call && is_examples(step.subject) &&
+  const auto calls_check = [&](const Step& one) {
+    return one.verb == Verb::call && is_arguments(one.subject);
+  };
+  return care_ == Care::quick && calls_check(step) &&
+         std::ranges::count_if(script_.lifecycle.steps, calls_check) > 1 &&
          !std::ranges::all_of(script_.tensor.variations, is_telling) &&
          quickest != caller_.quickest.end() &&
          quickest->second > 250ms * slowdown_of(current_tool());

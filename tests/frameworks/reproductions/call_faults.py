@@ -19,6 +19,27 @@ def opencv_keeps_the_type():
     return keeps_the_type(cv2.CLAHE, cv2.createCLAHE)
 
 
+def keeps_a_type_of_cythons(name, call):
+    call()
+    # Each release of Cython has types of its own.
+    kinds = [kind for kind in object.__subclasses__() if "'_cython_" in repr(kind)]
+    return any(keeps_the_type(kind, call) for kind in kinds if kind.__name__ == name)
+
+
+def cython_keeps_the_type_of_a_generator():
+    import pyarrow
+
+    chunks = pyarrow.chunked_array([[1, 2]])
+    return keeps_a_type_of_cythons("generator", chunks.combine_chunks)
+
+
+def cython_keeps_the_type_of_a_closure():
+    import scipy.spatial
+
+    tree = scipy.spatial.KDTree([[0, 0], [1, 1]])
+    return keeps_a_type_of_cythons("cython_function_or_method", lambda: tree.query([0, 0]))
+
+
 def zstandard_keeps_the_type():
     import zstandard
 

@@ -16,6 +16,7 @@ from lifetime_check._snapshot.modules import (
     extension_in,
     is_in_standard_library,
     is_installed,
+    loaded_modules,
     module_files,
 )
 
@@ -82,7 +83,7 @@ class Project:
         }
         for distribution in _project_distributions(self._root):
             self._own_packages |= _packages_in(distribution.read_text("RECORD") or "")
-        loaded = filter(None, map(extension_in, list(sys.modules.values())))
+        loaded = filter(None, map(extension_in, loaded_modules()))
         self.has_own_extension = any(self.is_own(*extension) for extension in loaded)
         self.wants_ctypes = "ctypes" in self.named or not (self.named or self.has_own_extension)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gc
 import os
-import sys
 import types
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -15,6 +14,7 @@ from lifetime_check._snapshot.modules import (
     attributes_of,
     extension_in,
     is_in_standard_library,
+    loaded_modules,
 )
 
 _WRAPPERS = ("staticmethod", "classmethod", "instancemethod", "property")
@@ -51,8 +51,7 @@ class Extensions:
         self._seen_modules: set[int] = set()
         self._exported_types: set[int] = set()
         self.checked: list[Extension] = []
-        # A submodule may have the file of its parent, whose name the library is to have.
-        for _, module in sorted(sys.modules.items(), key=lambda one: len(one[0])):
+        for module in loaded_modules():
             self._consider(module)
         self._wrap_types()
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import sysconfig
+import types
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -36,6 +37,20 @@ def module_files() -> Iterator[tuple[str, Path]]:
     for name, module in list(sys.modules.items()):
         if isinstance(file := attributes_of(module).get("__file__"), str):
             yield name, Path(file)
+
+
+def loaded_modules() -> list[object]:
+    """A submodule may have the file of its parent, which comes first. A package may also have taken
+    its extension's place in `sys.modules`, and keep that as an attribute."""
+    modules = [module for _, module in sorted(sys.modules.items(), key=lambda one: len(one[0]))]
+    known = set(map(id, modules))
+    packages = (names for names in map(attributes_of, list(modules)) if "__path__" in names)
+    for names in packages:
+        for value in names.values():
+            if type(value) is types.ModuleType and id(value) not in known:
+                known.add(id(value))
+                modules.append(value)
+    return modules
 
 
 def extension_in(module: object) -> Extension | None:
