@@ -334,7 +334,7 @@ std::string words_of(const Reason& reason) {
       return "growth: threads pile up for a while and then end, which would hide it";
     case missed_planted_descriptor: return "it missed a planted file descriptor";
     case call_is_slow:
-      return "growth: the call is slow, so this variation was not repeated; "
+      return "growth: the call is slow, so this case was not repeated; "
              "give --iterations";
     case callable_raised: return fields.into("calling the result with no arguments raised {}");
     case array_unreadable: return fields.into("where `{}` points: {}");

@@ -23,6 +23,9 @@ struct FoundArray {
 
 using ArrayVisitor = std::function<void(const FoundArray&)>;
 
+/// From here on, a call with varied arguments is not repeated.
+inline constexpr std::chrono::milliseconds slow_call{50};
+
 /// What a host does with a user's function and its results.
 class Caller {
  public:

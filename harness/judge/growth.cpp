@@ -210,7 +210,7 @@ bool goes_on(const Loop& loop, const Effort& effort) {
   return windows < short_windows && (spent < 1 || turns < fewest_turns);
 }
 
-bool is_too_short_to_tell(const Loop& loop, std::int64_t tensor_bytes) {
+bool is_too_short_to_tell(const Loop& loop, const Tensor& tensor) {
   const Growth growth = growth_of(loop);
   if (growth.breach.kind != Clause::heap_grows || growth.gauge == &Sample::counter) return false;
   const Sample& first = loop.samples.front();
@@ -221,6 +221,9 @@ bool is_too_short_to_tell(const Loop& loop, std::int64_t tensor_bytes) {
   if (growth.gauge == &Sample::heap_bytes && turns < 1000 && bytes < 16 * page) return true;
   // Only a large tensor wakes a thread pool, whose queues fill over thousands of calls.
   constexpr std::int64_t large = 1 << 20;
+  const std::int64_t tensor_bytes =
+      std::min<std::int64_t>(element_count(tensor.shape).value_or(0), 1 << 30) * tensor.dtype.bits /
+      8;
   return tensor_bytes >= large && turns < turns_of_a_large_cache &&
          bytes < turns * tensor_bytes / 100;
 }

@@ -2,6 +2,7 @@
 
 #include "harness/judge/floor.hpp"
 #include "harness/model/run.hpp"
+#include "harness/model/tensor.hpp"
 
 namespace lifetime {
 
@@ -43,7 +44,7 @@ bool goes_on(const Loop& loop, const Effort& effort);
 std::int64_t usual_windows(LoopLength length);
 
 /// Whether a confirming loop of slow calls has seen too little to call its heap's rise a leak.
-bool is_too_short_to_tell(const Loop& loop, std::int64_t tensor_bytes);
+bool is_too_short_to_tell(const Loop& loop, const Tensor& tensor);
 
 /// Whether the gauge rose in every window.
 bool rises_throughout(std::span<const Sample> samples, Reading gauge);

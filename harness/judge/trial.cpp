@@ -175,6 +175,8 @@ class Reader {
       case given_up: on_giving_up(event); break;
       case loop_begun: loop_ = {static_cast<LoopLength>(event.value)}; break;
       case sampled: on_sample(event); break;
+      case loop_upset: loop_ = {}; break;
+      case loop_length_given: is_length_given_ = true; break;
       case loop_ended: result_.exchanges += event.value; break;
       case leak_site: leak_site_ = {stack_of(event, allocation_title)}; break;
       case holder_found: held_by_ = event.text; break;
@@ -194,7 +196,10 @@ class Reader {
   }
 
   void judge_loop() {
-    if (loop_.samples.empty()) return;
+    if (loop_.samples.empty() || trial_.grew_when_idle) return;
+    if (loop_.length == LoopLength::confirming && !is_length_given_ &&
+        is_too_short_to_tell(loop_, *case_.tensor))
+      return add_once(result_.unchecked, {Why::growth_open});
     Growth growth = growth_of(loop_);
     const bool lends_at_every_turn = !has_verb(*case_.lifecycle, Verb::repeat);
     trial_.most_kept = std::ranges::max(loop_.samples, {}, &Sample::blobs_out).blobs_out;
@@ -248,6 +253,7 @@ class Reader {
   int tensors_made_ = 0;
   bool leaked_ = false;
   bool leaks_checked_ = false;
+  bool is_length_given_ = false;
   /// The step in which an allocation was made to fail.
   std::optional<int> out_of_memory_in_;
   bool lent_ = false;

@@ -60,6 +60,10 @@ enum class EventKind : std::uint8_t {
   loop_begun,
   /// `text` holds the bytes of a Sample.
   sampled,
+  /// It was ended by a blob's misuse, or by refusals, so its samples show no exchange.
+  loop_upset,
+  /// The user or a tool has set its length, so it was not shortened for slow calls.
+  loop_length_given,
   /// `value` is the number of iterations, warm-up included.
   loop_ended,
   /// `value` blobs of the case's loops are still out after the host has settled.

@@ -31,7 +31,7 @@ Strings tags_of_calls(const Lifecycle& lifecycle) {
          "a second call");
   std::set<int> called;
   for (const Step& step : lifecycle.steps) {
-    add_if(tags, step.verb == Verb::call && !called.insert(step.subject).second, "a second call");
+    add_if(tags, step.verb == Verb::call && !called.insert(step.subject).second, "a repeated call");
     const bool calls_a_result =
         step.verb == Verb::call &&
         std::ranges::find(lifecycle.steps, step.subject, &Step::result)->verb == Verb::call;

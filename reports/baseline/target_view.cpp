@@ -28,6 +28,9 @@ FindingKey earlier_key_of(const Finding& finding) {
   if (clause == Clause::references_surplus) {
     // An object that only its surplus keeps was seen as lost memory.
     key.rule = Rule::heap_growth;
+  } else if (is_in_a_check && finding.confirmation == Confirmation::bounded) {
+    // The argument that it keeps was a loop's.
+    key.rule = Rule::missed_release;
   } else if (clause == Clause::mappings_lost) {
     key.rule = Rule::rss_growth;
   } else if (clause == Clause::references_missing || clause == Clause::block_freed_twice) {

@@ -221,6 +221,29 @@ def test_the_error_path_of_a_slow_call_is_checked(checks):
     assert finding["detail"].startswith("few.SHARED (list) gained 1 reference")
 
 
+def test_what_a_first_call_loses_or_makes_immortal_is_no_finding(checks):
+    source = """
+        import extension, functools, sys
+        NAME = sys.intern("".join(["not_yet", "_immortal"]))
+        load = functools.cache(lambda: extension.never_freed().size)
+        def check_first_use(): load()
+        def check_compiles(): extension.calls_back(lambda _, name=NAME: compile(name, "", "eval"))
+    """
+    result = checks("run", "--iterations", 100, source=source)
+    assert (result.status, result.findings) == (0, []), result.out
+
+
+def test_a_reference_that_only_later_calls_keep_is_found(checks):
+    source = """
+        import ctypes, itertools
+        CALLS, SHARED = itertools.count(), [1]
+        def check_cached():
+            if next(CALLS):
+                ctypes.pythonapi.Py_IncRef(ctypes.py_object(SHARED))
+    """
+    assert "few.SHARED (list) gained 1" in checks("run", source=source).only()["detail"]
+
+
 def test_a_check_that_another_upsets_is_not_passed_in_full(checks):
     source = """
         DONE = []

@@ -19,9 +19,9 @@ PAIRS = [
         "pybind11-2.3.0",
         "pybind11-2.4.3",
         "owner-leak consumer check_zeros",
-        "DType gained",
+        "[float64] gained",
     ),
-    ("pillow-11.2.1", "pillow-11.3.0", "heap-growth consumer check_export", "heap"),
+    ("pillow-11.2.1", "pillow-11.3.0", "heap-growth consumer check_export", "lost"),
     ("adbc-1.6.0", "adbc-1.7.0", "heap-growth consumer check_query", "heap"),
 ]
 FAULTS = {release: fault for release, _, *fault in PAIRS}

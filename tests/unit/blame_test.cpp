@@ -141,5 +141,17 @@ TEST(Blame, ACaseInACorruptedProcessIsJudgedByARunOfItsOwn) {
   EXPECT_EQ(tally_of(run).passed, 10);
 }
 
+TEST(Blame, OneCaseThatFailsAloneTooSpeaksForThoseThatShareItsFault) {
+  ScriptedExecutor executor([](Scene& scene) {
+    scene.is_tainted = !scene.is_alone;
+    if (scene.has(Verb::export_tensor)) scene.breaks(Clause::device_ignored, 2);
+  });
+  const auto run = decide(Bench().gather(executor));
+  ASSERT_EQ(keys_of(run), Strings{"warning protocol give"});
+  EXPECT_EQ(run.findings[0].cases.size(), 3U);
+  // The second confirms the finding.
+  EXPECT_EQ(executor.run_alone().size(), 2U);
+}
+
 }  // namespace
 }  // namespace lifetime

@@ -164,11 +164,12 @@ TEST_F(Growths, AFewSlowTurnsConfirmOnlyAPlainLoss) {
     return loop;
   };
   constexpr std::int64_t large = 10 << 20;
-  EXPECT_FALSE(is_too_short_to_tell(loop_losing(1, 40), 16));
-  EXPECT_FALSE(is_too_short_to_tell(loop_losing(0, 1000), 16));
-  EXPECT_FALSE(is_too_short_to_tell(loop_losing(1, large), large));
-  EXPECT_TRUE(is_too_short_to_tell(loop_losing(0, 74), 16));
-  EXPECT_TRUE(is_too_short_to_tell(loop_losing(2, 1400), large));
+  EXPECT_FALSE(is_too_short_to_tell(loop_losing(1, 40), parse_tensor("int8[16]")));
+  EXPECT_FALSE(is_too_short_to_tell(loop_losing(0, 1000), parse_tensor("int8[16]")));
+  EXPECT_FALSE(
+      is_too_short_to_tell(loop_losing(1, large), {.dtype = {kDLInt, 8}, .shape = {large}}));
+  EXPECT_TRUE(is_too_short_to_tell(loop_losing(0, 74), parse_tensor("int8[16]")));
+  EXPECT_TRUE(is_too_short_to_tell(loop_losing(2, 1400), {.dtype = {kDLInt, 8}, .shape = {large}}));
 }
 
 TEST_F(Growths, NoiseIsNoLeak) {

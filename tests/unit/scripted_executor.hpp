@@ -2,9 +2,11 @@
 
 #include "harness/judge/growth.hpp"
 #include "harness/model/step_parser.hpp"
+#include "harness/run/executor/snapshot_executor.hpp"
 #include "harness/run/inquiry/inquiry.hpp"
 #include "harness/run/inquiry/summary.hpp"
 #include "harness/run/plan/plan.hpp"
+#include "harness/run/wire/suite_journal.hpp"
 
 namespace lifetime {
 
@@ -12,7 +14,10 @@ namespace lifetime {
 class Scene {
  public:
   Scene(const Task& given, const Round& round)
-      : task(given), is_alone(round.thorough), caches_are_full(round.outlasts_caches) {}
+      : task(given),
+        is_alone(round.thorough),
+        caches_are_full(round.outlasts_caches),
+        is_snapshot(round.takes_snapshots) {}
 
   Scene(const Scene&) = delete;
   Scene& operator=(const Scene&) = delete;
@@ -31,6 +36,11 @@ class Scene {
   void gives_up() {
     extra_.push_back(
         {.kind = EventKind::given_up, .code = static_cast<std::uint8_t>(Why::never_asked)});
+  }
+  void shows(Sight kind) {
+    if (is_snapshot)
+      extra_.push_back(
+          {.kind = EventKind::sighted, .text = encode(Sighting{.kind = kind, .count = 1})});
   }
   void records(EventKind kind) { extra_.push_back({kind}); }
 
@@ -59,6 +69,7 @@ class Scene {
   const Task& task;
   bool is_alone;
   bool caches_are_full;
+  bool is_snapshot;
   bool releases = true;
   bool is_tainted = false;
   bool crashes_in_loop = false;
@@ -96,7 +107,11 @@ class ScriptedExecutor : public Executor {
       if (round.skips(index)) continue;
       Scene scene(round.tasks[index], round);
       script_(scene);
-      log.push_back(text("{}{}", round.thorough ? "alone " : "", round.tasks[index].subject.id()));
+      log.push_back(text("{}{}",
+                         round.thorough          ? "alone "
+                         : round.takes_snapshots ? "snapshot "
+                                                 : "",
+                         round.tasks[index].subject.id()));
       round.observed(index, scene.observe());
     }
   }
@@ -147,13 +162,14 @@ struct Bench {
     std::vector<Task> tasks = plan_cases(target, catalogue).tasks;
     std::size_t place = 0;
     std::erase_if(tasks, [&](const Task&) { return !is_selected(place++); });
+    SnapshotExecutor with_snapshots(executor, true);
     Evidence evidence{{.targets = {{.name = target.name, .paths = {{"p"}}}}},
-                      run_first(executor, tasks)};
+                      run_first(with_snapshots, tasks)};
     for (const Tensor& tensor : catalogue.tensors)
       evidence.frame.tensors.push_back(scenario_of(tensor));
     for (const Task& task : tasks)
       add_scenarios(evidence.frame, {.lifecycles = {scenario_of(*task.subject.lifecycle)}});
-    follow_leads({executor, tasks, evidence});
+    follow_leads({with_snapshots, tasks, evidence});
     evidence.frame.interrupted = executor.log.size() >= executor.interrupted_after;
     return evidence;
   }

@@ -171,6 +171,8 @@ void Pool::collect(const Round& round, const Indices& batch, const BatchOutcome&
     }
     advanced = true;
   }
+  // The meters could not be started, and the cases can still run without them.
+  if (round.takes_snapshots && !advanced) return;
   if (!unfinished.empty()) queue_.push_front(unfinished);
   if (!again.empty()) queue_.push_front(again);
   constexpr int most_fruitless = 3;

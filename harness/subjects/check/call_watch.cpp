@@ -78,8 +78,11 @@ void CallWatch::note_time(const Step& step, Clock::duration time) {
     auto& quickest = caller_.quickest.try_emplace(script_.importer, time).first->second;
     quickest = std::min<std::chrono::nanoseconds>(quickest, time);
   }
-  const bool is_varied = !script_.tensor.variations.empty();
-  if (care_ != Care::quick || !is_varied || time < 50ms * slowdown_of(current_tool())) return;
+  const bool is_main_loop =
+      script_.tensor.variations.empty() && !has_verb(script_.lifecycle, Verb::share);
+  const bool is_quick =
+      time < (is_example(script_.tensor) ? 10 : 1) * slow_call * slowdown_of(current_tool());
+  if (care_ != Care::quick || is_main_loop || is_quick) return;
   note_unchecked(Why::call_is_slow);
   is_slow_ = true;
 }

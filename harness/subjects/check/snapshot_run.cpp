@@ -52,12 +52,17 @@ bool SnapshotRun::run_unsettled() {
     if (calls.is_settled) continue;
     if (std::exchange(last, calls.script.importer) != calls.script.importer)
       snapshots_->suspect_anew();
-    if (!run_steps(calls)) return false;
+    if (!run_steps(calls, false)) return false;
+    // A later call may take another way, as to a cache that the first has filled.
+    const bool is_affordable = is_example(calls.script.tensor) || calls.time < slow_call;
+    if (!is_second_run_ && is_affordable && !calls.lenders.misused() && !run_steps(calls, true))
+      return false;
+    calls.has_ended = true;
   }
   return periods_.empty() || take_snapshot();
 }
 
-bool SnapshotRun::run_steps(Calls& calls) {
+bool SnapshotRun::run_steps(Calls& calls, bool is_repeat) {
   journal().progress().job = calls.job;
   record(calls.job, {EventKind::case_begun});
   calls.script.importer->use_carrier_only(calls.script.uses_carrier_only);
@@ -66,13 +71,15 @@ bool SnapshotRun::run_steps(Calls& calls) {
   std::size_t next = is_check(calls.script.importer->entry) ? 1 : 0;
   if (next == 1) calls.interpreter.run(0);
   periods_[snapshots_->begin_period()] = &calls;
+  const Clock::time_point start = Clock::now();
   calls.interpreter.run(next);
-  if (calls.interpreter.was_refused(next++)) record(calls.job, {EventKind::step_refused});
-  while (next < steps.size()) calls.interpreter.run(next++);
+  calls.time = Clock::now() - start;
+  if (!is_repeat && calls.interpreter.was_refused(next))
+    record(calls.job, {EventKind::step_refused});
+  while (++next < steps.size()) calls.interpreter.run(next);
   host_.settle();
   const bool is_suspect = snapshots_->end_period();
   if (is_second_run_) snapshots_->count_all();
-  calls.has_ended = true;
   // An opposite miscount would hide it, and a few more thefts would crash the process.
   return !is_suspect || take_snapshot();
 }

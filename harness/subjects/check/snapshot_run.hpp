@@ -3,12 +3,13 @@
 #include <deque>
 #include <map>
 
+#include "harness/hosts/settling.hpp"
 #include "harness/subjects/interpreter.hpp"
 
 namespace lifetime {
 
-/// Runs the calls of a batch once, and records what snapshots show of each. A call that has lost
-/// something runs a second time, since a loss that happens only once is some first use's.
+/// Runs the calls of a batch, and records what snapshots show of each. One that has lost something
+/// has a second run, since a loss that does not come again is some first use's.
 class SnapshotRun {
  public:
   SnapshotRun(Host& host, const std::vector<Script>& scripts);
@@ -24,6 +25,7 @@ class SnapshotRun {
     Script script;
     Lenders lenders;
     Interpreter interpreter;
+    Clock::duration time{};
     bool has_ended = false;
     bool is_settled = false;
     /// Its first run has loaded an extension, whose counts only a second can be compared with.
@@ -36,7 +38,7 @@ class SnapshotRun {
 
   /// These return whether the process can go on.
   bool run_unsettled();
-  bool run_steps(Calls& calls);
+  bool run_steps(Calls& calls, bool is_repeat);
   bool take_snapshot();
 
   void take_in(const SuiteEntry& entry);

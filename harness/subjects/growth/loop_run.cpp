@@ -70,9 +70,13 @@ bool LoopRun::run(LoopLength length, const Interpreter& guarded, bool may_pursue
     record(lenders_.job(), {.kind = EventKind::sampled,
                             .text = {reinterpret_cast<const char*>(&sample), sizeof sample}});
   }
+  const bool was_upset = lenders_.misused() || has_worn_out();
+  if (was_upset) record(lenders_.job(), {EventKind::loop_upset});
+  if (limits_.exact_iterations || current_tool() != Tool::none)
+    record(lenders_.job(), {EventKind::loop_length_given});
   record(lenders_.job(), {.kind = EventKind::loop_ended, .value = iterations_});
   journal().progress().looping = false;
-  return static_cast<bool>(growth_of(loop).breach);
+  return !was_upset && growth_of(loop).breach;
 }
 
 void LoopRun::time(std::int64_t turns) {
@@ -180,10 +184,7 @@ void LoopRun::measure(Loop& loop, bool may_pursue) {
     const Clock::duration slice = loop.samples.empty() ? schedule.warm_up : schedule.window;
     const bool has_room =
         pacer.run_window(next_window(loop, limits_.iterations), slice, iterate_some);
-    if (lenders_.misused() || has_worn_out()) {
-      loop.samples.clear();
-      return;
-    }
+    if (lenders_.misused() || has_worn_out()) return;
     // The first calls may have loaded more libraries.
     if (loop.samples.empty()) record_unseen_allocators();
     if (loop.samples.empty() && loop.length == LoopLength::confirming)
@@ -196,7 +197,7 @@ void LoopRun::measure(Loop& loop, bool may_pursue) {
   examine_growth(loop, Clock::now() - start);
 }
 
-void LoopRun::examine_growth(Loop& loop, Clock::duration time) {
+void LoopRun::examine_growth(const Loop& loop, Clock::duration time) {
   const Growth growth = growth_of(loop);
   const bool is_short = loop.samples.back().iterations - loop.samples.front().iterations <
                         limits_.iterations / 10 * 10;
@@ -211,16 +212,8 @@ void LoopRun::examine_growth(Loop& loop, Clock::duration time) {
   if (!growth.breach || loop.length != LoopLength::confirming ||
       growth.breach.kind == Clause::counter_piles_up)
     return;
-  const Tensor& tensor = script_.tensor;
-  const std::int64_t elements =
-      std::min<std::int64_t>(element_count(tensor.shape).value_or(0), 1 << 30);
-  if (!limits_.exact_iterations && current_tool() == Tool::none &&
-      is_too_short_to_tell(loop, elements * tensor.dtype.bits / 8)) {
-    record_unchecked(Why::growth_open);
-    loop.samples.clear();
-  } else if (grows_when_idle(loop, growth.gauge, time)) {
+  if (grows_when_idle(loop, growth.gauge, time)) {
     record_unchecked(Why::grows_when_idle);
-    loop.samples.clear();
   } else if (growth.breach.kind == Clause::heap_grows) {
     record_leak_site(loop.samples, &Sample::heap_blocks);
   } else if (const auto* kind = std::ranges::find(handle_kinds, growth.gauge, &HandleKind::count);
@@ -229,13 +222,11 @@ void LoopRun::examine_growth(Loop& loop, Clock::duration time) {
   }
 }
 
-void LoopRun::name_handles(const HandleKind& kind, Loop& loop) {
+void LoopRun::name_handles(const HandleKind& kind, const Loop& loop) {
   const std::int64_t halfway = (loop.samples.front().threads + loop.samples.back().threads) / 2;
   if (kind.count == &Sample::threads &&
       wait_until(script_.host, patience(true), [&] { return thread_count() < halfway; })) {
-    record_unchecked(Why::threads_linger);
-    loop.samples.clear();
-    return;
+    return record_unchecked(Why::threads_linger);
   }
   const Strings before = kind.list();
   iterate(std::max<std::int64_t>(iterations_ / 16, 1));

@@ -37,9 +37,9 @@ class LoopRun {
   void iterate_on_threads(std::int64_t times);
   Sample settle_and_read(LoopLength length);
   void measure(Loop& loop, bool may_pursue);
-  void examine_growth(Loop& loop, Clock::duration time);
+  void examine_growth(const Loop& loop, Clock::duration time);
   bool grows_when_idle(const Loop& loop, Reading gauge, Clock::duration time);
-  void name_handles(const HandleKind& kind, Loop& loop);
+  void name_handles(const HandleKind& kind, const Loop& loop);
   /// `lost_count` is the blocks or the blobs that the loop kept.
   void record_leak_site(std::span<const Sample> samples, Reading lost_count);
   void record_refusals();

@@ -40,6 +40,23 @@ def cython_keeps_the_type_of_a_closure():
     return keeps_a_type_of_cythons("cython_function_or_method", lambda: tree.query([0, 0]))
 
 
+def swig_keeps_the_type_of_a_pointer():
+    import faiss
+    import numpy as np
+
+    array = np.ones(4, "f4")
+    return keeps_the_type(type(faiss.swig_ptr(array)), lambda: faiss.swig_ptr(array))
+
+
+def orjson_keeps_the_dict_of_an_arrays_type():
+    import numpy as np
+    import orjson
+
+    (members,) = gc.get_referents(vars(np.ndarray))
+    array = np.ones(4)
+    return keeps_the_type(members, lambda: orjson.dumps(array, option=orjson.OPT_SERIALIZE_NUMPY))
+
+
 def zstandard_keeps_the_type():
     import zstandard
 

@@ -75,12 +75,12 @@ bool Identity::is_in_place() const {
 bool Identity::is_alive() const {
   const Block block = block_at(address);
   return block ? block.info->generation == generation && block.info->is_allocated()
-               : count_of(address) > 0;
+               : count_of(address) > 0 || is_immortal(address);
 }
 
 void note_move(Identity object, const Move& move) {
   constexpr std::size_t most_searched = 16;
-  if (move.period == nobodys) return;
+  if (move.period == nobodys || is_immortal(object.address)) return;
   const std::scoped_lock locked(records_lock);
   auto& log = lasting<CountLog>();
   if (log.moves.size() >= log.purge_at) purge(log);

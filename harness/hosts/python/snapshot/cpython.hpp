@@ -116,6 +116,11 @@ inline Address receiver_of(Address function) { return field_of(function, 24); }
 inline std::int32_t count_of(Address object) { return at<std::int32_t>(object); }
 /// Neither dead nor immortal.
 inline bool is_counted(std::int32_t count) { return count > 0 && count < (1 << 30); }
+/// A call may make an object so, as by interning it. A count that has fallen below zero is not.
+inline bool is_immortal(Address object) {
+  const std::int32_t count = count_of(object);
+  return count < 0 && (cpython.minor >= 14 ? count != -1 : at<Address>(object) >> 32U == 0);
+}
 /// Whether the word can be the count of an object. From 3.14 on, its top has flags.
 inline bool is_count(Address word) { return (word >> 32U & 0xffffU) == 0; }
 
