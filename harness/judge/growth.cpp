@@ -228,6 +228,13 @@ bool is_too_short_to_tell(const Loop& loop, const Tensor& tensor) {
          bytes < turns * tensor_bytes / 100;
 }
 
+bool rises_by_chance(const Loop& loop) {
+  const std::optional<Cost> cost = cost_of(loop);
+  return cost && cost->blocks_per_exchange < 0.01 &&
+         growth_of(loop).gauge == &Sample::heap_blocks &&
+         !rises_throughout(loop.samples, &Sample::heap_blocks);
+}
+
 bool rises_throughout(std::span<const Sample> samples, Reading gauge) {
   return floor_of(samples, gauge, nullptr).longest_pause == 0;
 }

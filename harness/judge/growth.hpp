@@ -46,6 +46,10 @@ std::int64_t usual_windows(LoopLength length);
 /// Whether a confirming loop of slow calls has seen too little to call its heap's rise a leak.
 bool is_too_short_to_tell(const Loop& loop, const Tensor& tensor);
 
+/// Whether its heap rose by a block now and then. So does the pool behind another thread's queue,
+/// whenever that is longer than ever before, but ever more rarely.
+bool rises_by_chance(const Loop& loop);
+
 /// Whether the gauge rose in every window.
 bool rises_throughout(std::span<const Sample> samples, Reading gauge);
 

@@ -50,7 +50,9 @@ void record_finding(const TargetView& view, const Finding& finding, AcceptedFind
   for (const CaseResult* result : view.cases) {
     const bool is_spared =
         contains(result->facts, Fact::like_a_hang) && result->role == finding.key.role;
-    if (finding.key.rule == Rule::hang && is_spared) failing.push_back(result);
+    const Rule rule = finding.key.rule;
+    if ((rule == Rule::hang || rule == Rule::stolen_reference) && is_spared)
+      failing.push_back(result);
   }
   if (is_new || view.is_whole()) entry.trigger = finding.trigger;
   if (strikes_by_chance(finding, failing)) {

@@ -73,6 +73,15 @@ TEST(Growth, OneStepOfVirtualSizeHidesNoSteadyRiseOfResidentSize) {
   EXPECT_EQ(growth_of(loop).breach.kind, Clause::size_grows);
 }
 
+TEST(Growth, OnlyARareAndUnevenRiseMayBeChance) {
+  const auto losing_one_in = [](std::int64_t period) {
+    return loop_over([=](auto turn) { return turn / period; }, LoopLength::confirming);
+  };
+  EXPECT_TRUE(rises_by_chance(losing_one_in(4000)));
+  EXPECT_FALSE(rises_by_chance(losing_one_in(1000)));
+  EXPECT_FALSE(rises_by_chance(losing_one_in(1)));
+}
+
 TEST(Growth, AScreenEndsWithItsFirstLevelWindow) {
   EXPECT_EQ(loop_over([](auto) { return 5; }, LoopLength::screen).samples.size(), 2U);
   const Loop leaking = loop_over([](auto turn) { return turn; }, LoopLength::screen);

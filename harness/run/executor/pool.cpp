@@ -140,6 +140,7 @@ void Pool::collect(const Round& round, const Indices& batch, const BatchOutcome&
   const bool ended_badly = outcome.end.ending != Ending::finished;
   Indices again;
   Indices unfinished;
+  std::ptrdiff_t alone = 0;
   bool advanced = false;
   for (int job = 0; job < std::ssize(batch); ++job) {
     Observation& observation = observations[job];
@@ -161,7 +162,7 @@ void Pool::collect(const Round& round, const Indices& batch, const BatchOutcome&
     } else if (outcome.last_job == no_job && batch.size() > 1 &&
                has_event(observation, EventKind::case_begun)) {
       // The process ended while several cases were open, so each has to show whether it is why.
-      queue_.push_front({batch[job]});
+      queue_.insert(queue_.begin() + alone++, Indices{batch[job]});
     } else {
       // Calls that were waiting for a snapshot must not wait behind the next one that goes wrong.
       const bool has_waited =

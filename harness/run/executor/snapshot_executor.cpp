@@ -138,6 +138,12 @@ const SnapshotExecutor::Outcome& SnapshotExecutor::outcome_of(const Task& task,
 }
 
 const SnapshotExecutor::Outcome* SnapshotExecutor::obstacle_of(const Task& task) const {
+  // Which variations another worker had got to by then is chance.
+  static const Outcome spared{.obstacle = {Why::like_a_corrupting_call}};
+  if (!task.subject.tensor->variations.empty()) {
+    const auto examples = outcomes_.find(call_in(task, {.tensor = std::string(example)}));
+    if (examples != outcomes_.end() && examples->second.obstacle) return &spared;
+  }
   for (const Step& import : imports_in(task)) {
     if (const Outcome& outcome = outcome_of(task, import); outcome.obstacle) return &outcome;
   }

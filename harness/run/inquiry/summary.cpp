@@ -54,6 +54,8 @@ TargetSummary summary_of(const Launch& launch, const Abilities& abilities, const
   }
   summary.blind_spots = pool.blind_spots();
   summary.blind_spots.insert(summary.blind_spots.end(), missed_drills.begin(), missed_drills.end());
+  if (launch.under != Tool::none && std::ranges::any_of(abilities.importers, &Entry::opaque))
+    summary.blind_spots.push_back(state(Why::no_snapshot, "a tool has the heap to itself"));
   summary.functions = abilities.functions;
   summary.lacks = abilities.lacks;
   summary.replaced_tensors = !launch.tensors.empty();

@@ -169,7 +169,7 @@ Sample LoopRun::settle_and_read(LoopLength length) {
   return sample;
 }
 
-void LoopRun::measure(Loop& loop, bool may_pursue) {
+void LoopRun::measure(Loop& loop, bool may_pursue, bool is_second_try) {
   // Room for any loop, so that the samples do not grow the heap that they measure.
   loop.samples.reserve(2 * usual_windows(loop.length) + usual_windows(LoopLength::full) + 2);
   const Schedule schedule = schedule_of(loop.length, limits_);
@@ -193,6 +193,12 @@ void LoopRun::measure(Loop& loop, bool may_pursue) {
     if (has_room) continue;
     if (!growth_of(loop).breach) record_unchecked(Why::loop_at_max_memory);
     break;
+  }
+  if (loop.length == LoopLength::confirming && !is_second_try && thread_count() > 1 &&
+      rises_by_chance(loop)) {
+    // A loss goes on in a second loop, and a pool that follows records does not.
+    loop.samples.clear();
+    return measure(loop, may_pursue, true);
   }
   examine_growth(loop, Clock::now() - start);
 }

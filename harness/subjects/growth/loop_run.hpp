@@ -36,7 +36,7 @@ class LoopRun {
   void iterate_and_watch(std::int64_t times);
   void iterate_on_threads(std::int64_t times);
   Sample settle_and_read(LoopLength length);
-  void measure(Loop& loop, bool may_pursue);
+  void measure(Loop& loop, bool may_pursue, bool is_second_try = false);
   void examine_growth(const Loop& loop, Clock::duration time);
   bool grows_when_idle(const Loop& loop, Reading gauge, Clock::duration time);
   void name_handles(const HandleKind& kind, const Loop& loop);

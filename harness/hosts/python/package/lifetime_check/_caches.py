@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import contextlib
 import functools
 import gc
 import weakref
@@ -21,9 +22,8 @@ def _is_bounded(value: Any) -> bool:
 
 
 def find_bounded_caches() -> None:
-    kinds = (_LRU_CACHE, collections.deque)
     for value in gc.get_objects():
-        if issubclass(type(value), kinds) and _is_bounded(value):
+        if (type(value) is _LRU_CACHE or type(value) is collections.deque) and _is_bounded(value):
             _known[id(value)] = weakref.ref(value)
 
 
@@ -31,7 +31,11 @@ def _state_of(cache: Any) -> tuple[int, ...]:
     """It changes when the cache takes something in."""
     if type(cache) is _LRU_CACHE:
         return (cache.cache_info().misses,)
-    return (len(cache), id(cache[0]), id(cache[-1])) if cache else (0,)
+    # Another thread may empty it at any time.
+    try:
+        return (len(cache), id(cache[0]), id(cache[-1]))
+    except IndexError:
+        return (0,)
 
 
 class BoundedCaches:
@@ -49,5 +53,6 @@ class BoundedCaches:
             if type(cache) is _LRU_CACHE:
                 cache.cache_clear()
                 continue
-            while len(cache) > (0 if wholly else first[0]):
-                collections.deque.popleft(cache)
+            with contextlib.suppress(IndexError):
+                while len(cache) > (0 if wholly else first[0]):
+                    cache.popleft()

@@ -139,7 +139,7 @@ def _public_attributes(value: object) -> Iterator[tuple[str, object]]:
             if type(member) is types.MemberDescriptorType:
                 with contextlib.suppress(AttributeError):
                     stored[name] = member.__get__(value)
-    with contextlib.suppress(AttributeError, TypeError):
+    with contextlib.suppress(Exception):
         stored.update(object.__getattribute__(value, "__dict__"))
     for name, part in stored.items():
         if type(name) is str and not name.startswith("_") and type(part) not in _PLAIN:

@@ -154,13 +154,13 @@ _OF_RESULTS: dict[str, Callable[[CallScripts], Iterator[Draft]]] = {
     "references-surplus": CallScripts.kept,
     "type-not-released": CallScripts.miscounted,
     "references-missing": CallScripts.miscounted,
-    "blocks-lost": CallScripts.growing,
-    "cycle-lost": CallScripts.growing,
-    "mappings-lost": lambda scripts: scripts.growing("virtual_size"),
 }
 _DRAFTS = _OF_RESULTS | {
     "touched-after-release": CallScripts.touched,
     "argument-kept": CallScripts.kept,
+    "blocks-lost": CallScripts.growing,
+    "cycle-lost": CallScripts.growing,
+    "mappings-lost": lambda scripts: scripts.growing("virtual_size"),
     "heap-grows": CallScripts.growing,
     "unmetered-heap-grows": CallScripts.growing,
     "loop-kept-blobs": CallScripts.growing,

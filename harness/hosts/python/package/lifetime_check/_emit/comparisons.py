@@ -253,6 +253,7 @@ _COMPARISONS: dict[str, Callable[[Script], None]] = {
     "used-capsule-taken": _used_capsule_taken,
     "exception-lost": _exception_lost,
     "heap-grows": _growth,
+    "blocks-lost": _growth,
     "unmetered-heap-grows": _growth,
     "died-of-signal": _CRASH,
     "exited": _CRASH,
