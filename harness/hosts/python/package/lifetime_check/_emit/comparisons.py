@@ -198,6 +198,8 @@ def _not_renamed(script: Script) -> None:
 
 
 def _growth(script: Script) -> None:
+    # A snapshot sees in one call what a script needs a loop for.
+    script.finding = script.finding._replace(in_loop=True)
     library, gauge = script.library, "heap_in_use"
     if library.adapter.counter and library.choices.uses_counter:
         gauge = library.sources.name(library.adapter.counter, "counter")

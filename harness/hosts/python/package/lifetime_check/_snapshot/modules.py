@@ -42,7 +42,8 @@ def module_files() -> Iterator[tuple[str, Path]]:
 def loaded_modules() -> list[object]:
     """A submodule may have the file of its parent, which comes first. A package may also have taken
     its extension's place in `sys.modules`, and keep that as an attribute."""
-    modules = [module for _, module in sorted(sys.modules.items(), key=lambda one: len(one[0]))]
+    by_depth = sorted(sys.modules.items(), key=lambda one: len(one[0]))
+    modules: list[object] = [module for _, module in by_depth]
     known = set(map(id, modules))
     packages = (names for names in map(attributes_of, list(modules)) if "__path__" in names)
     for names in packages:
