@@ -89,7 +89,7 @@ std::vector<Lead> leads_of(const CaseEvidence& evidence) {
 void blame_rare_faults_once(const std::vector<CaseEvidence>& cases, std::vector<Lead>& leads) {
   const auto may_be_rare = [&](const Lead& lead) {
     const Rule rule = lead.violation.rule;
-    // That rule takes an object at every turn, so no experiment misses it.
+    // That rule takes an object at every turn, and its experiments are made twice.
     if (rule == Rule::deferred_release || !lead.is_blamed || lead.excuse) return false;
     const std::optional<Loop>& loop = cases[lead.case_index].first.result.loop;
     return !is_growth(rule) || (loop && loop->length > LoopLength::screen);

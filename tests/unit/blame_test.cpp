@@ -26,6 +26,15 @@ TEST(Blame, GoesToTheFirstFunctionThatBreaksTheRule) {
   }
 }
 
+TEST(Blame, AnExperimentThatACollectionHasSpoiltIsMadeAgain) {
+  int bare_runs = 0;
+  const auto run = Bench().run([&](Scene& scene) {
+    const bool is_spoilt = !scene.has(Verb::view) && scene.is_on("bytes") && ++bare_runs == 1;
+    if (!is_spoilt) scene.breaks(Clause::counter_piles_up);
+  });
+  EXPECT_EQ(keys_of(run), Strings{"error deferred-release take"});
+}
+
 TEST(Blame, AStepThatBreaksARuleLeavesNoDoubt) {
   ScriptedExecutor executor([](Scene& scene) {
     if (scene.has(Verb::export_tensor)) scene.breaks(Clause::versioned_unasked, 2);

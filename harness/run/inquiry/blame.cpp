@@ -50,7 +50,7 @@ Lifecycle beginning_of(const Lifecycle& whole, int cut, bool with_reads, const S
   return parse_steps(steps);
 }
 
-/// Runs experiments, each only once, and none that the run itself has made already.
+/// Runs experiments, none more often than it takes, and counts those that the run has made already.
 class Laboratory {
  public:
   explicit Laboratory(Executor& executor) : executor_(executor) {}
@@ -58,17 +58,19 @@ class Laboratory {
   void remember(const Task& task, const CaseResult& result) {
     if (result.status == Status::skipped && result.violations.empty()) return;
     Outcome& outcome = outcomes_[key_of(task)];
-    outcome.was_run = true;
+    outcome.runs = std::max(outcome.runs, 1);
     outcome.loop = std::max(outcome.loop, task.loop);
     for (const Violation& violation : result.violations) add_once(outcome.broken, violation.rule);
   }
 
   void request(const Task& task, Rule rule) {
     Outcome& outcome = outcomes_[key_of(task)];
-    if (contains(outcome.broken, rule) || (outcome.was_run && outcome.loop >= task.loop)) return;
-    outcome.was_run = true;
-    outcome.loop = task.loop;
-    requested_.push_back(task);
+    if (contains(outcome.broken, rule)) return;
+    if (outcome.loop < task.loop) outcome.runs = 0;
+    outcome.loop = std::max(outcome.loop, task.loop);
+    // A collection that happens to run in a loop clears its pile away.
+    const int needed = rule == Rule::deferred_release ? 2 : 1;
+    for (; outcome.runs < needed; ++outcome.runs) requested_.push_back(task);
   }
 
   void run_requested() {
@@ -87,7 +89,7 @@ class Laboratory {
   using Key = std::tuple<int, int, const Tensor*, bool, Strings>;
 
   struct Outcome {
-    bool was_run = false;
+    int runs = 0;
     LoopLength loop = LoopLength::none;
     std::vector<Rule> broken;
   };
