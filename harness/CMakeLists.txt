@@ -103,7 +103,7 @@ add_library(lifetime_check_engine SHARED
   subjects/batch_run.cpp
   subjects/check/call_watch.cpp
   subjects/check/result_watch.cpp
-  subjects/check/snapshot_run.cpp
+  subjects/snapshot_run.cpp
   subjects/exchange/churn.cpp
   subjects/exchange/export_terms.cpp
   subjects/exchange/export_watch.cpp

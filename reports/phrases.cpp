@@ -323,8 +323,7 @@ std::string words_of(const Reason& reason) {
     case variation_unmade: return fields.into("this variation of the example cannot be made: {}");
     case like_a_second_release:
       return fields.into("{}: it may follow from {}, which now and then releases a tensor twice");
-    case call_corrupts: return "the results: the call corrupts its process, so it was not repeated";
-    case like_a_corrupting_call: return "calls like it corrupted their process";
+    case like_a_corruption: return fields.into("{}: it may follow from {}, which corrupts memory");
     case no_snapshot: return fields.into("references: no snapshot could be taken ({})");
     case refused_in_snapshot:
       return "references: the call raised when it was made after others, for a snapshot";

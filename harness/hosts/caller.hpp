@@ -1,11 +1,8 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
-#include <map>
 
 #include "harness/hosts/paths/path.hpp"
-#include "harness/hosts/snapshots.hpp"
 #include "harness/model/clause.hpp"
 
 namespace lifetime {
@@ -23,9 +20,6 @@ struct FoundArray {
 
 using ArrayVisitor = std::function<void(const FoundArray&)>;
 
-/// From here on, a call with varied arguments is not repeated.
-inline constexpr std::chrono::milliseconds slow_call{50};
-
 /// What a host does with a user's function and its results.
 class Caller {
  public:
@@ -41,13 +35,11 @@ class Caller {
   /// The label of an object in the result that has been freed already, or nothing.
   virtual std::string freed_object_in(Handle result, const std::string& name) = 0;
   virtual void visit_arrays(Handle result, const std::string& name, const ArrayVisitor& visit) = 0;
-  /// Throws CannotCheck if none can be taken.
-  virtual std::unique_ptr<Snapshots> start_snapshots() = 0;
   /// The exception in one line, and its traceback.
   virtual Strings describe_failure(Handle exception) = 0;
 
-  /// The quickest call so far of each check on its own examples.
-  std::map<const Importer*, std::chrono::nanoseconds> quickest;
+  /// Unlike a loop, a snapshot's run takes the items of iterators.
+  bool is_in_snapshot = false;
 };
 
 }  // namespace lifetime

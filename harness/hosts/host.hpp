@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "harness/hosts/caller.hpp"
+#include "harness/hosts/snapshots.hpp"
 #include "harness/meters/leak_site.hpp"
 
 namespace lifetime {
@@ -65,6 +66,11 @@ class Host {
   virtual void read_managed_heap(Sample&) {}
   /// Allocates one small object as the host's own code would, and keeps it.
   virtual void plant_leak() = 0;
+
+  /// Throws CannotCheck if none can be taken.
+  virtual std::unique_ptr<Snapshots> start_snapshots() {
+    throw CannotCheck("the host has no scan");
+  }
 
   /// What holds the host's objects among these blocks; empty if there are none.
   virtual std::string holder_of(const std::vector<TrackedBlock>&) { return ""; }

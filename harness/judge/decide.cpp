@@ -70,9 +70,9 @@ void apply_leads(std::vector<Lead> leads, const std::map<Cause, Why>& doubts,
                              ? Reason{}
                              : doubt_about(lead, confirmations.at(lead.cause), doubts);
     // Its steps went through, so a baseline must not miss the case.
-    const bool is_of_a_part = doubt.kind == Why::growth_open ||
-                              doubt.kind == Why::grows_when_idle ||
-                              doubt.kind == Why::like_a_second_release;
+    const bool is_of_a_part =
+        doubt.kind == Why::growth_open || doubt.kind == Why::grows_when_idle ||
+        doubt.kind == Why::like_a_second_release || doubt.kind == Why::like_a_corruption;
     if (doubt && (result.status == Status::failed || is_of_a_part)) {
       add_once(result.unchecked, doubt);
     } else if (doubt) {

@@ -34,6 +34,7 @@ constexpr auto memory_gauges = std::to_array<Gauge>({
     {&Sample::resident_bytes, nullptr, Clause::size_grows, false, page},
 });
 
+constexpr std::int64_t turns_of_a_screen = 10;
 constexpr std::int64_t short_windows = 10;
 constexpr std::int64_t fewest_windows = 3;
 constexpr std::int64_t confirming_windows = 64;
@@ -163,10 +164,7 @@ std::int64_t usual_windows(LoopLength length) {
 
 std::int64_t next_window(const Loop& loop, std::int64_t iterations) {
   const std::int64_t done = windows_of(loop);
-  if (loop.length == LoopLength::screen) {
-    const std::int64_t doublings = std::clamp<std::int64_t>(done - short_windows + 1, 0, 6);
-    return std::int64_t{10} << doublings;
-  }
+  if (loop.length == LoopLength::screen) return turns_of_a_screen;
   if (loop.length != LoopLength::confirming)
     return std::max<std::int64_t>(iterations / short_windows, 1);
   // Windows of one length could meet a sawtooth at ever higher points. Each pair adds up to two.
@@ -199,10 +197,6 @@ bool goes_on(const Loop& loop, const Effort& effort) {
     return false;
   if (trend == Trend::open)
     return windows < fewest_windows || (windows < 3 * short_windows && effort.elapsed < 3);
-  if (trend == Trend::rising && is_screen && effort.may_pursue) {
-    constexpr double allowances_to_pursue = 50;
-    return windows < 2 * short_windows && effort.busy < allowances_to_pursue;
-  }
   // Slow calls get a few turns at least, so that a leak makes a run no longer than its absence.
   constexpr std::int64_t fewest_turns = 3;
   const std::int64_t turns = loop.samples.back().iterations - loop.samples.front().iterations;

@@ -30,8 +30,6 @@ struct Effort {
   /// Its whole time and that of its turns alone, as multiples of its allowance.
   double elapsed = 0;
   double busy = 0;
-  /// A screen that rises may go on for longer, to see it stop.
-  bool may_pursue = false;
 };
 
 /// The turns of the next window, time and memory permitting. `iterations` is --iterations.

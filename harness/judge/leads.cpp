@@ -146,28 +146,33 @@ void mark_symptoms(std::vector<Lead>& leads) {
   }
 }
 
-/// The ledger counts a second release only of a blob. One that hits the target's own export, as
-/// after a re-import, frees real memory twice. If it is rare, which of the two it hits depends on
-/// how many turns the timed loops before it have made, and so must not decide the findings.
-void excuse_uncounted_releases(const std::vector<CaseEvidence>& cases, std::vector<Lead>& leads) {
-  std::map<std::string, std::set<std::string>> convicted;
+/// What a function does to memory that no guard page covers shows in any way, and by chance. That
+/// is a theft, or a second release that hits the target's own export, as after a re-import.
+void excuse_what_follows_corruption(const std::vector<CaseEvidence>& cases,
+                                    std::vector<Lead>& leads) {
+  std::map<Cause, bool> is_proved_by_snapshot;
   for (const Lead& lead : leads) {
-    if (lead.cause.rule == Rule::double_release && lead.violation.in_loop &&
-        lead.standing == Standing::stands)
-      convicted[lead.cause.target].insert(lead.cause.function);
+    const Rule rule = lead.cause.rule;
+    if ((rule == Rule::double_release || rule == Rule::stolen_reference) &&
+        (lead.violation.in_loop || is_sighted(lead.violation)) && lead.standing == Standing::stands)
+      is_proved_by_snapshot[lead.cause] = is_sighted(lead.violation);
   }
   for (Lead& lead : leads) {
     const Rule rule = lead.cause.rule;
-    const bool may_follow =
-        info_of(Rule::double_release).traits.symptoms.has(rule) || rule == Rule::memory_error;
-    if (!may_follow || lead.standing != Standing::stands) continue;
+    if (lead.standing != Standing::stands || is_sighted(lead.violation)) continue;
     // The damage may also have been done in an earlier case of the same process.
     const bool needs_company = lead.violation.confirmation == Confirmation::not_repeated;
     const Strings& called = cases[lead.case_index].first.result.functions;
-    for (const std::string& function : convicted[lead.cause.target]) {
-      if (!needs_company && !(lead.violation.in_loop && contains(called, function))) continue;
+    for (const auto& [cause, is_proved] : is_proved_by_snapshot) {
+      const bool may_follow =
+          info_of(cause.rule).traits.symptoms.has(rule) || rule == Rule::memory_error;
+      const bool calls_it =
+          (is_proved || lead.violation.in_loop) && contains(called, cause.function);
+      if (cause.target != lead.cause.target || !may_follow || !(needs_company || calls_it))
+        continue;
       lead.standing = Standing::excused;
-      lead.excuse = state(Why::like_a_second_release, name_of(rule), function);
+      lead.excuse = state(is_proved ? Why::like_a_corruption : Why::like_a_second_release,
+                          name_of(rule), cause.function);
       break;
     }
   }
@@ -220,7 +225,7 @@ std::vector<Lead> leads_in(const std::vector<CaseEvidence>& cases) {
     if (lead.excuse) lead.standing = Standing::excused;
   }
   mark_symptoms(leads);
-  excuse_uncounted_releases(cases, leads);
+  excuse_what_follows_corruption(cases, leads);
   follow_kept_sources(leads);
   return leads;
 }

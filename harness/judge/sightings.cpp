@@ -62,8 +62,8 @@ void add_sighting(std::vector<Violation>& violations, const Sighting& sighting,
   }
 }
 
-void add_sightings_of_calls(std::vector<Violation>& violations,
-                            const std::vector<Sighting>& sightings) {
+void add_sightings_of_case(std::vector<Violation>& violations,
+                           const std::vector<Sighting>& sightings) {
   std::vector<Violation> sighted;
   for (const Sighting& sighting : sightings) add_sighting(sighted, sighting, "");
   for (Violation& proved : sighted) {
@@ -75,9 +75,7 @@ void add_sightings_of_calls(std::vector<Violation>& violations,
     const auto same = std::ranges::find(violations, proved.rule, &Violation::rule);
     if (same == violations.end()) {
       violations.push_back(std::move(proved));
-    } else if (is_growth(proved.rule)) {
-      *same = std::move(proved);
-    } else if (keeps_something(proved.rule)) {
+    } else if (is_growth(proved.rule) || keeps_something(proved.rule)) {
       // The ledger knows the parameter's name.
       if (same->detail.kind == Clause::argument_referenced) proved.detail = same->detail;
       *same = std::move(proved);

@@ -10,8 +10,8 @@ void add_sighting(std::vector<Violation>& violations, const Sighting& sighting,
                   std::string function);
 
 /// For a case, whose other meters may have shown the same rule broken. A proof takes their place.
-void add_sightings_of_calls(std::vector<Violation>& violations,
-                            const std::vector<Sighting>& sightings);
+void add_sightings_of_case(std::vector<Violation>& violations,
+                           const std::vector<Sighting>& sightings);
 
 /// Adds those that come from other places, up to a few.
 void add_stacks(std::vector<Stack>& stacks, const std::vector<Stack>& more);

@@ -58,6 +58,16 @@ bool is_deliberate(const Breach& ending) {
   return ending.kind == Clause::exited || died_of(SIGABRT) || died_of(SIGILL) || died_of(SIGTRAP);
 }
 
+/// An exchange that keeps or frees what it must not leaves a snapshot nothing new to show.
+bool explains_sightings(const CaseResult& result, const Observation& observation) {
+  const auto is_about_ownership = [](const Violation& violation) {
+    return !is_growth(violation.rule) && violation.rule != Rule::crash &&
+           (violation.severity == Severity::error || keeps_something(violation.rule));
+  };
+  return std::ranges::any_of(result.violations, is_about_ownership) ||
+         observation.has(EventKind::abandoned);
+}
+
 /// Reads from the events what the ownership model leaves aside: steps, loops and the ending.
 class Reader {
  public:
@@ -130,7 +140,6 @@ class Reader {
     const Reason reason = event.statement<Why>();
     if (reason.kind == Why::example_raised) add_once(result_.facts, Fact::example_raised);
     if (reason.kind == Why::wore_out) add_once(result_.facts, Fact::worn_out);
-    if (reason.kind == Why::like_a_corrupting_call) add_once(result_.facts, Fact::like_a_hang);
     give_up(reason);
   }
 
@@ -281,9 +290,10 @@ Trial judge_trial(const Case& judged, const Observation& observation, bool keep_
   Reader(judged, trial).read(observation);
 
   for (const Use& use : trial.uses) add_once(result.functions, use.function);
-  add_sightings_of_calls(result.violations, observation.sightings);
-  if (observation.has_snapshot) result.facts.push_back(Fact::snapshot);
-  if (!observation.sightings.empty()) add_once(result.functions, judged.entry().function);
+  if (judged.entry().opaque || !explains_sightings(result, observation)) {
+    add_sightings_of_case(result.violations, observation.sightings);
+    if (observation.has_snapshot) result.facts.push_back(Fact::snapshot);
+  }
   for (Violation& violation : result.violations) {
     std::erase_if(violation.stacks, [](const Stack& stack) { return stack.frames.empty(); });
     const std::vector<Use> suspects = suspects_of(violation, trial.uses);

@@ -175,6 +175,8 @@ void lifetime_check_heap_observe(const lifetime::HeapObserver* observer) noexcep
   current_observer = observer;
 }
 
+const lifetime::HeapObserver* lifetime_check_heap_observer() noexcept { return current_observer; }
+
 void lifetime_check_heap_divert(bool (*takes)(void*) noexcept) noexcept { diversion = takes; }
 
 int lifetime_check_heap_fail(int countdown, void (*on_failure)() noexcept) noexcept {

@@ -83,6 +83,8 @@ struct Abilities {
   std::vector<FunctionNote> functions;
   /// It was not promised to bear several threads, and the user has not asked for them.
   bool threads_withheld = false;
+  /// Its host has a scan, and no tool or debugger has its heap.
+  bool has_snapshots = false;
 };
 
 /// Whether it comes from a checks file.

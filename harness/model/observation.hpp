@@ -216,9 +216,11 @@ struct Observation {
   std::string last_output;
   /// An earlier case in its process was allowed to corrupt it.
   bool is_tainted = false;
-  /// Of its calls, which were made for that in a process of their own.
+  /// Of its steps, which were run for that in a process of their own.
   bool has_snapshot = false;
   std::vector<Sighting> sightings;
+
+  bool has(EventKind kind) const { return std::ranges::count(events, kind, &Event::kind) > 0; }
 };
 
 }  // namespace lifetime

@@ -37,8 +37,6 @@ enum class Why : std::uint8_t {
   example_raised,  // the exception, its traceback
   too_slow_to_vary,
   variation_unmade,  // the exception
-  call_corrupts,
-  like_a_corrupting_call,
   test_is_skipped,
   process_ended_first,
 
@@ -77,6 +75,7 @@ enum class Why : std::uint8_t {
   snapshot_cut_short,
   refused_in_snapshot,
   like_a_second_release,  // the rule, the function
+  like_a_corruption,      // the rule, the function
   imported_in_test,
   counts_cut_short,
   scan_failed,

@@ -107,7 +107,7 @@ enum class Fact : std::uint8_t {
   /// A failed C call released the blob, or left it with the caller.
   released_on_failure,
   kept_on_failure,
-  /// It was not run, because cases like it had hung, or had corrupted their process.
+  /// It was not run, because cases like it had hung.
   like_a_hang,
   /// The target ended the process when an allocation was made to fail.
   aborted,
@@ -120,7 +120,7 @@ enum class Fact : std::uint8_t {
   /// Its loop was cut short or disturbed, and may have missed a rare loss; or a test had no
   /// snapshot.
   inconclusive,
-  /// A snapshot has judged its calls.
+  /// A snapshot has judged its steps.
   snapshot,
   /// Its loop came to be refused at every turn.
   worn_out,

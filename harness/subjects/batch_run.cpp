@@ -11,23 +11,24 @@
 #include "harness/meters/recorder.hpp"
 #include "harness/meters/tool_link.hpp"
 #include "harness/model/step_parser.hpp"
-#include "harness/subjects/check/snapshot_run.hpp"
 #include "harness/subjects/exchange/guarded_run.hpp"
 #include "harness/subjects/growth/loop_run.hpp"
+#include "harness/subjects/snapshot_run.hpp"
 
 namespace lifetime {
 namespace {
 
-Care care_for(const Batch& batch) {
-  if (batch.thorough) return Care::confirming;
-  return batch.limits.exact_iterations ? Care::full : Care::quick;
+Sparing sparing_for(const Batch& batch, int job) {
+  if (batch.thorough || batch.limits.exact_iterations) return Sparing::nothing;
+  return batch.jobs[job].snapshot == Snapshot::too ? Sparing::what_a_snapshot_runs
+                                                   : Sparing::repeats;
 }
 
 struct CaseRun {
   CaseRun(int job_index, const Script& to_run, const MeterPanel& meters, const Batch& batch)
       : job(job_index),
         script(to_run),
-        guarded(script, job, care_for(batch)),
+        guarded(script, job, sparing_for(batch, job)),
         loop(script, job, meters, batch) {}
 
   bool awaits_something() { return guarded.awaits_something() || loop.blobs_out() > 0; }
@@ -167,11 +168,10 @@ class BatchRun {
     // What is kept may be the doing of a look, and only a loop that looks tells a cache from a
     // leak.
     if (batch_.thorough && run.guarded.awaits_something()) run.loop.look_as(guarded);
-    bool grew = run.loop.run(length, guarded, pursuits_left_ > 0);
-    if (grew && batch_.outlasts_caches && pursuits_left_ > 0)
-      grew = run.loop.run(LoopLength::confirming, guarded, false);
-    if (grew && (length == LoopLength::screen || batch_.outlasts_caches)) --pursuits_left_;
-    return grew;
+    if (!run.loop.run(length, guarded)) return false;
+    if (!may_fill_caches_) return true;
+    may_fill_caches_ = !run.loop.run(LoopLength::confirming, guarded);
+    return !may_fill_caches_;
   }
 
   bool wait_for(const std::vector<CaseRun*>& runs) {
@@ -210,9 +210,8 @@ class BatchRun {
   std::vector<CaseRun*> late_;
   /// They share one shutdown, which can take a second.
   std::vector<CaseRun*> exiting_;
-  /// Growth that outlasts a longer loop is one cause, which is confirmed once and not in every
-  /// case.
-  int pursuits_left_ = batch_.outlasts_caches ? 1 : 2;
+  /// Growth that outlasts a long loop is one cause, which needs no such loop in every case.
+  bool may_fill_caches_ = batch_.outlasts_caches;
   HandleMark handles_at_start_;
   std::int64_t resident_at_start_ = process_size().resident_bytes;
 };
@@ -227,7 +226,7 @@ void run_batch(Host& host, Batch batch) {
   start_recording(batch.thorough);
   connect_tool();
   end_forks_of_the_target();
-  if (batch.takes_snapshots) take_snapshots(host, batch);
+  if (batch.jobs.front().snapshot == Snapshot::only) take_snapshots(host, batch);
   current_batch = new BatchRun(host, std::move(batch));
   if (!current_batch->run()) end_batch();
   // Registered last, so it runs after the host has ended and before the target's destructors.

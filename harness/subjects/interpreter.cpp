@@ -74,6 +74,7 @@ void Interpreter::run(std::size_t step_index) {
 
 void Interpreter::take_refusal(std::size_t step_index, const Refusal& refusal) {
   if (!is_looping()) record(lenders_.job(), EventKind::step_refused, refusal.reason());
+  has_refused_ = true;
   met_malformed_export_ = met_malformed_export_ || refusal.why == Why::malformed_export;
   if (!compares_) refused_[step_index] = true;
   // Which allocation of a step is its Nth differs from turn to turn.

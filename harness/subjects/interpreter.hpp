@@ -16,6 +16,9 @@ struct Script {
   Exporter* exporter;
   /// The import stops at the entry's carrier, without the user's function.
   bool uses_carrier_only = false;
+
+  bool calls_users_code() const { return importer && importer->entry.opaque; }
+  bool is_check() const { return importer && lifetime::is_check(importer->entry); }
 };
 
 /// What a holder of the lifecycle holds at the moment.
@@ -47,6 +50,7 @@ class Interpreter {
 
   bool was_refused(std::size_t step_index) const { return refused_[step_index]; }
 
+  bool has_refused() const { return has_refused_; }
   bool has_met_malformed_export() const { return met_malformed_export_; }
 
   /// From now on, counts the refusals of steps that went through for `first`.
@@ -79,6 +83,7 @@ class Interpreter {
   /// By step: it was refused or skipped.
   std::vector<bool> refused_;
   std::vector<std::pair<std::size_t, Exporter*>> looks_;
+  bool has_refused_ = false;
   bool met_malformed_export_ = false;
   bool compares_ = false;
   std::int64_t surprises_ = 0;

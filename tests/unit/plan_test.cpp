@@ -56,11 +56,11 @@ TEST(Plan, ACaseThatMayCorruptSharesNoProcessWithOneThatMayNot) {
   bench.add("mutated", {"t = import", "mutate t"});
   const std::vector<Task> tasks = plan_cases(bench.target, bench.catalogue).tasks;
   using Batches = std::deque<std::vector<std::size_t>>;
-  EXPECT_EQ(split_into_batches(tasks, false, true),
+  EXPECT_EQ(split_into_batches(tasks, false, true, 2),
             (Batches{{0, 1, 2, 4, 5, 6, 7, 8, 9}, {10, 11, 12}, {3}}));
   const std::vector illegal{tasks[3], tasks[3]};
-  EXPECT_EQ(split_into_batches(illegal, false, true), (Batches{{0}, {1}}));
-  EXPECT_EQ(split_into_batches(illegal, false, false), (Batches{{0, 1}}));
+  EXPECT_EQ(split_into_batches(illegal, false, true, 2), (Batches{{0}, {1}}));
+  EXPECT_EQ(split_into_batches(illegal, false, false, 2), (Batches{{0, 1}}));
 }
 
 TEST(Steps, NameTensorsOfTheirOwn) {

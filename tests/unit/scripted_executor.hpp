@@ -17,7 +17,7 @@ class Scene {
       : task(given),
         is_alone(round.thorough),
         caches_are_full(round.outlasts_caches),
-        is_snapshot(round.takes_snapshots) {}
+        is_snapshot(given.snapshot == Snapshot::only) {}
 
   Scene(const Scene&) = delete;
   Scene& operator=(const Scene&) = delete;
@@ -47,7 +47,7 @@ class Scene {
   Observation observe() const {
     Observation seen{{{EventKind::case_begun}}};
     const std::vector<Step>& steps = task.subject.lifecycle->steps;
-    for (int index = 0; index < std::ssize(steps); ++index) {
+    for (int index = 0; index < std::ssize(steps) && !is_snapshot; ++index) {
       seen.events.push_back({EventKind::step_begun, index});
       if (steps[index].verb != Verb::import_blob) continue;
       seen.events.push_back({EventKind::lent, index, index});
@@ -108,9 +108,9 @@ class ScriptedExecutor : public Executor {
       Scene scene(round.tasks[index], round);
       script_(scene);
       log.push_back(text("{}{}",
-                         round.thorough          ? "alone "
-                         : round.takes_snapshots ? "snapshot "
-                                                 : "",
+                         round.thorough      ? "alone "
+                         : scene.is_snapshot ? "snapshot "
+                                             : "",
                          round.tasks[index].subject.id()));
       round.observed(index, scene.observe());
     }
@@ -162,7 +162,7 @@ struct Bench {
     std::vector<Task> tasks = plan_cases(target, catalogue).tasks;
     std::size_t place = 0;
     std::erase_if(tasks, [&](const Task&) { return !is_selected(place++); });
-    SnapshotExecutor with_snapshots(executor, true);
+    SnapshotExecutor with_snapshots(executor);
     Evidence evidence{{.targets = {{.name = target.name, .paths = {{"p"}}}}},
                       run_first(with_snapshots, tasks)};
     for (const Tensor& tensor : catalogue.tensors)

@@ -1,7 +1,6 @@
 #include "harness/hosts/python/python_caller.hpp"
 
 #include "harness/hosts/python/numpy_allocator.hpp"
-#include "harness/hosts/python/python_snapshots.hpp"
 #include "harness/hosts/python/result_items.hpp"
 #include "harness/hosts/python/result_search.hpp"
 #include "harness/meters/recorder.hpp"
@@ -9,8 +8,7 @@
 namespace lifetime::python {
 
 PythonCaller::PythonCaller(const Object& bridge)
-    : bridge_(bridge),
-      calls_(bridge.attribute("calls")),
+    : calls_(bridge.attribute("calls")),
       exports_of_(calls_.attribute("exports_of")),
       header_size_(bridge.attribute("object_size").integer()) {}
 
@@ -30,15 +28,14 @@ Object PythonCaller::invoke(Handle callable) {
       [&] { return PyObject_CallFunctionObjArgs(static_cast<PyObject*>(callable), nullptr); }));
 }
 
-/// A snapshot reads no Arrow stream, since it would take the harness's export for the call's work.
 Object PythonCaller::sources_in(Handle holder) const {
-  return expect(calls_.attribute("sources_in")(holder, boolean(!takes_snapshots_).get()));
+  return expect(calls_.attribute("sources_in")(holder, boolean(!is_looping()).get()));
 }
 
 bool PythonCaller::can_call(Handle holder) {
   if (PyCallable_Check(static_cast<PyObject*>(holder)) != 0) return true;
   // The search would take longer than most turns of a loop.
-  return (!is_looping() || takes_snapshots_) && sources_in(holder).is_true();
+  return (!is_looping() || is_in_snapshot) && sources_in(holder).is_true();
 }
 
 Answer<Handle> PythonCaller::call(Handle holder) {
@@ -55,11 +52,6 @@ std::string PythonCaller::freed_object_in(Handle result, const std::string& name
 
 void PythonCaller::visit_arrays(Handle result, const std::string& name, const ArrayVisitor& visit) {
   visit_arrays_in(calls_, result, name, visit);
-}
-
-std::unique_ptr<Snapshots> PythonCaller::start_snapshots() {
-  takes_snapshots_ = true;
-  return python::start_snapshots(bridge_);
 }
 
 Strings PythonCaller::describe_failure(Handle exception) {

@@ -16,19 +16,16 @@ class PythonCaller : public Caller {
   Answer<Handle> share(Handle result) override;
   std::string freed_object_in(Handle result, const std::string& name) override;
   void visit_arrays(Handle result, const std::string& name, const ArrayVisitor& visit) override;
-  std::unique_ptr<Snapshots> start_snapshots() override;
   Strings describe_failure(Handle exception) override;
 
  private:
   void uncover_numpy();
   Object sources_in(Handle holder) const;
 
-  Object bridge_;
   /// The package lifetime_check._calls.
   Object calls_;
   Object exports_of_;
   std::size_t header_size_;
-  bool takes_snapshots_ = false;
   bool is_numpy_uncovered_ = false;
 };
 

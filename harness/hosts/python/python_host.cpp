@@ -3,6 +3,7 @@
 #include <array>
 
 #include "harness/hosts/python/python_paths.hpp"
+#include "harness/hosts/python/python_snapshots.hpp"
 #include "harness/hosts/python/python_stacks.hpp"
 #include "harness/hosts/python/reference_watch.hpp"
 #include "harness/meters/recorder.hpp"
@@ -109,6 +110,8 @@ class PythonHost : public Host {
   std::int64_t private_blocks() override {
     return private_blocks_ ? expect(private_blocks_()).integer() : 0;
   }
+
+  std::unique_ptr<Snapshots> start_snapshots() override { return python::start_snapshots(bridge_); }
 
   std::string holder_of(const std::vector<TrackedBlock>& blocks) override {
     const Object pairs = expect(Object(PyTuple_New(std::ssize(blocks))));

@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "harness/meters/heap_counter.hpp"
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/meters/snapshot/quarantine.hpp"
 #include "harness/meters/snapshot/redirection.hpp"
@@ -21,6 +22,11 @@ constinit Originals originals{};
 constinit std::atomic<bool> is_malloc_taken_over = false;
 
 void free_in_libc(void* block) { std::bit_cast<decltype(&::free)>(originals.free)(block); }
+
+/// A worker's guarded run has one.
+const HeapObserver* heap_observer() {
+  return lifetime_check_heap_observer ? lifetime_check_heap_observer() : nullptr;
+}
 
 void* allocate_aligned(std::size_t alignment, std::size_t size, Address frame) {
   if (is_malloc_taken_over.load(std::memory_order_relaxed)) {
@@ -114,6 +120,10 @@ void note_borrowing(const Block& block, Address dying) {
 
 void free_tracked(Address start, Address frame) {
   const Block block = block_starting_at(start);
+  if (const HeapObserver* observer = heap_observer(); observer && block.info->is_allocated()) {
+    observer->freed(&at<char>(start), block.info->size);
+    if (observer->holds_back && observer->holds_back(&at<char>(start), block.info->size)) return;
+  }
   if (this_thread.dying != 0 && block.info->kind == BlockKind::native)
     note_borrowing(block, this_thread.dying);
   free_block(block, origin_above(frame, block.info->is_allocated() ? 1 : 4));
@@ -123,7 +133,7 @@ void* resize_tracked(Address start, std::size_t size, Address frame,
                      void* (*allocate)(std::size_t, Address)) {
   const Block block = block_starting_at(start);
   const std::size_t old_size = block.info->state == BlockState::free ? 0 : block.info->size;
-  if (block.info->is_allocated() && fits_its_slot(block, size)) {
+  if (block.info->is_allocated() && fits_its_slot(block, size) && !heap_observer()) {
     if (size < old_size) std::memset(&at<char>(start + size), 0, old_size - size);
     heap_lock.lock();
     block.info->size = static_cast<std::uint32_t>(size);

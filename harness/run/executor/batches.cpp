@@ -2,45 +2,50 @@
 
 #include <map>
 #include <span>
-#include <tuple>
 
 namespace lifetime {
 namespace {
 
 /// Enough to make a fork's cost small, and few enough to keep the jobs evenly busy.
 constexpr std::size_t largest_batch = 256;
+constexpr std::size_t largest_snapshot_batch = 8192;
 
 }  // namespace
 
-std::deque<std::vector<std::size_t>> split_evenly(std::size_t tasks, std::size_t workers) {
-  const std::size_t size = std::min(largest_batch, (tasks + workers - 1) / workers);
-  std::deque<std::vector<std::size_t>> batches;
-  for (std::size_t index = 0; index < tasks; ++index) {
-    if (index % size == 0) batches.emplace_back();
-    batches.back().push_back(index);
-  }
-  return batches;
-}
-
 std::deque<std::vector<std::size_t>> split_into_batches(const std::vector<Task>& tasks, bool alone,
-                                                        bool forks) {
-  const std::size_t most = alone ? 1 : largest_batch;
-  std::deque<std::vector<std::size_t>> batches;
-  const auto company_of = [&](const Task& task) {
-    const Case& subject = task.subject;
-    // Where a process is cheap, no check has to run in what another has left behind.
-    const int check = forks && subject.tensor->stands_for_arguments ? subject.importer : no_entry;
-    return std::tuple(!has_verb(*subject.lifecycle, Verb::exit), subject.has_illegal_input(),
-                      subject.may_corrupt(), check);
+                                                        bool forks, std::size_t workers) {
+  // In this order: snapshots and shutdowns are slow.
+  enum class Kind : std::uint8_t { snapshot, exit, plain };
+  struct Company {
+    Kind kind;
+    bool has_illegal_input = false;
+    bool may_corrupt = false;
+    int check = no_entry;
+    auto operator<=>(const Company&) const = default;
   };
-  // Those that exit come first, since a shutdown is slow.
-  std::map<std::tuple<bool, bool, bool, int>, std::vector<std::size_t>> companies;
+  const auto company_of = [&](const Task& task) -> Company {
+    const Case& subject = task.subject;
+    if (task.snapshot == Snapshot::only) return {Kind::snapshot};
+    // Where a process is cheap, no check has to run in what another has left behind.
+    const int check = forks && has_checks(*subject.target) ? subject.importer : no_entry;
+    return {has_verb(*subject.lifecycle, Verb::exit) ? Kind::exit : Kind::plain,
+            subject.has_illegal_input(), subject.may_corrupt(), check};
+  };
+  std::map<Company, std::vector<std::size_t>> companies;
   for (std::size_t index = 0; index < tasks.size(); ++index)
     companies[company_of(tasks[index])].push_back(index);
-  for (const auto& [company, indices] : companies) {
+  const auto batch_size = [&](const Company& company, std::size_t count) -> std::size_t {
     // Illegal input has a process to itself, unless that costs a whole load of the target. Other
     // cases that may corrupt one share it, and the inquiry runs again those that fail in it.
-    const std::size_t size = std::get<1>(company) && forks ? 1 : most;
+    if (alone || (company.has_illegal_input && forks)) return 1;
+    if (company.kind != Kind::snapshot) return largest_batch;
+    // Each process has to scan the whole library twice, so there are as few as keep the pace.
+    const std::size_t parts = companies.size() == 1 ? workers : (workers + 1) / 2;
+    return std::min(largest_snapshot_batch, (count + parts - 1) / parts);
+  };
+  std::deque<std::vector<std::size_t>> batches;
+  for (const auto& [company, indices] : companies) {
+    const std::size_t size = batch_size(company, indices.size());
     for (std::size_t first = 0; first < indices.size(); first += size) {
       const auto part = std::span(indices).subspan(first, std::min(size, indices.size() - first));
       batches.emplace_back(part.begin(), part.end());
@@ -67,7 +72,8 @@ Batch batch_of(const std::vector<Task>& tasks, const std::vector<std::size_t>& i
         lifecycles.try_emplace(subject.lifecycle.get(), lifecycles.size());
     if (is_new_lifecycle) batch.lifecycles.push_back(step_texts(*subject.lifecycle));
     batch.jobs.push_back({subject.importer, subject.exporter, lifecycle->second, tensor->second,
-                          task.loop, task.carrier_only, task.timed_turns, task.drill});
+                          task.loop, task.snapshot, task.carrier_only, task.timed_turns,
+                          task.drill});
   }
   return batch;
 }

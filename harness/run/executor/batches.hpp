@@ -7,13 +7,10 @@
 
 namespace lifetime {
 
-/// Which tasks share a process, by index. It does not depend on the number of jobs, so neither do
-/// the findings.
+/// Which tasks share a process, by index. Only snapshots are split by the number of workers, so
+/// the findings do not depend on that.
 std::deque<std::vector<std::size_t>> split_into_batches(const std::vector<Task>& tasks, bool alone,
-                                                        bool forks);
-
-/// For tasks whose process is dear to set up.
-std::deque<std::vector<std::size_t>> split_evenly(std::size_t tasks, std::size_t workers);
+                                                        bool forks, std::size_t workers);
 
 Batch batch_of(const std::vector<Task>& tasks, const std::vector<std::size_t>& indices);
 

@@ -16,8 +16,6 @@ struct Round {
   bool thorough = false;
   /// In each process, the first loop that grows goes on until the target's caches are full.
   bool outlasts_caches = false;
-  /// The steps run for snapshots, with no guard pages and no loops.
-  bool takes_snapshots = false;
   /// Called once for each task that was run, by its index.
   std::function<void(std::size_t, const Observation&)> observed;
   /// Asked just before a task would be run.

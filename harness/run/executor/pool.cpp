@@ -8,10 +8,6 @@
 namespace lifetime {
 namespace {
 
-bool has_event(const Observation& observation, EventKind kind) {
-  return std::ranges::count(observation.events, kind, &Event::kind) > 0;
-}
-
 /// For an error message, where no case has a finding to show it.
 std::string ending_text(const Breach& ending) {
   if (ending.kind == Clause::timed_out)
@@ -65,6 +61,8 @@ std::optional<Abilities> Pool::load() {
       check_names(abilities);
       abilities.threads_withheld = !launch_.threads.value_or(!has_checks(abilities)) &&
                                    std::erase(abilities.manners, Manner::on_threads) > 0;
+      abilities.has_snapshots =
+          launch_.host == HostKind::python && launch_.under == Tool::none && !settings_.debugger;
       settings_.on_load(std::exchange(abilities.files, {}));
       forks_ = slot.worker.greeting().forks;
       blind_spots_ = abilities.blind_spots;
@@ -75,8 +73,7 @@ std::optional<Abilities> Pool::load() {
 }
 
 void Pool::run(const Round& round) {
-  queue_ = round.takes_snapshots ? split_evenly(round.tasks.size(), settings_.jobs)
-                                 : split_into_batches(round.tasks, round.thorough, forks_);
+  queue_ = split_into_batches(round.tasks, round.thorough, forks_, settings_.jobs);
   done_ = 0;
   const auto is_busy = [](const Slot& slot) { return slot.worker.state() == Worker::State::busy; };
   while (!settings_.is_interrupted()) {
@@ -111,7 +108,6 @@ void Pool::dispatch(const Round& round) {
       batch.limits = settings_.limits;
       batch.thorough = round.thorough;
       batch.outlasts_caches = round.outlasts_caches;
-      batch.takes_snapshots = round.takes_snapshots;
       slot.worker.start(batch);
     }
   }
@@ -139,17 +135,16 @@ void Pool::collect(const Round& round, const Indices& batch, const BatchOutcome&
       sort_events(outcome, batch.size(), round.tasks[batch.front()].drill != Drill::none);
   const bool ended_badly = outcome.end.ending != Ending::finished;
   Indices again;
-  Indices unfinished;
   std::ptrdiff_t alone = 0;
   bool advanced = false;
   for (int job = 0; job < std::ssize(batch); ++job) {
     Observation& observation = observations[job];
     // A shutdown can still fail after the last step.
     const bool is_over =
-        has_event(observation, EventKind::case_settled) &&
+        observation.has(EventKind::case_settled) &&
         !(ended_badly && has_verb(*round.tasks[batch[job]].subject.lifecycle, Verb::exit));
     const bool is_culprit = (ended_badly && job == outcome.last_job) ||
-                            (!is_over && has_event(observation, EventKind::given_up));
+                            (!is_over && observation.has(EventKind::given_up));
     if (is_culprit) {
       std::vector<Event> events = std::move(observation.events);
       observation = outcome.end;
@@ -160,21 +155,17 @@ void Pool::collect(const Round& round, const Indices& batch, const BatchOutcome&
       round.observed(batch[job], observation);
       ++done_;
     } else if (outcome.last_job == no_job && batch.size() > 1 &&
-               has_event(observation, EventKind::case_begun)) {
+               observation.has(EventKind::case_begun)) {
       // The process ended while several cases were open, so each has to show whether it is why.
       queue_.insert(queue_.begin() + alone++, Indices{batch[job]});
     } else {
-      // Calls that were waiting for a snapshot must not wait behind the next one that goes wrong.
-      const bool has_waited =
-          round.takes_snapshots && has_event(observation, EventKind::case_begun);
-      (has_waited ? unfinished : again).push_back(batch[job]);
+      again.push_back(batch[job]);
       continue;
     }
     advanced = true;
   }
   // The meters could not be started, and the cases can still run without them.
-  if (round.takes_snapshots && !advanced) return;
-  if (!unfinished.empty()) queue_.push_front(unfinished);
+  if (round.tasks[batch.front()].snapshot == Snapshot::only && !advanced) return;
   if (!again.empty()) queue_.push_front(again);
   constexpr int most_fruitless = 3;
   fruitless_batches_ = advanced ? 0 : fruitless_batches_ + 1;

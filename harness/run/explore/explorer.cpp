@@ -26,7 +26,7 @@ class Explorer {
         search_(search),
         tensors_(launch.tensors.empty() ? generate_tensors(search.seed) : launch.tensors),
         pool_(launch, quiet(settings), tensors_),
-        executor_(pool_, launch.under == Tool::none),
+        executor_(pool_),
         shrinker_(executor_, launch.tensors.empty()) {}
 
   void explore(Evidence& evidence) {
@@ -88,16 +88,14 @@ class Explorer {
       // Alone, since what earlier cases have cached changes which allocation is which.
       investigate(run_generated(
           std::move(tasks), true, [&](std::size_t index, const Observation& observation) {
-            is_open[places[index]] =
-                std::ranges::count(observation.events, EventKind::allocation_failed, &Event::kind) >
-                0;
+            is_open[places[index]] = observation.has(EventKind::allocation_failed);
             failed_an_allocation_ = failed_an_allocation_ || is_open[places[index]];
           }));
     }
     return std::max(allocation - 2, 1);
   }
 
-  /// Returns the failing ones, in their order.
+  /// Returns the failing ones.
   std::vector<Specimen> run_generated(std::vector<Task> tasks, bool alone,
                                       const decltype(Round::observed)& also = {}) {
     std::map<std::size_t, Trial> failures;
@@ -132,6 +130,10 @@ class Explorer {
     specimens.reserve(failures.size());
     for (auto& [index, trial] : failures)
       specimens.push_back({round.tasks[index], std::move(trial)});
+    // A theft explains what the others show.
+    std::ranges::stable_partition(specimens, [](const Specimen& specimen) {
+      return std::ranges::count(specimen.violations, Rule::stolen_reference, &Violation::rule) > 0;
+    });
     return specimens;
   }
 
@@ -142,7 +144,10 @@ class Explorer {
 
   /// The role is left aside, since one fault often shows in both.
   bool is_known(const Symptom& symptom, const std::string& function) const {
-    return known_.contains({symptom, function}) ||
+    const bool follows_theft =
+        info_of(Rule::stolen_reference).traits.symptoms.has(symptom.first) &&
+        known_.contains({{Rule::stolen_reference, Severity::error}, function});
+    return follows_theft || known_.contains({symptom, function}) ||
            known_.contains({{symptom.first, Severity::error}, function});
   }
 
@@ -190,7 +195,7 @@ class Explorer {
       return std::ranges::count(specimen.violations, found.rule, &Violation::rule) > 0;
     };
     std::erase_if(result.violations, std::not_fn(is_sought));
-    assign_blame({pool_, tasks, part});
+    assign_blame({executor_, tasks, part});
     for (const Violation& found : violations_in(part.cases.front())) {
       if (is_known(symptom_of(found), found.function))
         std::erase_if(result.violations,

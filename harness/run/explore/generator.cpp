@@ -235,9 +235,12 @@ Task Generator::task_of(const Start& start, const Strings& steps, const Tensor& 
   if (!subject) subject = case_on(target_, 0, lifecycle);
   if (!subject) throw CannotCheck(text("no path runs the generated steps {}", join(steps, "; ")));
   subject->tensor = &tensor;
+  Task task = task_for(*subject);
   // Threads race only in a loop.
-  const bool needs_loop = looped || has_manner(*lifecycle, Manner::on_threads);
-  return {*subject, needs_loop ? loop_for(*lifecycle, tensor) : LoopLength::none};
+  if (!looped && !has_manner(*lifecycle, Manner::on_threads)) task.loop = LoopLength::none;
+  // A library's scan takes longer than a round of its cases.
+  if (!subject->entry().opaque) task.snapshot = Snapshot::none;
+  return task;
 }
 
 Task Generator::generate(std::int64_t number, int most_allocations) const {

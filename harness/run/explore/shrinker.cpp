@@ -19,8 +19,9 @@ std::optional<Specimen> Shrinker::shrink(const Task& task, const Violation& viol
   // A fault that strikes now and then needs a loop to show again.
   const Case& subject = task.subject;
   const bool can_loop = loop_for(*subject.lifecycle, *subject.tensor) != LoopLength::none;
+  const Snapshot snapshot = is_sighted(violation) ? Snapshot::too : Snapshot::none;
   std::optional<Specimen> smallest =
-      first_showing(symptom, {{subject, violation.in_loop ? task.loop : LoopLength::none},
+      first_showing(symptom, {{subject, violation.in_loop ? task.loop : LoopLength::none, snapshot},
                               {subject, can_loop ? LoopLength::full : LoopLength::none}});
   while (smallest) {
     std::optional<Specimen> simpler = first_showing(symptom, simpler_tasks(smallest->task));
@@ -60,7 +61,7 @@ std::vector<Task> Shrinker::simpler_tasks(const Task& task) {
     if (!simpler || (has_verb(*lifecycle, Verb::view) && !contains(target.verbs, Verb::view)))
       continue;
     simpler->tensor = subject.tensor;
-    tasks.push_back({*simpler, task.loop});
+    tasks.push_back({*simpler, task.loop, task.snapshot});
   }
   for (Tensor& tensor :
        changes_tensors_ ? simpler_tensors(*subject.tensor) : std::vector<Tensor>{}) {

@@ -59,6 +59,7 @@ class Laboratory {
     if (result.status == Status::skipped && result.violations.empty()) return;
     Outcome& outcome = outcomes_[key_of(task)];
     outcome.runs = std::max(outcome.runs, 1);
+    outcome.snapshot = std::max(outcome.snapshot, task.snapshot);
     outcome.loop = std::max(outcome.loop, task.loop);
     for (const Violation& violation : result.violations) add_once(outcome.broken, violation.rule);
   }
@@ -66,7 +67,8 @@ class Laboratory {
   void request(const Task& task, Rule rule) {
     Outcome& outcome = outcomes_[key_of(task)];
     if (contains(outcome.broken, rule)) return;
-    if (outcome.loop < task.loop) outcome.runs = 0;
+    if (outcome.loop < task.loop || outcome.snapshot < task.snapshot) outcome.runs = 0;
+    outcome.snapshot = std::max(outcome.snapshot, task.snapshot);
     outcome.loop = std::max(outcome.loop, task.loop);
     // A collection that happens to run in a loop clears its pile away.
     const int needed = rule == Rule::deferred_release ? 2 : 1;
@@ -91,6 +93,7 @@ class Laboratory {
   struct Outcome {
     int runs = 0;
     LoopLength loop = LoopLength::none;
+    Snapshot snapshot = Snapshot::none;
     std::vector<Rule> broken;
   };
 
@@ -136,7 +139,8 @@ Question question_of(const Lead& lead, const Task& task, const Trial& first) {
   const Violation& violation = lead.violation;
   Question question{lead.case_index, violation.rule};
   const Lifecycle& lifecycle = *task.subject.lifecycle;
-  const Task base{task.subject, violation.in_loop ? task.loop : LoopLength::none};
+  const Task base{task.subject, violation.in_loop ? task.loop : LoopLength::none,
+                  is_sighted(violation) ? Snapshot::too : Snapshot::none};
   const auto with_steps = [&](const Lifecycle& steps) {
     Task changed = base;
     changed.subject.lifecycle = std::make_shared<Lifecycle>(steps);

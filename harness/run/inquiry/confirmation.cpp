@@ -97,6 +97,7 @@ bool Confirmer::run_round() {
 void Confirmer::run(Round round, const Leads& leads) {
   for (const Lead* lead : leads) {
     Task& task = round.tasks.emplace_back(inquiry_.tasks[lead->case_index]);
+    task.snapshot = Snapshot::none;
     if (round.thorough) task.loop = loop_to_confirm(task, lead->violation);
   }
   round.observed = [&](std::size_t index, const Observation& observation) {

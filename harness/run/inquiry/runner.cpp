@@ -24,7 +24,7 @@ class TargetCheck {
         settings_(settings),
         catalogue_(catalogue_for(launch, catalogue)),
         pool_(launch, settings_, catalogue_.tensors),
-        executor_(pool_, launch.under == Tool::none && !settings.debugger) {
+        executor_(pool_) {
     const std::optional<Abilities> loaded = pool_.load();
     if (!loaded) return;
     abilities_ = *loaded;

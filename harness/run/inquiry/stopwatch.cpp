@@ -33,6 +33,7 @@ Stopwatch::Stopwatch(Launch launch, Catalogue catalogue, const Settings& setting
 
 Timing Stopwatch::time(Task task, std::int64_t exchanges) {
   task.loop = LoopLength::none;
+  task.snapshot = Snapshot::none;
   task.timed_turns = exchanges;
   Timing timing{.obstacle = Reason{Why::interrupted}};
   Round round{"timing", {task}};

@@ -202,7 +202,7 @@ class Planner {
     const Lifecycle& lifecycle = *pattern.lifecycle;
     const auto add = [&](const Tensor& tensor) {
       pattern.tensor = &tensor;
-      plan_.tasks.push_back({pattern, loop_for(lifecycle, tensor)});
+      plan_.tasks.push_back(task_for(pattern));
     };
     if (!has_verb(lifecycle, Verb::import_blob) && target_.makes_own_choice) {
       add(made_tensor());
@@ -263,6 +263,17 @@ LoopLength loop_for(const Lifecycle& lifecycle, const Tensor& tensor) {
   const bool is_spared = lifecycle.loop == LoopLength::full && !contains(tensor.groups, "spread") &&
                          tensor.name != lifecycle.name;
   return is_spared ? LoopLength::screen : lifecycle.loop;
+}
+
+Task task_for(const Case& subject) {
+  const Lifecycle& lifecycle = *subject.lifecycle;
+  const LoopLength loop = loop_for(lifecycle, *subject.tensor);
+  // Only the heap counter can make an allocation fail.
+  const bool has_snapshot =
+      subject.target->has_snapshots && loop != LoopLength::none && !subject.may_corrupt() &&
+      !has_manner(lifecycle, Manner::on_threads) &&
+      std::ranges::none_of(lifecycle.steps, std::identity{}, &Step::failing_allocation);
+  return {subject, loop, has_snapshot ? Snapshot::too : Snapshot::none};
 }
 
 const std::vector<Entry>& entries_in_role(const Abilities& target, Role role) {

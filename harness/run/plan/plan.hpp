@@ -27,6 +27,8 @@ bool is_offered(const Entry& importer, const Tensor& tensor);
 
 bool can_be_looped(const Lifecycle& lifecycle, const Tensor& tensor);
 LoopLength loop_for(const Lifecycle& lifecycle, const Tensor& tensor);
+/// With the loop and the snapshot that the case can have.
+Task task_for(const Case& subject);
 
 /// Stands for whatever a `--make` function returns.
 const Tensor& made_tensor();

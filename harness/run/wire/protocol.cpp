@@ -18,11 +18,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Abilities, name, version, host, host_version,
                                    exporters, calls, verbs, manners, makes_own_choice, lacks,
                                    blind_spots, files, functions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Greeting, error, abilities, forks)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, importer, exporter, lifecycle, tensor, loop, carrier_only,
-                                   timed_turns, drill)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, importer, exporter, lifecycle, tensor, loop, snapshot,
+                                   carrier_only, timed_turns, drill)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Limits, iterations, exact_iterations, max_memory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Batch, tensors, lifecycles, jobs, limits, thorough,
-                                   outlasts_caches, takes_snapshots)
+                                   outlasts_caches)
 
 template <class Message>
 std::string encode(const Message& message) {

@@ -30,6 +30,7 @@ struct Job {
   std::size_t lifecycle = 0;
   std::size_t tensor = 0;
   LoopLength loop = LoopLength::none;
+  Snapshot snapshot = Snapshot::none;
   /// Import with the entry's carrier alone, without the user's function.
   bool carrier_only = false;
   /// In place of the loop: this many turns against the clock.
@@ -54,8 +55,6 @@ struct Batch {
   bool thorough = false;
   /// A loop that grows goes on until the target's caches are full, so that later ones are flat.
   bool outlasts_caches = false;
-  /// The steps run for snapshots, with no guard pages and no loops.
-  bool takes_snapshots = false;
 };
 
 template <class Message>

@@ -4,15 +4,21 @@
 #include "harness/meters/tool_link.hpp"
 
 namespace lifetime {
+namespace {
 
 using namespace std::chrono_literals;
 
-CallWatch::CallWatch(const Script& script, Interpreter& interpreter, int job, Care care)
+/// Of each check, on its own examples.
+std::map<const Importer*, Clock::duration> quickest_calls;
+
+}  // namespace
+
+CallWatch::CallWatch(const Script& script, Interpreter& interpreter, int job, Sparing sparing)
     : script_(script),
       caller_(*script.host.caller),
       interpreter_(interpreter),
       job_(job),
-      care_(care),
+      sparing_(sparing),
       results_(script.lifecycle.holders.size()) {}
 
 void CallWatch::run_step(std::size_t index) {
@@ -75,14 +81,14 @@ void CallWatch::run_call(std::size_t index) {
 
 void CallWatch::note_time(const Step& step, Clock::duration time) {
   if (is_examples(step.subject)) {
-    auto& quickest = caller_.quickest.try_emplace(script_.importer, time).first->second;
-    quickest = std::min<std::chrono::nanoseconds>(quickest, time);
+    auto& quickest = quickest_calls.try_emplace(script_.importer, time).first->second;
+    quickest = std::min(quickest, time);
   }
   const bool is_main_loop =
       script_.tensor.variations.empty() && !has_verb(script_.lifecycle, Verb::share);
   const bool is_quick =
       time < (is_example(script_.tensor) ? 10 : 1) * slow_call * slowdown_of(current_tool());
-  if (care_ != Care::quick || is_main_loop || is_quick) return;
+  if (sparing_ == Sparing::nothing || is_main_loop || is_quick) return;
   note_unchecked(Why::call_is_slow);
   is_slow_ = true;
 }
@@ -121,20 +127,24 @@ bool CallWatch::works_while_arguments_live(const Step& step) {
   return works;
 }
 
-/// Only a call with other values or sizes is likely to disturb an earlier one.
 bool CallWatch::is_too_slow_to_vary(const Step& step) const {
-  const auto is_telling = [](const Variation& variation) {
-    return variation.change == Change::larger || variation.change == Change::other_values;
-  };
-  const auto quickest = caller_.quickest.find(script_.importer);
   const auto calls_check = [&](const Step& one) {
     return one.verb == Verb::call && is_arguments(one.subject);
   };
-  return care_ == Care::quick && calls_check(step) &&
-         std::ranges::count_if(script_.lifecycle.steps, calls_check) > 1 &&
-         !std::ranges::all_of(script_.tensor.variations, is_telling) &&
-         quickest != caller_.quickest.end() &&
-         quickest->second > 250ms * slowdown_of(current_tool());
+  const auto quickest = quickest_calls.find(script_.importer);
+  const std::vector<Variation>& variations = script_.tensor.variations;
+  if (sparing_ == Sparing::nothing || !calls_check(step) || variations.empty() ||
+      quickest == quickest_calls.end() || quickest->second < 250ms * slowdown_of(current_tool()))
+    return false;
+  const std::vector<Step>& steps = script_.lifecycle.steps;
+  if (std::ranges::count_if(steps, calls_check) == 1)
+    return sparing_ == Sparing::what_a_snapshot_runs;
+  // Only a call with other values or sizes is likely to disturb an earlier one.
+  const auto is_telling = [](const Variation& variation) {
+    return variation.change == Change::larger || variation.change == Change::other_values;
+  };
+  return !std::ranges::all_of(variations, is_telling) ||
+         std::ranges::count(steps, Verb::import_blob, &Step::verb) == 1;
 }
 
 void CallWatch::look_at_results(Occasion occasion) {
@@ -159,7 +169,7 @@ void CallWatch::abandon(int holder) {
 }
 
 bool CallWatch::is_arguments(int holder) const {
-  return holder != no_holder && is_check(script_.importer->entry) &&
+  return holder != no_holder && script_.is_check() &&
          std::ranges::find(script_.lifecycle.steps, holder, &Step::result)->verb ==
              Verb::import_blob;
 }

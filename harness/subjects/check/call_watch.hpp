@@ -6,20 +6,21 @@
 
 namespace lifetime {
 
-/// How much time a case may take.
-enum class Care : std::uint8_t {
-  /// Slow calls get less of a check, and the report says so.
-  quick,
-  /// The user has chosen the iterations.
-  full,
-  /// The case runs alone, to confirm a finding.
-  confirming,
+/// From here on, a call with varied arguments is not repeated.
+inline constexpr std::chrono::milliseconds slow_call{50};
+
+/// What a slow call is spared. The report says so.
+enum class Sparing : std::uint8_t {
+  nothing,
+  repeats,
+  /// Also a single call with varied arguments, since the snapshot's process makes that.
+  what_a_snapshot_runs,
 };
 
 /// Runs the guarded steps of a user's function or check, and looks at its results after each.
 class CallWatch {
  public:
-  CallWatch(const Script& script, Interpreter& interpreter, int job, Care care);
+  CallWatch(const Script& script, Interpreter& interpreter, int job, Sparing sparing);
 
   void run_step(std::size_t index);
 
@@ -44,7 +45,7 @@ class CallWatch {
   Caller& caller_;
   Interpreter& interpreter_;
   int job_;
-  Care care_;
+  Sparing sparing_;
   std::vector<ResultWatch> results_;
   /// For calls that are no steps of the case.
   std::optional<Lenders> spare_lenders_;

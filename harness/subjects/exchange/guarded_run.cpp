@@ -7,14 +7,14 @@
 
 namespace lifetime {
 
-GuardedRun::GuardedRun(const Script& script, int job, Care care)
+GuardedRun::GuardedRun(const Script& script, int job, Sparing sparing)
     : script_(script),
       other_shape_(tensor_named(std::string(other_shape), script.tensor)),
       lenders_(job, script.lifecycle, script.tensor, Backing::guarded),
       interpreter_(script, lenders_),
       watched_(script.lifecycle.holders.size()) {
-  if (script.importer && script.importer->entry.opaque)
-    calls_ = std::make_unique<CallWatch>(script, interpreter_, job, care);
+  if (script.calls_users_code())
+    calls_ = std::make_unique<CallWatch>(script, interpreter_, job, sparing);
 }
 
 bool GuardedRun::run_steps() {

@@ -9,7 +9,7 @@ namespace lifetime {
 /// Runs a case's steps once on guarded blobs, and records where every holder points after each.
 class GuardedRun {
  public:
-  GuardedRun(const Script& script, int job, Care care);
+  GuardedRun(const Script& script, int job, Sparing sparing);
 
   /// Runs up to the end, or up to and including `exit`; true in the second event.
   bool run_steps();

@@ -48,7 +48,7 @@ LoopRun::LoopRun(const Script& script, int job, const MeterPanel& meters, const 
   body_begin_ = std::ranges::find(steps, Verb::repeat, &Step::verb) - steps.begin() + 1;
 }
 
-bool LoopRun::run(LoopLength length, const Interpreter& guarded, bool may_pursue) {
+bool LoopRun::run(LoopLength length, const Interpreter& guarded) {
   interpreter_.expect_the_same_as(guarded);
   journal().progress().looping = true;
   mark_tool_log(lenders_.job(), no_step, ToolPhase::loop);
@@ -61,7 +61,7 @@ bool LoopRun::run(LoopLength length, const Interpreter& guarded, bool may_pursue
     iterate_on_threads(
         length == LoopLength::screen ? 100 : next_window({LoopLength::full}, limits_.iterations));
   } else {
-    measure(loop, may_pursue);
+    measure(loop);
   }
   record_refusals();
   run_steps(body_end_, script_.lifecycle.steps.size());
@@ -169,7 +169,7 @@ Sample LoopRun::settle_and_read(LoopLength length) {
   return sample;
 }
 
-void LoopRun::measure(Loop& loop, bool may_pursue, bool is_second_try) {
+void LoopRun::measure(Loop& loop, bool is_second_try) {
   // Room for any loop, so that the samples do not grow the heap that they measure.
   loop.samples.reserve(2 * usual_windows(loop.length) + usual_windows(LoopLength::full) + 2);
   const Schedule schedule = schedule_of(loop.length, limits_);
@@ -180,7 +180,7 @@ void LoopRun::measure(Loop& loop, bool may_pursue, bool is_second_try) {
   const auto iterate_some = [this](std::int64_t times) { iterate_and_watch(times); };
   Pacer pacer(limits_.max_memory, usual_windows(loop.length), loop.length != LoopLength::screen);
   blobs_out_at_start_ = blobs_out();
-  while (goes_on(loop, {allowances(Clock::now() - start), allowances(pacer.busy()), may_pursue})) {
+  while (goes_on(loop, {allowances(Clock::now() - start), allowances(pacer.busy())})) {
     const Clock::duration slice = loop.samples.empty() ? schedule.warm_up : schedule.window;
     const bool has_room =
         pacer.run_window(next_window(loop, limits_.iterations), slice, iterate_some);
@@ -198,7 +198,7 @@ void LoopRun::measure(Loop& loop, bool may_pursue, bool is_second_try) {
       rises_by_chance(loop)) {
     // A loss goes on in a second loop, and a pool that follows records does not.
     loop.samples.clear();
-    return measure(loop, may_pursue, true);
+    return measure(loop, true);
   }
   examine_growth(loop, Clock::now() - start);
 }

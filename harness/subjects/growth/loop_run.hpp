@@ -15,7 +15,7 @@ class LoopRun {
   LoopRun(const Script& script, int job, const MeterPanel& meters, const Batch& batch);
 
   /// `guarded` has run the same steps. Returns whether memory grew.
-  bool run(LoopLength length, const Interpreter& guarded, bool may_pursue);
+  bool run(LoopLength length, const Interpreter& guarded);
 
   /// Records how long that many turns take, after a warm-up, and how often a turn allocates.
   void time(std::int64_t turns);
@@ -36,7 +36,7 @@ class LoopRun {
   void iterate_and_watch(std::int64_t times);
   void iterate_on_threads(std::int64_t times);
   Sample settle_and_read(LoopLength length);
-  void measure(Loop& loop, bool may_pursue, bool is_second_try = false);
+  void measure(Loop& loop, bool is_second_try = false);
   void examine_growth(const Loop& loop, Clock::duration time);
   bool grows_when_idle(const Loop& loop, Reading gauge, Clock::duration time);
   void name_handles(const HandleKind& kind, const Loop& loop);

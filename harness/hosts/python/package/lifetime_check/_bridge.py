@@ -79,9 +79,6 @@ class Bridge:
             key=lambda entry: 0 if entry.imports else (*_LOOK_ORDER, entry.path).index(entry.path),
         )
         self.calls = _calls if any(entry.opaque for entry in adapter.entries) else None
-        if self.calls:
-            # Once, and not in each fork.
-            importlib.import_module("lifetime_check._snapshot.calls")
         self.function_notes = function_notes(adapter)
         self.describe_exception = describe_exception
         self.holder_of = _holders.holder_of_blocks

@@ -3,29 +3,29 @@
 #include <deque>
 #include <map>
 
-#include "harness/hosts/settling.hpp"
-#include "harness/subjects/interpreter.hpp"
+#include "harness/subjects/exchange/guarded_run.hpp"
 
 namespace lifetime {
 
-/// Runs the calls of a batch, and records what snapshots show of each. One that has lost something
+/// Runs the cases of a batch, and records what snapshots show of each. One that has lost something
 /// has a second run, since a loss that does not come again is some first use's.
 class SnapshotRun {
  public:
   SnapshotRun(Host& host, const std::vector<Script>& scripts);
 
-  /// It stops at a call that has corrupted the process; the runner hands out the rest again.
+  /// It stops at a case that has corrupted the process; the runner hands out the rest again.
   void run();
 
  private:
-  struct Calls {
-    Calls(int job_index, const Script& to_run);
+  struct CaseRun {
+    CaseRun(int job_index, const Script& to_run);
 
     int job;
     Script script;
     Lenders lenders;
     Interpreter interpreter;
-    Clock::duration time{};
+    /// For a variation of a slow check, which is called nowhere else.
+    std::optional<GuardedRun> guarded;
     bool has_ended = false;
     bool is_settled = false;
     /// Its first run has loaded an extension, whose counts only a second can be compared with.
@@ -38,18 +38,24 @@ class SnapshotRun {
 
   /// These return whether the process can go on.
   bool run_unsettled();
-  bool run_steps(Calls& calls, bool is_repeat);
+  bool run_first(CaseRun& run);
+  bool run_period(CaseRun& run, bool is_guarded = false);
   bool take_snapshot();
 
+  void run_steps(CaseRun& run);
+  void begin_period(CaseRun& run);
   void take_in(const SuiteEntry& entry);
-  void settle(Calls& calls, const std::vector<Sighting>& sightings);
+  void settle(CaseRun& run, const std::vector<Sighting>& sightings);
 
   Host& host_;
-  std::deque<Calls> all_;
+  std::deque<CaseRun> all_;
+  /// Null if its meters could not be started.
   std::unique_ptr<Snapshots> snapshots_;
-  std::map<TestToken, Calls*> periods_;
-  /// Of every call.
+  std::map<TestToken, CaseRun*> periods_;
+  /// Of every case.
   std::vector<Reason> unchecked_;
+  /// The check whose examples were the last to be quick.
+  const Importer* quick_check_ = nullptr;
   bool is_second_run_ = false;
 };
 
