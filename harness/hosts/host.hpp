@@ -60,6 +60,8 @@ class Host {
   virtual void find_bounded_caches() {}
   /// Takes out of those what they have gained since, or all that is new in them.
   virtual void trim_bounded_caches(bool /*wholly*/) {}
+  /// Before the heap is read.
+  virtual void empty_own_caches() {}
   /// Live blocks of an allocator of the host's that bypasses malloc.
   virtual std::int64_t private_blocks() { return 0; }
   /// Fills in the sample's figures for a collected heap.

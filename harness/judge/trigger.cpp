@@ -21,9 +21,18 @@ class CaseSet {
   CaseSet within(const CaseSet& other) const { return masked(other, 0); }
   CaseSet without(const CaseSet& other) const { return masked(other, ~std::uint64_t{0}); }
 
-  std::int64_t size() const {
+  std::int64_t size() const { return count_within(*this); }
+
+  bool meets(const CaseSet& other) const {
+    return !std::ranges::equal(words_, other.words_, [](auto a, auto b) { return (a & b) == 0; });
+  }
+
+  std::int64_t count_within(const CaseSet& other) const {
     std::int64_t total = 0;
-    for (const std::uint64_t word : words_) total += std::popcount(word);
+    for (std::size_t i = 0; i < words_.size(); ++i) {
+      // Most words are empty.
+      if (const std::uint64_t both = words_[i] & other.words_[i]) total += std::popcount(both);
+    }
     return total;
   }
 
@@ -104,18 +113,26 @@ class Search {
  private:
   void extend(const Description& partial, std::span<const Term> terms) {
     constexpr std::size_t most_terms = 3;
-    const std::int64_t covered = partial.cases.within(uncovered_).size();
+    const std::int64_t covered = partial.cases.count_within(uncovered_);
     if (std::tuple(covered, -partial.weight) <= std::tuple(best_.covered, -best_.weight)) return;
-    const std::int64_t wrongly_covered = partial.cases.within(passing_).size();
+    const std::int64_t wrongly_covered = partial.cases.count_within(passing_);
     if (wrongly_covered == 0) {
       best_ = partial;
       best_.covered = covered;
       return;
     }
-    for (std::size_t i = 0; i < terms.size() && partial.terms.size() < most_terms; ++i) {
+    if (partial.terms.size() == most_terms) return;
+    const CaseSet failing = partial.cases.within(uncovered_);
+    const CaseSet passing = partial.cases.within(passing_);
+    for (std::size_t i = 0; i < terms.size(); ++i) {
+      // The last term has to leave no passing case.
+      const bool is_last = partial.terms.size() + 1 == most_terms;
+      if (is_last ? passing.meets(terms[i].cases)
+                  : passing.count_within(terms[i].cases) == wrongly_covered)
+        continue;
+      if (failing.count_within(terms[i].cases) < best_.covered) continue;
       Description longer{partial.terms, partial.cases.within(terms[i].cases), 0,
                          partial.weight + terms[i].weight};
-      if (longer.cases.within(passing_).size() == wrongly_covered) continue;
       longer.terms.push_back(terms[i].words);
       extend(longer, terms.subspan(i + 1));
     }

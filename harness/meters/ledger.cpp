@@ -75,10 +75,15 @@ void Lender::fill(std::byte* start) const {
     return;
   }
   // A loop writes just the ends of a large blob, as filling it would be all that it measures.
-  const std::int64_t stride = is_guarded() || size <= large_blob ? 1 : size - 1;
-  // The bytes could alias a member, which would be read again for each of them.
-  const Tensor kind{.dtype = tensor_.dtype, .pattern = tensor_.pattern};
-  for (std::int64_t i = 0; i < size; i += stride) start[i] = pattern_byte(kind, i - first);
+  if (!is_guarded() && size > large_blob) {
+    for (const std::int64_t end : {std::int64_t{0}, size - 1})
+      start[end] = pattern_byte(tensor_, end - first);
+    return;
+  }
+  for (std::int64_t i = 0; i < std::min(size, pattern_period); ++i)
+    start[i] = pattern_byte(tensor_, i - first);
+  for (std::int64_t done = pattern_period; done < size; done += pattern_period)
+    std::memcpy(start + done, start, std::min(pattern_period, size - done));
 }
 
 Blob& Lender::allocate_guarded(const Loan& loan) {

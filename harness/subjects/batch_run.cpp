@@ -169,8 +169,9 @@ class BatchRun {
     // leak.
     if (batch_.thorough && run.guarded.awaits_something()) run.loop.look_as(guarded);
     if (!run.loop.run(length, guarded)) return false;
-    if (!may_fill_caches_) return true;
-    may_fill_caches_ = !run.loop.run(LoopLength::confirming, guarded);
+    const LoopLength longer = batch_.outlasts_caches ? LoopLength::confirming : LoopLength::full;
+    if (!may_fill_caches_ || length >= longer) return true;
+    may_fill_caches_ = !run.loop.run(longer, guarded);
     return !may_fill_caches_;
   }
 
@@ -210,8 +211,8 @@ class BatchRun {
   std::vector<CaseRun*> late_;
   /// They share one shutdown, which can take a second.
   std::vector<CaseRun*> exiting_;
-  /// Growth that outlasts a long loop is one cause, which needs no such loop in every case.
-  bool may_fill_caches_ = batch_.outlasts_caches;
+  /// A loop that grows is followed by a longer one, until that grows too: it is one cause then.
+  bool may_fill_caches_ = true;
   HandleMark handles_at_start_;
   std::int64_t resident_at_start_ = process_size().resident_bytes;
 };

@@ -57,7 +57,7 @@ bool SnapshotRun::run_unsettled() {
     if (run.is_settled) continue;
     if (run.script.is_check() && std::exchange(last, run.script.importer) != run.script.importer)
       snapshots_->suspect_anew();
-    if (!(is_second_run_ ? run_period(run) : run_first(run))) return false;
+    if (!(is_second_run_ ? run_period(run, Watch::close) : run_first(run))) return false;
     run.has_ended = true;
   }
   return periods_.empty() || take_snapshot();
@@ -65,40 +65,45 @@ bool SnapshotRun::run_unsettled() {
 
 bool SnapshotRun::run_first(CaseRun& run) {
   const Importer* importer = run.script.importer;
-  if (!run.script.tensor.variations.empty() && importer != quick_check_)
-    return run_period(run, true);
+  const bool is_varied = !run.script.tensor.variations.empty();
+  if (is_varied && importer != quick_check_) return run_period(run, Watch::guarded);
+  // What may be slow is not run again for a closer look.
+  const bool may_be_slow = run.script.calls_users_code() && !is_varied;
   const Clock::time_point start = Clock::now();
-  if (!run_period(run)) return false;
+  if (!run_period(run, may_be_slow ? Watch::close : Watch::loose)) return false;
   if (run.interpreter.has_refused()) record(run.job, {EventKind::step_refused});
-  if (!run.script.calls_users_code() || run.lenders.misused()) return true;
+  if (run.lenders.misused()) return true;
+  if (!may_be_slow) return !has_moved_counts_ || run_period(run, Watch::close);
   const bool is_quick = Clock::now() - start < slow_call;
-  if (is_quick && is_example(run.script.tensor)) quick_check_ = importer;
+  if (is_quick) quick_check_ = importer;
   // A later call may take another way, as to a cache that the first has filled.
   const bool has_variations = importer->entry.arguments.size() > 1;
-  return (has_variations && !is_quick) || run_period(run);
+  return (has_variations && !is_quick) || run_period(run, Watch::close);
 }
 
-bool SnapshotRun::run_period(CaseRun& run, bool is_guarded) {
+bool SnapshotRun::run_period(CaseRun& run, Watch watch) {
   journal().progress().job = run.job;
   record(run.job, {EventKind::case_begun});
   if (run.script.importer) run.script.importer->use_carrier_only(run.script.uses_carrier_only);
-  if (is_guarded) {
-    begin_period(run);
+  if (watch == Watch::guarded) {
+    begin_period(run, watch);
     journal().progress().looping = false;
     run.guarded.emplace(run.script, run.job, Sparing::nothing).run_steps();
     journal().progress().looping = true;
   } else {
-    run_steps(run);
+    run_steps(run, watch);
   }
   host_.settle();
+  host_.exempt_survivors();
   if (!snapshots_) return true;
-  const bool is_suspect = snapshots_->end_period();
+  const PeriodEnd end = snapshots_->end_period();
+  has_moved_counts_ = end != PeriodEnd::level;
   if (is_second_run_) snapshots_->count_all();
   // An opposite miscount would hide it, and a few more thefts would crash the process.
-  return !is_suspect || take_snapshot();
+  return end != PeriodEnd::suspect || take_snapshot();
 }
 
-void SnapshotRun::run_steps(CaseRun& run) {
+void SnapshotRun::run_steps(CaseRun& run, Watch watch) {
   const std::vector<Step>& steps = run.script.lifecycle.steps;
   // Making a check's arguments is the harness's own work.
   const auto comes_first = [&](std::size_t index) {
@@ -112,7 +117,7 @@ void SnapshotRun::run_steps(CaseRun& run) {
   for (const std::size_t index : indices) {
     if (comes_first(index)) run.interpreter.run(index);
   }
-  begin_period(run);
+  begin_period(run, watch);
   for (const std::size_t index : indices) {
     if (!comes_first(index) && !comes_last(index)) run.interpreter.run(index);
   }
@@ -121,8 +126,8 @@ void SnapshotRun::run_steps(CaseRun& run) {
   }
 }
 
-void SnapshotRun::begin_period(CaseRun& run) {
-  if (snapshots_) periods_[snapshots_->begin_period()] = &run;
+void SnapshotRun::begin_period(CaseRun& run, Watch watch) {
+  if (snapshots_) periods_[snapshots_->begin_period(watch != Watch::loose)] = &run;
 }
 
 bool SnapshotRun::take_snapshot() {

@@ -36,14 +36,16 @@ class SnapshotRun {
     std::vector<Reason> unchecked;
   };
 
+  enum class Watch : std::uint8_t { loose, close, guarded };
+
   /// These return whether the process can go on.
   bool run_unsettled();
   bool run_first(CaseRun& run);
-  bool run_period(CaseRun& run, bool is_guarded = false);
+  bool run_period(CaseRun& run, Watch watch);
   bool take_snapshot();
 
-  void run_steps(CaseRun& run);
-  void begin_period(CaseRun& run);
+  void run_steps(CaseRun& run, Watch watch);
+  void begin_period(CaseRun& run, Watch watch);
   void take_in(const SuiteEntry& entry);
   void settle(CaseRun& run, const std::vector<Sighting>& sightings);
 
@@ -56,6 +58,7 @@ class SnapshotRun {
   std::vector<Reason> unchecked_;
   /// The check whose examples were the last to be quick.
   const Importer* quick_check_ = nullptr;
+  bool has_moved_counts_ = false;
   bool is_second_run_ = false;
 };
 

@@ -98,6 +98,7 @@ struct Py_buffer {
 
 [[gnu::weak]] PyObject* PyErr_Occurred();
 [[gnu::weak]] void PyErr_Clear();
+[[gnu::weak]] unsigned PyType_ClearCache();
 [[gnu::weak]] void PyErr_SetString(PyObject* type, const char* message);
 [[gnu::weak]] void PyErr_Fetch(PyObject** type, PyObject** value, PyObject** traceback);
 [[gnu::weak]] void PyErr_Restore(PyObject* type, PyObject* value, PyObject* traceback);

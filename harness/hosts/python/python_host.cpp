@@ -50,6 +50,8 @@ class PythonHost : public Host {
     if (bridge_.attribute("calls")) add_caller();
     for (const Object& call : adapter_.attribute("calls").items()) add_call(call);
     for (const Object& entry : bridge_.attribute("entries").items()) add_declaration(entry);
+    // Else each fork would do it, and copy every page that the cache points to.
+    PyType_ClearCache();
   }
 
   Answer<Handle> make(const Tensor& tensor) override {
@@ -106,6 +108,9 @@ class PythonHost : public Host {
     if (caches_) expect(caches_.attribute("trim")(boolean(wholly).get()));
   }
   void plant_leak() override { run_on_bridge("plant_leak"); }
+
+  /// Entries of the type cache come and go.
+  void empty_own_caches() override { PyType_ClearCache(); }
 
   std::int64_t private_blocks() override {
     return private_blocks_ ? expect(private_blocks_()).integer() : 0;

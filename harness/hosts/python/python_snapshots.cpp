@@ -20,13 +20,15 @@ class PythonSnapshots : public Snapshots {
     started_ = bridge_.attribute("start_snapshots")(number.get());
     if (!started_) throw CannotCheck(take_exception().words);
     meters_ = started_.attribute("meters");
-    begin_ = meters_.attribute("begin_test");
+    begin_ = started_.attribute("begin_period");
     end_ = started_.attribute("end_period");
   }
 
-  TestToken begin_period() override { return expect(begin_(no_name_.get())).integer(); }
+  TestToken begin_period(bool closely) override {
+    return expect(begin_(boolean(closely).get())).integer();
+  }
 
-  bool end_period() override { return expect(end_()).is_true(); }
+  PeriodEnd end_period() override { return static_cast<PeriodEnd>(expect(end_()).integer()); }
 
   void suspect_anew() override { expect(meters_.attribute("suspect_anew")()); }
 
@@ -61,7 +63,6 @@ class PythonSnapshots : public Snapshots {
   Object bridge_;
   Descriptor file_;
   off_t read_ = 0;
-  Object no_name_{Py_BuildValue("y", "")};
   Object started_;
   Object meters_;
   Object begin_;

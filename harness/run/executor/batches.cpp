@@ -7,19 +7,19 @@ namespace lifetime {
 namespace {
 
 /// Enough to make a fork's cost small, and few enough to keep the jobs evenly busy.
-constexpr std::size_t largest_batch = 256;
+constexpr std::size_t largest_batch = 512;
 constexpr std::size_t largest_snapshot_batch = 8192;
 
 }  // namespace
 
 std::deque<std::vector<std::size_t>> split_into_batches(const std::vector<Task>& tasks, bool alone,
                                                         bool forks, std::size_t workers) {
-  // In this order: snapshots and shutdowns are slow.
+  // In this order: snapshots and shutdowns are slow, and so is a batch that often has to restart.
   enum class Kind : std::uint8_t { snapshot, exit, plain };
   struct Company {
     Kind kind;
-    bool has_illegal_input = false;
-    bool may_corrupt = false;
+    /// If not, the inquiry runs again, alone, those that fail in the process.
+    bool is_harmless = false;
     int check = no_entry;
     auto operator<=>(const Company&) const = default;
   };
@@ -29,15 +29,13 @@ std::deque<std::vector<std::size_t>> split_into_batches(const std::vector<Task>&
     // Where a process is cheap, no check has to run in what another has left behind.
     const int check = forks && has_checks(*subject.target) ? subject.importer : no_entry;
     return {has_verb(*subject.lifecycle, Verb::exit) ? Kind::exit : Kind::plain,
-            subject.has_illegal_input(), subject.may_corrupt(), check};
+            !subject.may_corrupt(), check};
   };
   std::map<Company, std::vector<std::size_t>> companies;
   for (std::size_t index = 0; index < tasks.size(); ++index)
     companies[company_of(tasks[index])].push_back(index);
   const auto batch_size = [&](const Company& company, std::size_t count) -> std::size_t {
-    // Illegal input has a process to itself, unless that costs a whole load of the target. Other
-    // cases that may corrupt one share it, and the inquiry runs again those that fail in it.
-    if (alone || (company.has_illegal_input && forks)) return 1;
+    if (alone) return 1;
     if (company.kind != Kind::snapshot) return largest_batch;
     // Each process has to scan the whole library twice, so there are as few as keep the pace.
     const std::size_t parts = companies.size() == 1 ? workers : (workers + 1) / 2;

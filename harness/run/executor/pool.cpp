@@ -2,11 +2,19 @@
 
 #include <sys/wait.h>
 
+#include <ranges>
+
 #include "harness/run/executor/adapter_names.hpp"
 #include "harness/run/executor/batches.hpp"
 
 namespace lifetime {
 namespace {
+
+/// A case's snapshot is no second case to the user.
+bool is_counted(const Round& round, std::size_t index) {
+  return round.tasks[index].snapshot != Snapshot::only ||
+         round.tasks.front().snapshot == Snapshot::only;
+}
 
 /// For an error message, where no case has a finding to show it.
 std::string ending_text(const Breach& ending) {
@@ -75,6 +83,8 @@ std::optional<Abilities> Pool::load() {
 void Pool::run(const Round& round) {
   queue_ = split_into_batches(round.tasks, round.thorough, forks_, settings_.jobs);
   done_ = 0;
+  const auto counts = [&](std::size_t index) { return is_counted(round, index); };
+  const auto total = std::ranges::count_if(std::views::iota(0U, round.tasks.size()), counts);
   const auto is_busy = [](const Slot& slot) { return slot.worker.state() == Worker::State::busy; };
   while (!settings_.is_interrupted()) {
     dispatch(round);
@@ -83,11 +93,11 @@ void Pool::run(const Round& round) {
     std::size_t under_way = 0;
     for (Slot& slot : slots_) {
       if (const auto outcome = slot.worker.advance()) collect(round, slot.running, *outcome);
-      under_way += slot.worker.jobs_done();
+      if (is_busy(slot) && counts(slot.running.front())) under_way += slot.worker.jobs_done();
     }
     slots_.remove_if([](const Slot& slot) { return slot.worker.state() == Worker::State::gone; });
     has_run_a_case_ = has_run_a_case_ || done_ + under_way > 0;
-    settings_.progress(round.activity, done_ + under_way, round.tasks.size());
+    settings_.progress(round.activity, done_ + under_way, total);
   }
   for (Slot& slot : slots_) {
     if (is_busy(slot)) collect(round, slot.running, slot.worker.abort());
@@ -102,7 +112,9 @@ void Pool::dispatch(const Round& round) {
     while (slot.worker.state() == Worker::State::idle && !queue_.empty()) {
       slot.running = std::move(queue_.front());
       queue_.pop_front();
-      done_ += std::erase_if(slot.running, round.skips);
+      const bool counts = is_counted(round, slot.running.front());
+      const std::size_t skipped = std::erase_if(slot.running, round.skips);
+      done_ += counts ? skipped : 0;
       if (slot.running.empty()) continue;
       Batch batch = batch_of(round.tasks, slot.running);
       batch.limits = settings_.limits;
@@ -153,7 +165,7 @@ void Pool::collect(const Round& round, const Indices& batch, const BatchOutcome&
     if (is_culprit || is_over) {
       observation.is_tainted = job > 0 && round.tasks[batch.front()].subject.may_corrupt();
       round.observed(batch[job], observation);
-      ++done_;
+      done_ += is_counted(round, batch[job]) ? 1 : 0;
     } else if (outcome.last_job == no_job && batch.size() > 1 &&
                observation.has(EventKind::case_begun)) {
       // The process ended while several cases were open, so each has to show whether it is why.

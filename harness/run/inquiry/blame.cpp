@@ -146,7 +146,10 @@ Question question_of(const Lead& lead, const Task& task, const Trial& first) {
     changed.subject.lifecycle = std::make_shared<Lifecycle>(steps);
     return changed;
   };
-  if (has_verb(lifecycle, Verb::exit)) {
+  // With no tensor there is no contract to break.
+  const bool needs_a_tensor =
+      violation.rule == Rule::early_release || keeps_something(violation.rule);
+  if (has_verb(lifecycle, Verb::exit) && !needs_a_tensor) {
     Task bare = with_steps(parse_steps({"exit"}));
     bare.loop = LoopLength::none;
     question.experiments.push_back({bare, "", {Why::unclean_shutdown}});

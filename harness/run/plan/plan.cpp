@@ -2,6 +2,8 @@
 
 #include <array>
 #include <map>
+#include <ranges>
+#include <span>
 
 #include "harness/run/plan/covering.hpp"
 
@@ -149,6 +151,20 @@ bool carries(const Case& pattern, const Tensor& tensor) {
          is_offered(pattern.target->importers[pattern.importer], tensor);
 }
 
+/// A long loop is for the functions that a lifecycle adds to the import, which has one of its own.
+/// So each export gets it behind one import, and the other functions behind two.
+bool needs_long_loop(const Case& pattern, const std::vector<Case>& patterns) {
+  const Lifecycle& lifecycle = *pattern.lifecycle;
+  const bool exports = has_verb(lifecycle, Verb::export_tensor);
+  const bool adds_a_function =
+      exports || has_verb(lifecycle, Verb::view) || has_verb(lifecycle, Verb::operate);
+  if (role_of(lifecycle) == Role::producer || !adds_a_function) return true;
+  auto alike = patterns | std::views::filter([&](const Case& other) {
+                 return !exports || other.exporter == pattern.exporter;
+               });
+  return &pattern == &alike.front() || (!exports && &pattern == &alike.back());
+}
+
 class Planner {
  public:
   Planner(const Abilities& target, const Catalogue& catalogue)
@@ -184,7 +200,14 @@ class Planner {
       if (patterns.empty()) continue;
       has_entry = true;
       plan_.lifecycles.push_back({concrete->name, concrete->since});
-      for (const Case& pattern : patterns) add_tensors(pattern);
+      for (const Case& pattern : patterns) {
+        const std::size_t first = plan_.tasks.size();
+        add_tensors(pattern);
+        if (lifecycle.since == 0 || catalogue_.is_exhaustive || needs_long_loop(pattern, patterns))
+          continue;
+        for (Task& task : std::span(plan_.tasks).subspan(first))
+          task.loop = std::min(task.loop, LoopLength::screen);
+      }
     }
     return has_entry ? Reason{} : state(Why::lacks_path, "");
   }

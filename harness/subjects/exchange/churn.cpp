@@ -50,7 +50,8 @@ class Crowd {
 }  // namespace
 
 bool churn(const Script& script, const Tensor& same, const Tensor& other, const void* exported) {
-  constexpr int few = 8;
+  // No pool has many of that size to choose from.
+  const int few = element_count(same.shape) > large_blob / 4 ? 2 : 8;
   constexpr int many = 64;
   Crowd crowd(script);
   const bool is_met =

@@ -26,7 +26,7 @@ struct Schedule {
 };
 
 Schedule schedule_of(LoopLength length, const Limits& limits) {
-  if (length == LoopLength::screen) return {5ms, 2ms, 2ms};
+  if (length == LoopLength::screen) return {100us, 200us, 5ms};
   if (limits.exact_iterations) return {24h, 24h, 240h};
   if (length == LoopLength::full) return {100ms, 60ms, 300ms};
   if (length == LoopLength::soak) return {500ms, 500ms, 1s};
@@ -76,7 +76,8 @@ bool LoopRun::run(LoopLength length, const Interpreter& guarded) {
     record(lenders_.job(), {EventKind::loop_length_given});
   record(lenders_.job(), {.kind = EventKind::loop_ended, .value = iterations_});
   journal().progress().looping = false;
-  return !was_upset && growth_of(loop).breach;
+  has_grown_ = !was_upset && growth_of(loop).breach;
+  return has_grown_;
 }
 
 void LoopRun::time(std::int64_t turns) {
@@ -154,8 +155,8 @@ Sample LoopRun::settle_and_read(LoopLength length) {
     waited_in_vain_ = !wait_until(script_.host, patience(length == LoopLength::confirming),
                                   [&] { return blobs_out() <= blobs_out_at_start_; });
   }
-  // Garbage that waits for a collector touches ever new pages of a heap that is otherwise free.
-  if (length == LoopLength::confirming) malloc_trim(0);
+  // What is freed late touches ever new pages of a heap that is otherwise free.
+  if (length == LoopLength::confirming || has_grown_) malloc_trim(0);
   const std::int64_t out = blobs_out();
   Sample sample = meters_.read(length == LoopLength::screen);
   sample.iterations = iterations_;

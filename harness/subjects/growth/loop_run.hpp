@@ -58,6 +58,8 @@ class LoopRun {
   std::int64_t iterations_ = 0;
   std::int64_t blobs_out_at_start_ = 0;
   bool waited_in_vain_ = false;
+  /// In its last loop.
+  bool has_grown_ = false;
   /// The last turns in a row that had a refusal which the guarded run had not.
   std::int64_t turns_refused_ = 0;
 

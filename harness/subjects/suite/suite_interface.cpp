@@ -99,6 +99,8 @@ void resume_test(PyObject*) { started_suite().resume_test(); }
 int end_test(PyObject* given) {
   return static_cast<int>(started_suite().end_test(number_at(given, 0) != 0));
 }
+void watch_shared(PyObject* given) { watches_shared_objects = number_at(given, 0) != 0; }
+bool has_moved_counts(PyObject*) { return started_suite().has_moved_counts(); }
 bool suspects_theft(PyObject*) { return take_suspicion_of_theft() || !misuses().empty(); }
 
 void suspect_anew(PyObject*) { renew_suspicions(); }
@@ -124,6 +126,8 @@ constinit std::array suite_functions{
     function_named<begin_test>("begin_test"),
     function_named<resume_test>("resume_test"),
     function_named<end_test>("end_test"),
+    function_named<watch_shared>("watch_shared_objects"),
+    function_named<has_moved_counts>("has_moved_counts"),
     function_named<suspects_theft>("suspects_theft"),
     function_named<suspect_anew>("suspect_anew"),
     function_named<count_all>("count_all"),

@@ -38,6 +38,7 @@ void SuiteObserver::note_module(const std::string& name) {
 void SuiteObserver::prove() {
   write({.meters = prove_meters(++last_period)});
   circumstances_.first_new = last_period + 1;
+  renew_suspicions();
 }
 
 TestToken SuiteObserver::begin_test(const std::string& id) {
@@ -88,6 +89,10 @@ SnapshotNeed SuiteObserver::end_test(bool is_skipped) {
   // The objects of a new extension have no counts to compare with yet.
   const bool has_imported = contains(test.unchecked, Reason{Why::imported_in_test});
   return has_imported || is_new_suspicion_in(period_) ? SnapshotNeed::now : SnapshotNeed::in_time;
+}
+
+bool SuiteObserver::has_moved_counts() const {
+  return !drifts().empty() && drifts().back().last == period_;
 }
 
 void SuiteObserver::count_all() {

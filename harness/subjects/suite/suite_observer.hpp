@@ -30,6 +30,8 @@ class SuiteObserver {
   SnapshotNeed end_test(bool is_skipped);
   /// Ties every move of a count so far to the tests that have ended.
   void count_all();
+  /// Of an object that was there at the last snapshot, in the last test.
+  bool has_moved_counts() const;
 
   /// Whether the last snapshot would have anything to say.
   bool wants_last_snapshot() const { return !waiting_.empty() || has_unlisted_holdings_; }

@@ -124,7 +124,7 @@ CallWatch::CallWatch(const NativeFunction& function, const Signature& signature,
     if (object.address != 0 && object.is_alive()) add(object.address, 0);
   };
   if (is_wide) std::ranges::for_each(last_results, add_if_alive);
-  if (function.calls_in_period > calls_with_shared_objects) {
+  if (function.calls_in_period > calls_with_shared_objects || !watches_shared_objects) {
     add_if_alive(std::bit_cast<Identity>(function.suspect));
   } else {
     if (can_afford_globals_of(function)) state_sum_ = sum_of_state();

@@ -14,13 +14,20 @@ namespace {
 
 constexpr std::size_t least_purged = 1U << 14U;
 
+/// A census reads thousands after each test, and these lie closer together than their balances.
+struct Followed {
+  Address object;
+  std::int32_t last_count;
+  std::uint32_t balance;
+};
+
 struct CountLog {
   Moves moves;
   std::size_t purge_at = least_purged;
   std::span<Balance> balances;
   std::shared_ptr<const std::vector<Identity>> shared = std::make_shared<std::vector<Identity>>();
   std::vector<Address> newly_moved;
-  std::vector<Balance*> followed;
+  std::vector<Followed> followed;
   std::vector<Drift> drifts;
   /// Functions, and the objects that each was suspected of.
   std::map<std::uint32_t, std::set<Address>> suspicions;
@@ -51,7 +58,10 @@ Balance* balance_at(const CountLog& log, Address object) {
 }
 
 void follow(CountLog& log, Balance& balance) {
-  if (!balance.is_in_each_census) log.followed.push_back(&balance);
+  if (!balance.is_in_each_census) {
+    log.followed.push_back({balance.object.address, balance.last_count,
+                            static_cast<std::uint32_t>(&balance - log.balances.data())});
+  }
   balance.is_in_each_census = true;
 }
 
@@ -118,6 +128,7 @@ void renew_suspicions() {
   const std::scoped_lock locked(records_lock);
   lasting<CountLog>().suspicions.clear();
   lasting<CountLog>().suspected_thefts.clear();
+  lasting<CountLog>().last_thief = 0;
 }
 
 std::span<const Balance> last_balances() { return lasting<CountLog>().balances; }
@@ -160,7 +171,11 @@ void take_census(Period period) {
   for (const Address object : std::exchange(log.newly_moved, {})) {
     if (Balance* balance = balance_at(log, object)) follow(log, *balance);
   }
-  for (Balance* balance : log.followed) read_count(log, *balance, period, period);
+  for (Followed& one : log.followed) {
+    const std::int32_t count = count_of(one.object);
+    if (std::exchange(one.last_count, count) != count)
+      read_count(log, log.balances[one.balance], period, period);
+  }
 }
 
 void take_full_census(Period first, Period last) {
@@ -172,6 +187,7 @@ void take_full_census(Period first, Period last) {
       __builtin_prefetch(&at<char>(log.balances[i + ahead].object.address));
     read_count(log, log.balances[i], first, last);
   }
+  for (Followed& one : log.followed) one.last_count = log.balances[one.balance].last_count;
 }
 
 bool is_new_suspicion_in(Period period) {

@@ -100,6 +100,9 @@ void forget_counts();
 /// whatever its globals point to, and the static objects of other extensions.
 std::shared_ptr<const std::vector<Identity>> shared_objects();
 
+/// Without it their counts are read only when a period ends.
+inline constinit bool watches_shared_objects = true;
+
 struct Drift {
   /// The index of its balance.
   std::uint32_t object = 0;

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -65,6 +64,8 @@ def _known_paths(paths: str | Sequence[str]) -> Sequence[str]:
     listed = [paths] if isinstance(paths, str) else paths
     for path in listed:
         if path not in PATHS:
+            import difflib
+
             nearest = difflib.get_close_matches(path, PATHS, n=1, cutoff=0)[0]
             raise ValueError(f"unknown path {path!r}; did you mean {nearest!r}?")
     return listed

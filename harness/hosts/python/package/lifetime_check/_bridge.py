@@ -19,9 +19,6 @@ from lifetime_check._source_files import source_files, with_file_names
 
 _FREE_THREADED = "t" in sys.abiflags
 
-# Entries of the type cache come and go, so clean loops are flat only without them.
-_clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
-
 # A look tries the exports in this order: first those that say the most.
 _LOOK_ORDER = ("dlpack-object-versioned", "dlpack-object-legacy")
 
@@ -41,7 +38,6 @@ def collect_garbage() -> None:
     for _ in range(3):
         if gc.collect() == 0:
             break
-    _clear_caches()
 
 
 def _has_numpy() -> bool:

@@ -9,7 +9,7 @@ import sys
 
 from lifetime_check import _targets
 from lifetime_check._adapter import Adapter
-from lifetime_check._bridge import Bridge, collect_garbage
+from lifetime_check._bridge import Bridge
 from lifetime_check._caches import find_bounded_caches
 from lifetime_check._errors import explain_import
 from lifetime_check._pairs import pair_adapter
@@ -40,6 +40,4 @@ def serve(engine_file: str, arguments: list[str]) -> None:
         raise
     find_bounded_caches()
     gc.freeze()
-    # Else each fork would do it, and copy every page that the caches point to.
-    collect_garbage()
     engine.lifetime_check_serve_python(ctypes.py_object(bridge))

@@ -24,6 +24,8 @@ _CAPSULES = {"dltensor": "dlpack", "dltensor_versioned": "dlpack", "arrow_array"
 # Their attributes are the whole program.
 _NAMESPACES = (type, types.ModuleType, types.FunctionType, types.MethodType)
 _SEQUENCES = (tuple, list, deque, set, frozenset)
+_NO_ARRAYS = _PLAIN | {*_SEQUENCES, dict, types.TracebackType}
+_HEAP_TYPE = 1 << 9
 
 # How an array is shown, and what shows it. hosts/python/result_search.cpp reads each kind.
 Export = tuple[str, object]
@@ -131,7 +133,7 @@ def _public_attributes(value: object) -> Iterator[tuple[str, object]]:
     """Only those that are stored, so no code of the object's runs. A private one may be a view that
     its object takes care of."""
     kind = type(value)
-    if issubclass(kind, _NAMESPACES):
+    if issubclass(kind, _NAMESPACES) or not (kind.__dictoffset__ or kind.__flags__ & _HEAP_TYPE):
         return
     stored: dict[str, object] = {}
     for base in reversed(kind.__mro__):
@@ -147,7 +149,7 @@ def _public_attributes(value: object) -> Iterator[tuple[str, object]]:
 
 
 def _parts_of(value: Any, label: str) -> Iterable[tuple[str, object]]:
-    for kind in _SEQUENCES:
+    for kind in _SEQUENCES if issubclass(type(value), _SEQUENCES) else ():
         # The base's own methods, since a subclass may compute its items.
         if issubclass(type(value), kind):
             base: Any = kind
@@ -189,6 +191,8 @@ def objects_in(result: object, name: str) -> Iterator[tuple[str, object, bool]]:
         seen.add(id(value))
         yield label, value, is_in_frame
         parts: Iterable[tuple[str, object]]
+        if type(value) in _PLAIN:
+            continue
         if type(value) is types.TracebackType:
             parts, is_in_frame = _variables_in(value), True
         else:
@@ -206,7 +210,7 @@ def arrays_in(result: object, name: str) -> list[tuple[str, str, object]]:
     """The label, kind and export of each array, and the same for what cannot be looked into."""
     found: list[tuple[str, str, object]] = []
     for label, value, is_in_frame in objects_in(result, name):
-        if type(value) in _PLAIN:
+        if type(value) in _NO_ARRAYS:
             continue
         if value is _TOO_LARGE or len(found) >= _MOST_ARRAYS:
             return [*found, (name, "too large", "")]
@@ -232,6 +236,7 @@ def sources_in(result: object, with_streams: bool) -> list[tuple[str, Callable[[
         (encodable(label), opener)
         for label, value, is_in_frame in objects_in(result, "result")
         if not is_in_frame
+        and type(value) not in _NO_ARRAYS
         and type(value).__module__ != _sources.__name__
         and (opener := _opener_of(value, with_streams))
     ]

@@ -80,10 +80,13 @@ class Lending:
 
     def __init__(self, check: Check, variants: dict[str, Variant], is_example: bool) -> None:
         self._check = check
-        self._copied = [(name, wrap) for name, (lent, wrap) in variants.items() if lent is None]
+        # The keyword-only parameters come last.
+        places = {name: place for place, name in enumerate(check.defaults)}
+        self._defaults = list(check.defaults.values())
+        self._copied = [(places[n], wrap) for n, (lent, wrap) in variants.items() if lent is None]
         self.contents = [(name, lent) for name, (lent, _) in variants.items() if lent is not None]
         self._lent = [
-            (name, ctypes.c_char * len(contents), variants[name].wrap)
+            (places[name], (ctypes.c_char * len(contents)).from_address, variants[name].wrap)
             for name, contents in self.contents
         ]
         self._function = check.function
@@ -92,13 +95,15 @@ class Lending:
 
     def bind(self, loans: tuple[tuple[int, object], ...]) -> object:
         """Each loan is an address, and a capsule that releases the memory when it dies."""
-        values = dict(self._check.defaults)
-        for (name, memory_type, wrap), (address, owner) in zip(self._lent, loans):
-            memory: Any = memory_type.from_address(address)
+        values = self._defaults.copy()
+        for (place, memory_at, wrap), (address, owner) in zip(self._lent, loans):
+            memory: Any = memory_at(address)
             memory.owner = owner
-            values[name] = wrap(memory)
-        for name, copy in self._copied:
-            values[name] = copy(None)
-        keywords = {name: values.pop(name) for name in self._check.keyword_only}
+            values[place] = wrap(memory)
+        for place, copy in self._copied:
+            values[place] = copy(None)
         # Unlike a closure, it puts no frame in a traceback.
-        return functools.partial(self._function, *values.values(), **keywords)
+        if not self._check.keyword_only:
+            return functools.partial(self._function, *values)
+        keywords = {name: values.pop() for name in reversed(self._check.keyword_only)}
+        return functools.partial(self._function, *values, **keywords)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import abc
+import functools
 import math
 import sys
 import warnings
@@ -59,7 +60,7 @@ class DenseExample(abc.ABC):
         """The library's dtype, and its size."""
 
     @abc.abstractmethod
-    def _wrap(self, memory: Any, form: Form) -> Any: ...
+    def _wrap(self, form: Form, memory: Any) -> Any: ...
 
     @abc.abstractmethod
     def _fill(self, memory: bytearray, form: Form, change: str) -> None:
@@ -95,7 +96,7 @@ class DenseExample(abc.ABC):
             # A conversion may lose values.
             warnings.simplefilter("ignore")
             self._fill(memory, form._replace(is_writable=True), change)
-        return Variant(bytes(memory), lambda lent: self._wrap(lent, form))
+        return Variant(bytes(memory), functools.partial(self._wrap, form))
 
 
 class NumpyExample(DenseExample):
@@ -108,6 +109,7 @@ class NumpyExample(DenseExample):
             raise CannotLend("its elements are objects; make it inside the check instead")
         form = Form(array.shape, array.strides, array.dtype, array.itemsize, array.flags.writeable)
         super().__init__(form, array.dtype.name)
+        self._ndarray = type(array)
         self._offset = form.reach(-1)
         if self._dtypes:
             self._dtypes["text"] = "U2"
@@ -119,10 +121,10 @@ class NumpyExample(DenseExample):
         dtype = self._numpy.dtype(name)
         return dtype, dtype.itemsize
 
-    def _wrap(self, memory: Any, form: Form) -> Any:
-        offset = self._offset and form.reach(-1)
-        array = self._numpy.ndarray(form.shape, form.dtype, memory, offset, form.strides)
-        if not form.is_writable:
+    def _wrap(self, form: Form, memory: Any) -> Any:
+        shape, strides, dtype, _, is_writable = form
+        array = self._ndarray(shape, dtype, memory, self._offset and form.reach(-1), strides)
+        if not is_writable:
             array.flags.writeable = False
         return array
 
@@ -132,7 +134,7 @@ class NumpyExample(DenseExample):
             turned = self._numpy.flip(values)
             is_same = (turned == values).all()
             values = (~values if values.dtype == bool else values + 1) if is_same else turned
-        self._wrap(memory, form)[...] = "x" if change == "text" else values
+        self._wrap(form, memory)[...] = "x" if change == "text" else values
 
 
 class TorchExample(DenseExample):
@@ -163,7 +165,7 @@ class TorchExample(DenseExample):
         flat = self._torch.frombuffer(memory, dtype=form.dtype)
         return flat.as_strided(form.shape, strides).detach()
 
-    def _wrap(self, memory: Any, form: Form) -> Any:
+    def _wrap(self, form: Form, memory: Any) -> Any:
         tensor = self._over(memory, form)
         has_gradients = form.dtype.is_floating_point or form.dtype.is_complex
         requires_grad = self._tensor.requires_grad and has_gradients

@@ -1,4 +1,4 @@
-"""Starts the meters for the calls of a check; hosts/python/python_snapshots.cpp drives them."""
+"""Starts the meters in a worker; hosts/python/python_snapshots.cpp drives them."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from lifetime_check._snapshot.modules import is_in_standard_library
 
 
 class CallMeters:
-    """A check is about whatever it calls, so all extensions are checked."""
+    """A case is about whatever it calls, so all extensions are checked."""
 
     def __init__(self, library: str, journal: int) -> None:
         self.meters = load_meters(library)
@@ -28,12 +28,17 @@ class CallMeters:
         check_ctypes(self.meters)
         # It empties the free lists, whose objects are from before the meters.
         gc.collect()
+        gc.freeze()
         overwrite_spare_dict_keys()
         self.meters.prove()
 
-    def end_period(self) -> bool:
+    def begin_period(self, closely: bool) -> int:
+        self.meters.watch_shared_objects(closely)
+        return self.meters.begin_test(b"")
+
+    def end_period(self) -> int:
         is_due = self.meters.end_test(False) == SNAPSHOT_NOW
-        return bool(self.meters.suspects_theft()) or is_due
+        return 2 if self.meters.suspects_theft() or is_due else self.meters.has_moved_counts()
 
     def take_snapshot(self) -> None:
         overwrite_spare_dict_keys()
