@@ -5,7 +5,7 @@ lifetime_check_stand_alone(planted_native tests "")
 add_executable(unit_tests
   unit/baseline_test.cpp
   unit/blame_test.cpp
-  unit/calls_test.cpp
+  unit/sightings_test.cpp
   unit/closing_test.cpp
   unit/confirmation_test.cpp
   unit/covering_test.cpp

@@ -66,8 +66,9 @@ void describe_trigger(Finding& finding, const Run& run, const std::vector<Failur
                          const CaseResult& result = *failure.result;
                          return in_loop(failure) && result.loop;
                        });
-  const bool is_proved = std::ranges::all_of(
+  const auto sighted = std::ranges::count_if(
       failures, [](const Failure& failure) { return is_sighted(*failure.violation); });
+  const bool is_proved = sighted == std::ssize(failures);
   const bool needs_loop = is_rare || (is_growth(rule) && !is_proved);
   const bool screen_suffices =
       is_growth(rule) && std::ranges::all_of(failures, [&](const Failure& failure) {
@@ -75,7 +76,6 @@ void describe_trigger(Finding& finding, const Run& run, const std::vector<Failur
       });
   // A case passes comparably only if it was seen as closely as all the failing ones were.
   std::vector<Fact> needed{Fact::accepted, Fact::counted, Fact::aliased, Fact::read};
-  if (is_proved) needed.push_back(Fact::snapshot);
   bool some_refused = false;
   std::vector<Tagged> failing;
   for (const Failure& failure : failures) {
@@ -85,6 +85,8 @@ void describe_trigger(Finding& finding, const Run& run, const std::vector<Failur
     std::erase_if(needed, [&](Fact fact) { return !contains(result.facts, fact); });
     some_refused = some_refused || contains(result.facts, Fact::refused);
   }
+  if (is_proved || (sighted > 0 && rule == Rule::stolen_reference))
+    needed.push_back(Fact::snapshot);
   if (rule == Rule::unclear_ownership) needed = {Fact::kept_on_failure};
   // A path that refuses everything says nothing about the tensors that it refuses.
   std::set<std::string> open_paths;

@@ -22,8 +22,14 @@ const Violation* find_rule(const Trial& trial, Rule rule) {
 }
 
 bool levels_off(const Violation& kept, const Trial& trial) {
-  if (is_sighted(kept)) return false;
   return kept.rule == Rule::missed_release ? trial.blobs_level_off : trial.heap_levels_off;
+}
+
+/// A snapshot's stack has a few native frames, and a loop's has those of Python too.
+bool is_same_place(const std::vector<Stack>& sighted, const std::vector<Stack>& of_loop) {
+  return !of_loop.empty() &&
+         (sighted.empty() ||
+          (sighted.size() == 1 && contains(of_loop[0].frames, sighted[0].frames[0])));
 }
 
 void take_in(Lead& lead, const Rerun& rerun) {
@@ -31,6 +37,10 @@ void take_in(Lead& lead, const Rerun& rerun) {
   const Rule rule = violation.rule;
   if (is_growth(rule) ? !measures_growth(rerun) : rerun.confirms != rule) return;
   const Violation* again = find_rule(rerun.trial, rule);
+  if (is_sighted(violation)) {
+    if (again && is_same_place(violation.stacks, again->stacks)) violation.stacks = again->stacks;
+    return;
+  }
   if (!again) {
     const bool was_late = keeps_something(rule) && contains(rerun.trial.result.facts, Fact::late);
     if (is_growth(rule) || was_late) {

@@ -212,7 +212,7 @@ class BatchRun {
   /// They share one shutdown, which can take a second.
   std::vector<CaseRun*> exiting_;
   /// A loop that grows is followed by a longer one, until that grows too: it is one cause then.
-  bool may_fill_caches_ = true;
+  bool may_fill_caches_ = !batch_.thorough;
   HandleMark handles_at_start_;
   std::int64_t resident_at_start_ = process_size().resident_bytes;
 };

@@ -113,15 +113,15 @@ class Gate {
 
   void check_place(const AcceptedFinding& entry, const Finding& finding) {
     const std::string now = allocator_of(finding);
-    // A snapshot knows no line of Python.
-    const auto innermost = [](const std::string& all) {
-      return all.substr(0, all.find(", called"));
+    // Without a loop, a snapshot knows no line of Python.
+    const auto is_start_of = [](const std::string& start, const std::string& whole) {
+      return start == whole || whole.starts_with(start + ", called");
     };
     // In another case, the same function may rightly lose another block.
     const bool is_comparable =
         view_.is_whole() || finding.example == text("{}/{}", finding.key.target, entry.measured_in);
     if (!is_comparable || view_.target.under || now.empty() || entry.allocated_in.empty() ||
-        innermost(now) == innermost(entry.allocated_in))
+        is_start_of(now, entry.allocated_in) || is_start_of(entry.allocated_in, now))
       return;
     complain(ComplaintKind::moved, finding.key.severity, subject_of(finding.key),
              text("what it loses comes from {}, and came from {}", now, entry.allocated_in));

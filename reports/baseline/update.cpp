@@ -13,7 +13,9 @@ bool strikes_by_chance(const Finding& finding, const Cases& failing) {
       return violation.rule == finding.key.rule && violation.in_loop;
     });
   };
-  return finding.confirmation == Confirmation::bounded ||
+  // After a few thefts, the function's other cases get no snapshot.
+  return finding.key.rule == Rule::stolen_reference ||
+         finding.confirmation == Confirmation::bounded ||
          finding.confirmation == Confirmation::not_repeated ||
          (!is_growth(finding.key.rule) && std::ranges::any_of(failing, only_in_loop));
 }
@@ -50,9 +52,7 @@ void record_finding(const TargetView& view, const Finding& finding, AcceptedFind
   for (const CaseResult* result : view.cases) {
     const bool is_spared =
         contains(result->facts, Fact::like_a_hang) && result->role == finding.key.role;
-    const Rule rule = finding.key.rule;
-    if ((rule == Rule::hang || rule == Rule::stolen_reference) && is_spared)
-      failing.push_back(result);
+    if (finding.key.rule == Rule::hang && is_spared) failing.push_back(result);
   }
   if (is_new || view.is_whole()) entry.trigger = finding.trigger;
   if (strikes_by_chance(finding, failing)) {

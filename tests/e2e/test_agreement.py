@@ -57,24 +57,24 @@ for name, call in list(globals().items()):
         adapter.imports("dlpack-object-legacy", take, function=name, entry=name)
 """
 OPTIONS = ("--python", sys.executable, "--iterations", 500)
-# A library's exchanges have no snapshot, so only what they lose for good is compared.
-IN_EXCHANGES = [name for name, (_, rules) in CALLS.items() if rules <= {LOST} and name != "mapping"]
 
 
-def source_with(prefix, names=CALLS):
-    return PREAMBLE + "".join(f"def {prefix}{name}(): {CALLS[name][0]}\n" for name in names)
+def source_with(prefix):
+    return PREAMBLE + "".join(
+        f"def {prefix}{name}(): {call}\n" for name, (call, _) in CALLS.items()
+    )
 
 
-def rules_by_name(pairs, prefix, names=CALLS):
-    found = {name: set() for name in names}
+def rules_by_name(pairs, prefix):
+    found = {name: set() for name in CALLS}
     for function, broken in pairs:
         found[function.rpartition(prefix)[2]].add(broken["rule"])
         assert broken["severity"] == "error", function
     return found
 
 
-def expected(names=CALLS):
-    return {name: CALLS[name][1] for name in names}
+def expected():
+    return {name: rules for name, (_, rules) in CALLS.items()}
 
 
 def test_as_tests(faults, write, tmp_path):
@@ -92,10 +92,10 @@ def test_as_checks(faults, write):
 
 
 def test_in_a_librarys_exchanges(faults, write):
-    adapter = write("mine.py", source_with("call_", IN_EXCHANGES) + ADAPTER)
+    adapter = write("mine.py", source_with("call_") + ADAPTER)
     result = cli.run(adapter, *OPTIONS, only=["*/drop/vector"], env={"PYTHONPATH": faults})
     pairs = [(finding["function"], finding) for finding in result.findings]
-    assert rules_by_name(pairs, "call_", IN_EXCHANGES) == expected(IN_EXCHANGES), result.out
+    assert rules_by_name(pairs, "call_") == expected(), result.out
 
 
 @pytest.mark.parametrize("name", ["block", "secret", "type_and_block", "robbed_local", "deque"])

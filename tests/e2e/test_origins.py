@@ -92,10 +92,11 @@ def test_an_object_that_nothing_holds_is_a_lost_reference(check):
     assert finding["stacks"][0]["location"] == "check_rare_reference (mine.py:30)"
 
 
-def test_python_and_native_frames_are_interleaved(check):
-    (stack,) = check("rare_block").only()["stacks"]
+@pytest.mark.parametrize("name", ["block", "rare_block"])
+def test_python_and_native_frames_are_interleaved(check, name):
+    (stack,) = check(name).only()["stacks"]
     functions = [frame.split()[0] for frame in stack["frames"]]
-    assert functions == ["loses_block_when_empty", "lose", "calls_back", "check_rare_block"]
+    assert functions == ["loses_block_when_empty", "lose", "calls_back", f"check_{name}"]
     assert stack["location"].startswith("loses_block_when_empty (extension.so, extension.c:")
 
 

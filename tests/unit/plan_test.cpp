@@ -57,10 +57,39 @@ TEST(Plan, ACaseThatMayCorruptSharesNoProcessWithOneThatMayNot) {
   const std::vector<Task> tasks = plan_cases(bench.target, bench.catalogue).tasks;
   using Batches = std::deque<std::vector<std::size_t>>;
   EXPECT_EQ(split_into_batches(tasks, false, true, 2),
-            (Batches{{0, 1, 2, 4, 5, 6, 7, 8, 9}, {10, 11, 12}, {3}}));
-  const std::vector illegal{tasks[3], tasks[3]};
-  EXPECT_EQ(split_into_batches(illegal, false, true, 2), (Batches{{0}, {1}}));
-  EXPECT_EQ(split_into_batches(illegal, false, false, 2), (Batches{{0, 1}}));
+            (Batches{{3, 10, 11, 12}, {0, 1, 2, 4, 5, 6, 7, 8, 9}}));
+}
+
+TEST(Plan, SnapshotsComeFirstAndTakeHalfOfTheWorkers) {
+  const Bench bench;
+  std::vector<Task> tasks = plan_cases(bench.target, bench.catalogue).tasks;
+  tasks.resize(3);
+  tasks[1].snapshot = tasks[2].snapshot = Snapshot::only;
+  using Batches = std::deque<std::vector<std::size_t>>;
+  EXPECT_EQ(split_into_batches(tasks, false, true, 2), (Batches{{1, 2}, {0}}));
+  EXPECT_EQ(split_into_batches(tasks, false, true, 4), (Batches{{1}, {2}, {0}}));
+}
+
+TEST(Plan, AFunctionBesideTheImportGetsItsLongLoopBehindFewImports) {
+  Bench bench;
+  bench.catalogue.tensors[0].groups.emplace_back("spread");
+  for (Lifecycle& lifecycle : bench.catalogue.lifecycles) {
+    lifecycle.since = 1;
+    lifecycle.loop = LoopLength::full;
+  }
+  for (const char* name : {"b", "c"})
+    bench.target.importers.emplace_back(Entry(bench.target.importers[0])).name = name;
+  const auto long_loops = [&] {
+    Strings ids;
+    for (const Task& task : plan_cases(bench.target, bench.catalogue).tasks) {
+      if (task.loop == LoopLength::full) ids.push_back(task.subject.id());
+    }
+    return ids;
+  };
+  EXPECT_EQ(long_loops(), (Strings{"t/p/drop/vector", "t/p.b/drop/vector", "t/p.c/drop/vector",
+                                   "t/p/view/vector", "t/p.c/view/vector", "t/p/export/vector"}));
+  bench.catalogue.is_exhaustive = true;
+  EXPECT_EQ(long_loops().size(), 9U);
 }
 
 TEST(Steps, NameTensorsOfTheirOwn) {

@@ -175,7 +175,7 @@ Question question_of(const Lead& lead, const Task& task, const Trial& first) {
     const int cut = suspects[i].step;
     // Nothing would be left in the loop, so what grew would be a runtime's own compiler.
     const bool is_empty = suspect.step < cut && lifecycle.steps[cut - 1].verb == Verb::repeat;
-    if (is_empty && is_growth(violation.rule)) continue;
+    if (is_empty && is_growth(violation.rule) && !is_sighted(violation)) continue;
     Task shorter = with_steps(beginning_of(lifecycle, cut, is_shown_by_reading(violation.rule)));
     if (suspect.step == cut) {
       // A read or a re-import made an export on the way, which is tried alone.

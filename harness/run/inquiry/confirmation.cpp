@@ -15,6 +15,7 @@ LoopLength loop_to_confirm(const Task& task, const Violation& violation) {
       keeps_something(violation.rule) && lifecycle.since > 0 && has_verb(lifecycle, Verb::read) &&
       !has_verb(lifecycle, Verb::mutate) && can_be_looped(lifecycle, *task.subject.tensor);
   if (task.loop == LoopLength::none && !may_fill_a_cache) return LoopLength::none;
+  if (is_sighted(violation)) return LoopLength::screen;
   if (is_growth(violation.rule)) return LoopLength::confirming;
   if (!keeps_something(violation.rule))
     return violation.in_loop ? LoopLength::full : LoopLength::none;
@@ -24,11 +25,17 @@ LoopLength loop_to_confirm(const Task& task, const Violation& violation) {
   return task.loop == LoopLength::soak ? LoopLength::soak : LoopLength::confirming;
 }
 
+/// A short loop gives a loss that is proved already its whole stack.
+bool lacks_python_frames(const Lead& lead, const Trial& first) {
+  return lead.violation.detail.kind == Clause::blocks_lost && first.result.loop;
+}
+
 }  // namespace
 
 Confirmer::Leads Confirmer::next_to_confirm(const Cause& cause, Confirmation confirmation,
                                             const Leads& untried) {
   const std::set<std::size_t>& tried = histories_[cause].tried;
+  if (!untried.empty() && is_sighted(untried.front()->violation)) return {untried.front()};
   if (confirmation == Confirmation::repeated || tried.size() >= most_tries || untried.empty())
     return {};
   if (confirmation == Confirmation::bounded) {
@@ -54,8 +61,11 @@ bool Confirmer::run_round() {
   const std::map<Cause, Confirmation> confirmations = confirmations_of(leads);
   std::map<Cause, Leads> untried;
   for (const Lead& lead : leads) {
-    const bool is_new = lead.violation.confirmation == Confirmation::not_tried &&
-                        !histories_[lead.cause].tried.contains(lead.case_index);
+    const std::set<std::size_t>& tried = histories_[lead.cause].tried;
+    const bool is_new = is_sighted(lead.violation)
+                            ? tried.empty() && lacks_python_frames(lead, first_of(lead))
+                            : lead.violation.confirmation == Confirmation::not_tried &&
+                                  !tried.contains(lead.case_index);
     if (lead.standing == Standing::stands && is_new) untried[lead.cause].push_back(&lead);
   }
   Leads to_confirm;

@@ -188,7 +188,7 @@ void LoopRun::measure(Loop& loop, bool is_second_try) {
     if (lenders_.misused() || has_worn_out()) return;
     // The first calls may have loaded more libraries.
     if (loop.samples.empty()) record_unseen_allocators();
-    if (loop.samples.empty() && loop.length == LoopLength::confirming)
+    if (loop.samples.empty() && (loop.length == LoopLength::confirming || is_alone_))
       script_.host.find_bounded_caches();
     loop.samples.push_back(settle_and_read(loop.length));
     if (has_room) continue;
@@ -215,6 +215,8 @@ void LoopRun::examine_growth(const Loop& loop, Clock::duration time) {
   if (loop.length == LoopLength::confirming && growth.blobs == Trend::rising &&
       current_tool() == Tool::none)
     return record_leak_site(loop.samples, &Sample::blobs_out);
+  if (loop.length == LoopLength::screen && growth.breach.kind == Clause::heap_grows)
+    return record_leak_site(loop.samples, &Sample::heap_blocks);
   // The heap of a runtime's own threads says nothing of a counter that a collection brings down.
   if (!growth.breach || loop.length != LoopLength::confirming ||
       growth.breach.kind == Clause::counter_piles_up)
