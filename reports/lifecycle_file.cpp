@@ -4,19 +4,21 @@
 
 namespace lifetime {
 
-void write_lifecycle_file(std::ostream& stream, const Lifecycle& lifecycle, const Tensor& tensor) {
+void write_lifecycle_file(std::ostream& stream, const Case& saved) {
+  const Lifecycle& lifecycle = *saved.lifecycle;
   stream << "schema = 1\nabout = " << toml_string(lifecycle.about) << "\nsteps = [\n";
   for (const std::string& step : step_texts(lifecycle))
     stream << "  " << toml_string(step) << ",\n";
   stream << "]\nloop = " << toml_string(name_of(lifecycle.loop)) << '\n';
-  if (tensor.name != lifecycle.name) return;
-  if (tensor.stands_for_arguments) {
+  if (saved.input_name() != lifecycle.name) return;
+  if (saved.arguments) {
     Strings varied;
-    for (const Variation& variation : tensor.variations)
+    for (const Variation& variation : saved.arguments->variations)
       varied.push_back(toml_string(variation_text(variation)));
     stream << text("\n[tensor]\nvaried = [{}]\n", join(varied, ", "));
     return;
   }
+  const Tensor& tensor = *saved.tensor;
   stream << text("\n[tensor]\ndtype = \"{}\"\nshape = [{}]\n", dtype_name(tensor.dtype),
                  join(numerals(tensor.shape), ", "));
   if (tensor.strides != compact_strides(tensor.shape))

@@ -6,7 +6,7 @@
 
 namespace lifetime {
 
-/// A file for --lifecycle. The tensor is written with it if the two have one name.
-void write_lifecycle_file(std::ostream& stream, const Lifecycle& lifecycle, const Tensor& tensor);
+/// A file for --lifecycle. The input is written with it if the two have one name.
+void write_lifecycle_file(std::ostream& stream, const Case& saved);
 
 }  // namespace lifetime

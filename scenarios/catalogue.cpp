@@ -45,18 +45,15 @@ void read_layout(const TomlTable& table, Tensor& tensor) {
   tensor.misalignment = table.integer("misalignment", 0, 63).value_or(0);
 }
 
-Tensor read_arguments(const TomlTable& table, const std::string& name) {
+Arguments read_arguments(const TomlTable& table, const std::string& name) {
   table.allow_only({"varied"});
   std::vector<Variation> variations;
   for (const std::string& words : table.required("varied", table.strings("varied")))
     variations.push_back(table.at("varied", [&] { return parse_variation(words); }));
-  Tensor arguments = arguments_with(std::move(variations));
-  arguments.name = name;
-  return arguments;
+  return {name, std::move(variations)};
 }
 
 Tensor read_tensor(const TomlTable& table, const std::string& name, Origin origin) {
-  if (table.has("varied")) return read_arguments(table, name);
   table.allow_only(with_revision(
       {"dtype", "shape", "strides", "byte_offset", "misalignment", "device", "major_version",
        "null_strides", "null_data", "null_deleter", "read_only", "groups"},
@@ -134,10 +131,13 @@ void add_lifecycle(Catalogue& catalogue, const TomlTable& table, const std::stri
   lifecycle.tensors = table.string("tensors").value_or("core");
   lifecycle.is_covered =
       origin == Origin::built_in && contains(Strings{"core", "few", "one"}, lifecycle.tensors);
-  if (table.has("tensor")) {
-    if (table.has("tensors"))
-      throw table.error("tensors",
-                        "a lifecycle with a [tensor] runs on that alone; remove 'tensors'");
+  if (table.has("tensor") && table.has("tensors")) {
+    throw table.error("tensors",
+                      "a lifecycle with a [tensor] runs on that alone; remove 'tensors'");
+  }
+  if (table.has("tensor") && table.table("tensor").has("varied")) {
+    lifecycle.arguments = read_arguments(table.table("tensor"), name);
+  } else if (table.has("tensor")) {
     Tensor own = read_tensor(table.table("tensor"), name, origin);
     lifecycle.tensors = "of " + name;
     own.groups = {lifecycle.tensors};

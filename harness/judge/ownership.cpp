@@ -142,10 +142,14 @@ class Model {
         .stacks = {stack_of(event, "touch")};
   }
 
+  bool has_unknown_version() const {
+    return case_.tensor && case_.tensor->major_version != DLPACK_MAJOR_VERSION;
+  }
+
   /// The release may have come after the call returned, on another thread.
   void note_failed_calls() {
     // For an unknown major version DLPack does say who releases.
-    if (case_.tensor->major_version != DLPACK_MAJOR_VERSION) return;
+    if (has_unknown_version()) return;
     for (const auto& [number, blob] : blobs_) {
       if (blob.call_failed)
         add_once(verdict_.facts,
@@ -220,7 +224,7 @@ class Model {
         left += blob.left_to_capsule && (is_used || !has_other_protocols) ? 1 : 0;
       }
       const bool is_own_tensor = lifecycle_.steps.at(step).tensor.empty();
-      if (lent > 0 && is_own_tensor && case_.tensor->major_version != DLPACK_MAJOR_VERSION) {
+      if (lent > 0 && is_own_tensor && has_unknown_version()) {
         report(step, Clause::major_version_accepted, case_.tensor->major_version);
       }
       if (!renamed || (lent > 0 && left == lent)) report_unrenamed(step);

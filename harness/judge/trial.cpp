@@ -207,7 +207,7 @@ class Reader {
   void judge_loop() {
     if (loop_.samples.empty() || trial_.grew_when_idle) return;
     if (loop_.length == LoopLength::confirming && !is_length_given_ &&
-        is_too_short_to_tell(loop_, *case_.tensor))
+        is_too_short_to_tell(loop_, case_.tensor ? *case_.tensor : Tensor{}))
       return add_once(result_.unchecked, {Why::growth_open});
     Growth growth = growth_of(loop_);
     const bool lends_at_every_turn = !has_verb(*case_.lifecycle, Verb::repeat);
@@ -274,11 +274,11 @@ Trial skipped_trial(const Case& skipped, Reason reason) {
   return {.result = {.target = skipped.target->name,
                      .path = id_of(skipped.entry()),
                      .lifecycle = skipped.lifecycle->name,
-                     .tensor = skipped.tensor->name,
+                     .tensor = skipped.input_name(),
                      .role = role_of(*skipped.lifecycle),
                      .status = Status::skipped,
                      .reason = std::move(reason)},
-          .input = legality(*skipped.tensor)};
+          .input = skipped.input_legality()};
 }
 
 Trial judge_trial(const Case& judged, const Observation& observation, bool keep_timeline) {

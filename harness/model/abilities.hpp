@@ -29,8 +29,8 @@ struct Entry {
   std::string carrier;
   /// The functions that successive re-imports of a tensor call, in turn; none if it cannot.
   Strings reimporters;
-  /// For a check: the arguments to call it with, its examples first.
-  std::vector<Tensor> arguments;
+  /// For a check: those that its examples allow.
+  std::vector<Variation> variations;
   /// An exporter whose library documents that closing a tensor ends its exports.
   bool ends_with_tensor = false;
 };

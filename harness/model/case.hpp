@@ -7,13 +7,21 @@
 
 namespace lifetime {
 
-/// Target × path × lifecycle × tensor.
+/// Target × path × lifecycle × input.
 struct Case {
   const Abilities* target = nullptr;
   int importer = no_entry;
   int exporter = no_entry;
   std::shared_ptr<const Lifecycle> lifecycle;
+  /// The input is one of these: an exchange lends a tensor, and a check is called with arguments.
   const Tensor* tensor = nullptr;
+  std::shared_ptr<const Arguments> arguments;
+
+  /// Calls `use` with the one that it has.
+  auto with_input(const auto& use) const { return tensor ? use(*tensor) : use(*arguments); }
+  const std::string& input_name() const { return tensor ? tensor->name : arguments->name; }
+  std::string describe_input() const { return tensor ? describe(*tensor) : describe(*arguments); }
+  Legality input_legality() const { return tensor ? legality(*tensor) : Legality::legal; }
 
   /// The entry that the case is named after.
   const Entry& entry() const {
@@ -32,11 +40,11 @@ struct Case {
   }
 
   bool has_illegal_input() const {
-    return legality(*tensor) == Legality::illegal || !element_count(tensor->shape);
+    return tensor && (legality(*tensor) == Legality::illegal || !element_count(tensor->shape));
   }
 
   std::string id() const {
-    return text("{}/{}/{}/{}", target->name, id_of(entry()), lifecycle->name, tensor->name);
+    return text("{}/{}/{}/{}", target->name, id_of(entry()), lifecycle->name, input_name());
   }
 };
 

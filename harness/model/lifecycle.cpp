@@ -28,7 +28,6 @@ bool has_manner(const Lifecycle& lifecycle, Manner manner) {
 }
 
 Tensor tensor_named(const std::string& name, const Tensor& own) {
-  if (own.stands_for_arguments) return name.empty() ? own : arguments_with({});
   if (name.empty() || name == example) return own;
   if (name != other_shape) return parse_tensor(name);
   // It is small, and needs as much room for its shape, so that it fits where the other was kept.

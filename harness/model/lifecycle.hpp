@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "harness/model/names.hpp"
 #include "harness/model/tensor.hpp"
+#include "harness/model/variation.hpp"
 #include "harness/model/verb.hpp"
 
 namespace lifetime {
@@ -57,6 +59,8 @@ struct Lifecycle {
   std::vector<Holder> holders;
   /// The group of tensors that it is crossed with.
   std::string tensors = "core";
+  /// If it has them, it is for checks, and runs with these alone.
+  std::optional<Arguments> arguments;
   /// The loop that tensors of the group "spread" get; the others are screened.
   LoopLength loop = LoopLength::screen;
   /// The catalogue revision that added it; 0 for a user's own.

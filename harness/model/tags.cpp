@@ -47,9 +47,7 @@ Strings tags_of_calls(const Lifecycle& lifecycle) {
 
 Strings tags_of(const Tensor& tensor) {
   Strings tags;
-  for (const Variation& variation : tensor.variations)
-    std::ranges::move(tags_of(variation), std::back_inserter(tags));
-  if (tensor.chosen_by_target || tensor.stands_for_arguments) return tags;
+  if (tensor.chosen_by_target) return tags;
   const auto count = element_count(tensor.shape);
   const auto range = byte_range(tensor);
   const bool negative = std::ranges::any_of(tensor.shape, [](auto extent) { return extent < 0; });

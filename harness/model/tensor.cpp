@@ -127,13 +127,6 @@ std::string extents_text(const Extents& extents) {
 
 std::string describe(const Tensor& tensor) {
   if (tensor.chosen_by_target) return "the array from --make";
-  if (is_example(tensor)) return "the check's own arguments";
-  if (tensor.stands_for_arguments) {
-    Strings changes;
-    for (const Variation& variation : tensor.variations)
-      changes.push_back(tags_of(variation).back());
-    return join(changes, " and ");
-  }
   Strings parts{dtype_name(tensor.dtype) + extents_text(tensor.shape)};
   const auto add = [&](bool applies, const std::string& part) {
     if (applies) parts.push_back(part);

@@ -8,7 +8,6 @@
 #include "harness/model/dtype.hpp"
 #include "harness/model/names.hpp"
 #include "harness/model/text.hpp"
-#include "harness/model/variation.hpp"
 
 namespace lifetime {
 
@@ -38,15 +37,7 @@ struct Tensor {
   int since = 0;
   /// The tensors of one case are lent with different values, so that a mix-up shows.
   int pattern = 0;
-  /// Stands for all the arguments of a check, which only `variations` describes.
-  bool stands_for_arguments = false;
-  std::vector<Variation> variations;
 };
-
-/// The arguments of a check as its author wrote them.
-inline bool is_example(const Tensor& tensor) {
-  return tensor.stands_for_arguments && tensor.variations.empty();
-}
 
 /// The bytes that the elements cover, relative to the first element.
 struct ByteRange {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "harness/model/tensor.hpp"
+#include "harness/model/text.hpp"
 
 namespace lifetime {
 namespace {
@@ -71,14 +71,25 @@ Strings tags_of(const Variation& variation) {
   return tags;
 }
 
-Tensor arguments_with(std::vector<Variation> variations) {
-  Tensor arguments{.name = name_for(variations), .stands_for_arguments = true};
-  if (variations.empty()) arguments.groups = {"spread"};
-  arguments.variations = std::move(variations);
-  return arguments;
+Strings tags_of(const Arguments& arguments) {
+  Strings tags;
+  for (const Variation& variation : arguments.variations)
+    std::ranges::move(tags_of(variation), std::back_inserter(tags));
+  return tags;
 }
 
-std::vector<Tensor> arguments_to_try(const std::vector<Variation>& possible) {
+std::string describe(const Arguments& arguments) {
+  Strings words;
+  for (const Variation& variation : arguments.variations)
+    words.push_back(tags_of(variation).back());
+  return words.empty() ? "the check's own arguments" : join(words, " and ");
+}
+
+Arguments arguments_with(std::vector<Variation> variations) {
+  return {name_for(variations), std::move(variations)};
+}
+
+std::vector<Arguments> arguments_to_try(const std::vector<Variation>& possible) {
   std::vector all{arguments_with({})};
   for (const Variation& variation : possible) all.push_back(arguments_with({variation}));
   for (const ChangeInfo& info : changes) {

@@ -6,8 +6,6 @@
 
 namespace lifetime {
 
-struct Tensor;
-
 /// How a check's example is varied.
 enum class Change : std::uint8_t {
   empty,
@@ -41,10 +39,19 @@ std::string variation_text(const Variation& variation);
 /// What triggers call it, the more general first.
 Strings tags_of(const Variation& variation);
 
-/// Stands for the arguments of a check: its examples, with these variations.
-Tensor arguments_with(std::vector<Variation> variations);
+/// What a check is called with: its examples, with these variations.
+struct Arguments {
+  std::string name;
+  std::vector<Variation> variations;
+};
+
+/// Named after the variations.
+Arguments arguments_with(std::vector<Variation> variations);
 
 /// The examples; then each possible variation alone; then each change made to all that allow it.
-std::vector<Tensor> arguments_to_try(const std::vector<Variation>& possible);
+std::vector<Arguments> arguments_to_try(const std::vector<Variation>& possible);
+
+Strings tags_of(const Arguments& arguments);
+std::string describe(const Arguments& arguments);
 
 }  // namespace lifetime

@@ -50,7 +50,8 @@ struct CaseRun {
 
 /// The runner knows that only of the tensors that it sent at the start.
 bool is_carried(const Script& script) {
-  return !has_verb(script.lifecycle, Verb::import_blob) || script.importer->carries(script.tensor);
+  return !has_verb(script.lifecycle, Verb::import_blob) || script.is_check() ||
+         script.importer->carries(script.tensor);
 }
 
 std::vector<Lifecycle> lifecycles_of(const Batch& batch) {
@@ -62,9 +63,11 @@ std::vector<Lifecycle> lifecycles_of(const Batch& batch) {
 
 Script script_of(Host& host, const Batch& batch, const std::vector<Lifecycle>& lifecycles,
                  const Job& job) {
+  static const Tensor none;
   return {host,
           lifecycles.at(job.lifecycle),
-          batch.tensors.at(job.tensor),
+          batch.tensors.empty() ? none : batch.tensors.at(job.tensor),
+          job.variations,
           job.importer == no_entry ? nullptr : host.importers.at(job.importer).get(),
           job.exporter == no_entry ? nullptr : host.exporters.at(job.exporter).get(),
           job.carrier_only};

@@ -94,9 +94,13 @@ std::optional<Refusal> Interpreter::perform(const Step& step) {
   Host& host = script_.host;
   Handle subject = step.subject == no_holder ? nullptr : holders_[step.subject].tensor;
   switch (step.verb) {
-    case Verb::import_blob:
+    case Verb::import_blob: {
+      Lender& lender = lenders_.of(step.result);
       return keep(step.result,
-                  script_.importer->import_blob(lenders_.of(step.result), step.manner));
+                  script_.is_check()
+                      ? script_.importer->lend_arguments(lender, script_.variations_in(step.result))
+                      : script_.importer->import_blob(lender, step.manner));
+    }
     case Verb::make: return keep(step.result, host.make(lenders_.of(step.result).tensor()));
     case Verb::view: return keep(step.result, host.view(subject));
     case Verb::call: return keep(step.result, host.caller->call(subject));

@@ -11,12 +11,18 @@ namespace lifetime {
 struct Script {
   Host& host;
   const Lifecycle& lifecycle;
+  /// An exchange has the first, and a check the second.
   const Tensor& tensor;
+  const std::vector<Variation>& variations;
   Importer* importer;
   Exporter* exporter;
   /// The import stops at the entry's carrier, without the user's function.
   bool uses_carrier_only = false;
 
+  /// A step that names any tensor lends a check's own examples.
+  std::span<const Variation> variations_in(int holder) const {
+    return lifecycle.holders[holder].tensor.empty() ? variations : std::span<const Variation>();
+  }
   bool calls_users_code() const { return importer && importer->entry.opaque; }
   bool is_check() const { return importer && lifetime::is_check(importer->entry); }
 };

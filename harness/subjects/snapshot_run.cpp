@@ -65,7 +65,7 @@ bool SnapshotRun::run_unsettled() {
 
 bool SnapshotRun::run_first(CaseRun& run) {
   const Importer* importer = run.script.importer;
-  const bool is_varied = !run.script.tensor.variations.empty();
+  const bool is_varied = !run.script.variations.empty();
   if (is_varied && importer != quick_check_) return run_period(run, Watch::guarded);
   // What may be slow is not run again for a closer look.
   const bool may_be_slow = run.script.calls_users_code() && !is_varied;
@@ -77,7 +77,7 @@ bool SnapshotRun::run_first(CaseRun& run) {
   const bool is_quick = Clock::now() - start < slow_call;
   if (is_quick) quick_check_ = importer;
   // A later call may take another way, as to a cache that the first has filled.
-  const bool has_variations = importer->entry.arguments.size() > 1;
+  const bool has_variations = !importer->entry.variations.empty();
   return (has_variations && !is_quick) || run_period(run, Watch::close);
 }
 

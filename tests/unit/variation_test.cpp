@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "harness/model/tensor.hpp"
+#include "harness/model/text.hpp"
 
 namespace lifetime {
 namespace {
@@ -11,7 +11,7 @@ Strings names_for(const Strings& possible) {
   std::vector<Variation> variations;
   for (const std::string& words : possible) variations.push_back(parse_variation(words));
   Strings names;
-  for (const Tensor& arguments : arguments_to_try(variations)) names.push_back(arguments.name);
+  for (const Arguments& arguments : arguments_to_try(variations)) names.push_back(arguments.name);
   return names;
 }
 

@@ -45,6 +45,7 @@ void emit_script(const Launch& launch, const Replay& replay, const std::string& 
     add("dtype", dtype_name(tensors.emplace_back(tensor_named(name, replay.tensor)).dtype));
   }
   add("tensors", encode(tensors));
+  for (const Variation& one : replay.arguments.variations) add("variation", variation_text(one));
   add("clause", std::string(info_of(violation.detail.kind).id));
   for (const std::string& field : violation.detail.fields) add("field", field);
   add("case", result.id());

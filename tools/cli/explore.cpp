@@ -21,14 +21,13 @@ void check_folder(const fs::path& folder) {
   check_writable(file);
 }
 
-std::string save_case(const fs::path& folder, const Lifecycle& lifecycle, const Tensor& tensor) {
+std::string save_case(const fs::path& folder, const Case& saved) {
   std::error_code ignored;
   create_directories(folder, ignored);
-  const fs::path file = folder / (lifecycle.name + ".toml");
+  const fs::path file = folder / (saved.lifecycle->name + ".toml");
   // The name follows from the contents, and the user may have added notes since.
   if (!exists(file, ignored)) {
-    replace_file(file,
-                 [&](std::ostream& stream) { write_lifecycle_file(stream, lifecycle, tensor); });
+    replace_file(file, [&](std::ostream& stream) { write_lifecycle_file(stream, saved); });
   }
   return file;
 }
@@ -68,9 +67,7 @@ ExitStatus explore_command(const ExploreOptions& options) {
   search.known = [&](const TargetSummary& target) {
     return accepted_keys(publisher.baseline(), target);
   };
-  search.save = [&](const Lifecycle& lifecycle, const Tensor& tensor) {
-    return save_case(options.folder, lifecycle, tensor);
-  };
+  search.save = [&](const Case& saved) { return save_case(options.folder, saved); };
   Run run;
   {
     ProgressDisplay display;

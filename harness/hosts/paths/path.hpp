@@ -86,7 +86,9 @@ class Importer : public EntryPoint {
  public:
   using EntryPoint::EntryPoint;
 
-  virtual Answer<Handle> import_blob(Lender& lender, Manner manner) = 0;
+  /// An exchange has the first. A check has the second, which gives its call, not yet made.
+  virtual Answer<Handle> import_blob(Lender&, Manner) { return Refusal{}; }
+  virtual Answer<Handle> lend_arguments(Lender&, std::span<const Variation>) { return Refusal{}; }
 
   /// Exports the tensor and imports that, with the harness out of the way. Only for an entry that
   /// has `reimporters`.

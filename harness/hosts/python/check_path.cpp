@@ -1,5 +1,3 @@
-// A check. Its import lends the arguments, and gives the call with them, not yet made.
-
 #include <map>
 
 #include "harness/hosts/python/python_paths.hpp"
@@ -45,16 +43,14 @@ class CheckImporter : public Importer {
  public:
   explicit CheckImporter(const Declaration& declared)
       : Importer(declared.entry), check_(declared.call) {
-    std::vector<Variation> possible;
     for (const Object& words : check_.attribute("variations").items())
-      possible.push_back(parse_variation(words.string()));
-    entry.arguments = arguments_to_try(possible);
+      entry.variations.push_back(parse_variation(words.string()));
   }
 
-  bool carries(const Tensor& tensor) const override { return tensor.stands_for_arguments; }
+  bool carries(const Tensor&) const override { return false; }
 
-  Answer<Handle> import_blob(Lender& lender, Manner) override {
-    const Lending* made = lending_for(lender.tensor().variations);
+  Answer<Handle> lend_arguments(Lender& lender, std::span<const Variation> variations) override {
+    const Lending* made = lending_for({variations.begin(), variations.end()});
     if (!made) {
       Refusal failure = take_exception();
       if (lender.is_guarded())

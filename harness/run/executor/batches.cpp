@@ -65,13 +65,14 @@ Batch batch_of(const std::vector<Task>& tasks, const std::vector<std::size_t>& i
     const Task& task = tasks[index];
     const Case& subject = task.subject;
     const auto [tensor, is_new_tensor] = tensors.try_emplace(subject.tensor, tensors.size());
-    if (is_new_tensor) batch.tensors.push_back(*subject.tensor);
+    if (is_new_tensor && subject.tensor) batch.tensors.push_back(*subject.tensor);
     const auto [lifecycle, is_new_lifecycle] =
         lifecycles.try_emplace(subject.lifecycle.get(), lifecycles.size());
     if (is_new_lifecycle) batch.lifecycles.push_back(step_texts(*subject.lifecycle));
-    batch.jobs.push_back({subject.importer, subject.exporter, lifecycle->second, tensor->second,
-                          task.loop, task.snapshot, task.carrier_only, task.timed_turns,
-                          task.drill});
+    batch.jobs.push_back(
+        {subject.importer, subject.exporter, lifecycle->second, tensor->second,
+         subject.arguments ? subject.arguments->variations : std::vector<Variation>{}, task.loop,
+         task.snapshot, task.carrier_only, task.timed_turns, task.drill});
   }
   return batch;
 }

@@ -4,15 +4,12 @@
 
 namespace lifetime {
 
-std::vector<Tensor> generate_arguments(const Entry& check, std::uint64_t seed) {
+std::vector<Arguments> generate_arguments(const Entry& check, std::uint64_t seed) {
   constexpr int most_mixed = 200;
   std::map<std::string, std::vector<Variation>> by_parameter;
-  for (const Tensor& arguments : check.arguments) {
-    if (arguments.variations.size() == 1)
-      by_parameter[arguments.variations[0].parameter].push_back(arguments.variations[0]);
-  }
+  for (const Variation& one : check.variations) by_parameter[one.parameter].push_back(one);
   Dice dice(seed, -1);
-  std::vector<Tensor> all = check.arguments;
+  std::vector<Arguments> all = arguments_to_try(check.variations);
   for (int i = 0; i < most_mixed && by_parameter.size() > 1; ++i) {
     std::vector<Variation> mixed;
     for (const auto& [parameter, variations] : by_parameter) {

@@ -139,7 +139,7 @@ class Explorer {
 
   static std::string essence_of(const Task& task) {
     return text("{} {} {}", id_of(task.subject.entry()),
-                join(step_texts(*task.subject.lifecycle), ";"), describe(*task.subject.tensor));
+                join(step_texts(*task.subject.lifecycle), ";"), task.subject.describe_input());
   }
 
   /// The role is left aside, since one fault often shows in both.
@@ -206,20 +206,23 @@ class Explorer {
     const Violation& first = violations.front();
     Case& subject = tasks.front().subject;
     Lifecycle lifecycle = with_tidy_names(*subject.lifecycle);
-    const std::string contents = join(step_texts(lifecycle), ";") + describe(*subject.tensor);
+    const std::string contents = join(step_texts(lifecycle), ";") + subject.describe_input();
     lifecycle.name = text("{}-{:06x}", name_of(first.rule), stable_hash(contents) & 0xffffffU);
     lifecycle.about = text("{} in {} of {}.", name_of(first.rule), first.function, target_.name);
     lifecycle.loop = first.in_loop ? LoopLength::full : LoopLength::screen;
     subject.lifecycle = std::make_shared<Lifecycle>(lifecycle);
-    if (!subject.tensor->chosen_by_target && launch_.tensors.empty()) {
+    if (subject.arguments) {
+      subject.arguments =
+          std::make_shared<Arguments>(lifecycle.name, subject.arguments->variations);
+    } else if (!subject.tensor->chosen_by_target && launch_.tensors.empty()) {
       Tensor& named = saved_tensors_.emplace_back(*subject.tensor);
       named.name = lifecycle.name;
       subject.tensor = &named;
     }
-    tasks.front().loop = std::max(tasks.front().loop, loop_for(lifecycle, *subject.tensor));
+    tasks.front().loop = std::max(tasks.front().loop, loop_for(subject));
     result.lifecycle = lifecycle.name;
-    result.tensor = subject.tensor->name;
-    part.frame.tensors = {scenario_of(*subject.tensor)};
+    result.tensor = subject.input_name();
+    part.frame.tensors = {scenario_of_input(subject)};
     part.frame.lifecycles = {scenario_of(lifecycle)};
     follow_leads({executor_, tasks, part});
     const std::vector<Violation> confirmed = decide(part).cases.front().violations;
@@ -229,7 +232,7 @@ class Explorer {
       known_.insert({symptom_of(violation), violation.function});
       sightings_.erase({symptom_of(violation), false});
     }
-    part.frame.lifecycles.front().file = search_.save(lifecycle, *subject.tensor);
+    part.frame.lifecycles.front().file = search_.save(subject);
     // The shrunk case stands in for the one that it came from.
     --progress_.tally.failed;
     --progress_.tally.cases;

@@ -13,8 +13,8 @@ struct Search {
   bool fails_allocations = false;
   /// The findings of a loaded target that need not be reported again.
   std::function<std::vector<FindingKey>(const TargetSummary&)> known;
-  /// Saves a shrunk case, whose lifecycle and tensor have one name, and returns the file.
-  std::function<std::string(const Lifecycle&, const Tensor&)> save;
+  /// Saves a shrunk case, whose lifecycle and input have one name, and returns the file.
+  std::function<std::string(const Case&)> save;
 };
 
 /// Runs generated cases. The run's own cases are the shrunk ones, one for each new cause. Throws

@@ -194,8 +194,8 @@ Generator::Generator(const Abilities& target, const std::vector<Tensor>& tensors
   if (has_checks(target)) {
     for (int entry = 0; entry < std::ssize(target.importers); ++entry) {
       Start& start = starts_.emplace_back(Role::consumer, entry, &target.importers[entry], nullptr);
-      for (Tensor& arguments : generate_arguments(*start.importer, seed))
-        start.tensors.push_back(&arguments_.emplace_back(std::move(arguments)));
+      for (Arguments& arguments : generate_arguments(*start.importer, seed))
+        start.inputs.push_back({.arguments = std::make_shared<Arguments>(std::move(arguments))});
     }
     return;
   }
@@ -220,21 +220,23 @@ void Generator::add_starts(Role role, const std::vector<Tensor>& tensors) {
                 pattern->exporter == no_entry ? nullptr : &target_.exporters[pattern->exporter]};
     for (const Tensor& tensor : tensors) {
       if (role == Role::consumer ? is_offered(*start.importer, tensor) : is_makeable(tensor))
-        start.tensors.push_back(&tensor);
+        start.inputs.push_back({.tensor = &tensor});
     }
-    if (role == Role::producer && target_.makes_own_choice) start.tensors = {&made_tensor()};
-    if (!start.tensors.empty()) starts_.push_back(std::move(start));
+    if (role == Role::producer && target_.makes_own_choice)
+      start.inputs = {{.tensor = &made_tensor()}};
+    if (!start.inputs.empty()) starts_.push_back(std::move(start));
   }
 }
 
-Task Generator::task_of(const Start& start, const Strings& steps, const Tensor& tensor,
+Task Generator::task_of(const Start& start, const Strings& steps, const Case& input,
                         bool looped) const {
   const auto lifecycle = std::make_shared<Lifecycle>(parse_steps(steps));
   lifecycle->name = "generated";
   std::optional<Case> subject = case_on(target_, start.entry, lifecycle);
   if (!subject) subject = case_on(target_, 0, lifecycle);
   if (!subject) throw CannotCheck(text("no path runs the generated steps {}", join(steps, "; ")));
-  subject->tensor = &tensor;
+  subject->tensor = input.tensor;
+  subject->arguments = input.arguments;
   Task task = task_for(*subject);
   // Threads race only in a loop.
   if (!looped && !has_manner(*lifecycle, Manner::on_threads)) task.loop = LoopLength::none;
@@ -246,15 +248,15 @@ Task Generator::task_of(const Start& start, const Strings& steps, const Tensor& 
 Task Generator::generate(std::int64_t number, int most_allocations) const {
   Dice dice(seed_, number);
   const Start& start = starts_[dice.below(starts_.size())];
-  const Tensor& tensor = *dice.pick(start.tensors);
+  const Case& input = dice.pick(start.inputs);
   // A loop costs as much as a dozen cases.
   const bool looped = dice.one_in(12);
   if (has_checks(target_))
-    return task_of(start, generate_calls(target_, dice, most_allocations), tensor, looped);
+    return task_of(start, generate_calls(target_, dice, most_allocations), input, looped);
   return task_of(
       start,
       StepWriter(target_, start.role, start.importer, start.exporter, dice).write(most_allocations),
-      tensor, looped);
+      input, looped);
 }
 
 std::vector<Task> Generator::failing_at(int allocation) const {
@@ -275,8 +277,8 @@ std::vector<Task> Generator::failing_at(int allocation) const {
     }
     for (const Strings& steps : lifecycles) {
       // The second has more axes than libraries keep inline.
-      for (std::size_t i = 0; i < std::min<std::size_t>(start.tensors.size(), 2); ++i) {
-        tasks.push_back(task_of(start, steps, *start.tensors[i], true));
+      for (std::size_t i = 0; i < std::min<std::size_t>(start.inputs.size(), 2); ++i) {
+        tasks.push_back(task_of(start, steps, start.inputs[i], true));
       }
     }
   }

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <deque>
-
 #include "harness/model/task.hpp"
 
 namespace lifetime {
@@ -29,17 +27,16 @@ class Generator {
     int entry;
     const Entry* importer;
     const Entry* exporter;
-    std::vector<const Tensor*> tensors;
+    /// Each has only its input.
+    std::vector<Case> inputs;
   };
 
   void add_starts(Role role, const std::vector<Tensor>& tensors);
-  Task task_of(const Start& start, const Strings& steps, const Tensor& tensor, bool looped) const;
+  Task task_of(const Start& start, const Strings& steps, const Case& input, bool looped) const;
 
   const Abilities& target_;
   std::uint64_t seed_;
   std::vector<Start> starts_;
-  /// What checks are called with.
-  std::deque<Tensor> arguments_;
 };
 
 }  // namespace lifetime

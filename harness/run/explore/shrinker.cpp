@@ -18,7 +18,7 @@ std::optional<Specimen> Shrinker::shrink(const Task& task, const Violation& viol
   const Symptom symptom = symptom_of(violation);
   // A fault that strikes now and then needs a loop to show again.
   const Case& subject = task.subject;
-  const bool can_loop = loop_for(*subject.lifecycle, *subject.tensor) != LoopLength::none;
+  const bool can_loop = loop_for(subject) != LoopLength::none;
   const Snapshot snapshot = is_sighted(violation) ? Snapshot::too : Snapshot::none;
   std::optional<Specimen> smallest =
       first_showing(symptom, {{subject, violation.in_loop ? task.loop : LoopLength::none, snapshot},
@@ -61,10 +61,20 @@ std::vector<Task> Shrinker::simpler_tasks(const Task& task) {
     if (!simpler || (has_verb(*lifecycle, Verb::view) && !contains(target.verbs, Verb::view)))
       continue;
     simpler->tensor = subject.tensor;
+    simpler->arguments = subject.arguments;
     tasks.push_back({*simpler, task.loop, task.snapshot});
   }
-  for (Tensor& tensor :
-       changes_tensors_ ? simpler_tensors(*subject.tensor) : std::vector<Tensor>{}) {
+  if (!changes_tensors_) return tasks;
+  if (subject.arguments) {
+    for (const Variation& variation : subject.arguments->variations) {
+      std::vector<Variation> others = subject.arguments->variations;
+      std::erase(others, variation);
+      tasks.emplace_back(task).subject.arguments =
+          std::make_shared<Arguments>(arguments_with(std::move(others)));
+    }
+    return tasks;
+  }
+  for (Tensor& tensor : simpler_tensors(*subject.tensor)) {
     if (role == Role::producer && !is_makeable(tensor)) continue;
     tasks.push_back(task);
     tasks.back().subject.tensor = &tensors_.emplace_back(std::move(tensor));

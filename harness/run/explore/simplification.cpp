@@ -104,16 +104,6 @@ std::vector<Tensor> changes_to(const Tensor& tensor) {
   return changes;
 }
 
-std::vector<Tensor> with_fewer_variations(const Tensor& arguments) {
-  std::vector<Tensor> simpler;
-  for (const Variation& variation : arguments.variations) {
-    std::vector<Variation> others = arguments.variations;
-    std::erase(others, variation);
-    simpler.push_back(arguments_with(std::move(others)));
-  }
-  return simpler;
-}
-
 }  // namespace
 
 std::vector<Lifecycle> simpler_lifecycles(const Lifecycle& lifecycle) {
@@ -136,7 +126,6 @@ std::vector<Lifecycle> simpler_lifecycles(const Lifecycle& lifecycle) {
 }
 
 std::vector<Tensor> simpler_tensors(const Tensor& tensor) {
-  if (tensor.stands_for_arguments) return with_fewer_variations(tensor);
   std::vector<Tensor> simpler =
       tensor.chosen_by_target ? std::vector<Tensor>{} : changes_to(tensor);
   std::erase_if(simpler, [&](const Tensor& candidate) {

@@ -50,6 +50,10 @@ Lifecycle beginning_of(const Lifecycle& whole, int cut, bool with_reads, const S
   return parse_steps(steps);
 }
 
+const void* input_of(const Case& subject) {
+  return subject.with_input([](const auto& input) -> const void* { return &input; });
+}
+
 /// Runs experiments, none more often than it takes, and counts those that the run has made already.
 class Laboratory {
  public:
@@ -88,7 +92,7 @@ class Laboratory {
   }
 
  private:
-  using Key = std::tuple<int, int, const Tensor*, bool, Strings>;
+  using Key = std::tuple<int, int, const void*, bool, Strings>;
 
   struct Outcome {
     int runs = 0;
@@ -99,7 +103,7 @@ class Laboratory {
 
   static Key key_of(const Task& task) {
     const Case& subject = task.subject;
-    return {subject.importer, subject.exporter, subject.tensor, task.carrier_only,
+    return {subject.importer, subject.exporter, input_of(subject), task.carrier_only,
             step_texts(*subject.lifecycle)};
   }
 
@@ -194,17 +198,18 @@ Question question_of(const Lead& lead, const Task& task, const Trial& first) {
 void assign_blame(const Inquiry& inquiry) {
   std::vector<CaseEvidence>& cases = inquiry.evidence.cases;
   std::vector<Question> questions;
-  std::set<const Tensor*> tensors;
+  std::set<const void*> inputs;
   for (const Lead& lead : leads_in(cases)) {
     if (lead.standing != Standing::stands || lead.is_blamed) continue;
     const Task& task = inquiry.tasks[lead.case_index];
     questions.push_back(question_of(lead, task, cases[lead.case_index].first));
-    tensors.insert(task.subject.tensor);
+    inputs.insert(input_of(task.subject));
   }
   Laboratory laboratory(inquiry.executor);
   for (std::size_t index = 0; index < cases.size(); ++index) {
     const Task& task = inquiry.tasks[index];
-    if (tensors.contains(task.subject.tensor)) laboratory.remember(task, cases[index].first.result);
+    if (inputs.contains(input_of(task.subject)))
+      laboratory.remember(task, cases[index].first.result);
   }
   // Returns whether the question is answered.
   const auto take_answer = [&](Question& question) {

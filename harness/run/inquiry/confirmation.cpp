@@ -11,9 +11,9 @@ constexpr std::size_t most_tries = 6;
 LoopLength loop_to_confirm(const Task& task, const Violation& violation) {
   // A built-in lifecycle that only reads is not looped at first, since a loop would not read.
   const Lifecycle& lifecycle = *task.subject.lifecycle;
-  const bool may_fill_a_cache =
-      keeps_something(violation.rule) && lifecycle.since > 0 && has_verb(lifecycle, Verb::read) &&
-      !has_verb(lifecycle, Verb::mutate) && can_be_looped(lifecycle, *task.subject.tensor);
+  const bool may_fill_a_cache = keeps_something(violation.rule) && lifecycle.since > 0 &&
+                                has_verb(lifecycle, Verb::read) &&
+                                !has_verb(lifecycle, Verb::mutate) && can_be_looped(task.subject);
   if (task.loop == LoopLength::none && !may_fill_a_cache) return LoopLength::none;
   if (is_sighted(violation)) return LoopLength::screen;
   if (is_growth(violation.rule)) return LoopLength::confirming;

@@ -6,14 +6,14 @@ namespace lifetime {
 namespace {
 
 Strings tags_of(const Case& subject) {
-  Strings tags = tags_of(*subject.tensor);
+  Strings tags = subject.with_input([](const auto& input) { return tags_of(input); });
   for (const std::string& tag : tags_of(*subject.lifecycle)) tags.push_back(tag);
   tags.push_back(subject.entry().function);
   return tags;
 }
 
 Strings names_of(const Case& subject) {
-  return {"tensor " + subject.tensor->name, "lifecycle " + subject.lifecycle->name};
+  return {"tensor " + subject.input_name(), "lifecycle " + subject.lifecycle->name};
 }
 
 }  // namespace

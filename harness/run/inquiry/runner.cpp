@@ -45,8 +45,8 @@ class TargetCheck {
     own.cases = run_first(executor_, plan_.tasks, keep_timelines);
     for (std::size_t index = 0; index < own.cases.size(); ++index) {
       const Case& subject = plan_.tasks[index].subject;
-      if (!find_named(own.frame.tensors, subject.tensor->name))
-        own.frame.tensors.push_back(scenario_of(*subject.tensor));
+      if (!find_named(own.frame.tensors, subject.input_name()))
+        own.frame.tensors.push_back(scenario_of_input(subject));
       if (!find_named(own.frame.lifecycles, subject.lifecycle->name))
         own.frame.lifecycles.push_back(scenario_of(*subject.lifecycle));
       if (plan_.tasks[index].is_extra) own.cases[index].first.result.facts.push_back(Fact::extra);
@@ -70,7 +70,7 @@ class TargetCheck {
       const std::string& id = ids[next];
       if (!selected[next++]) return true;
       plan_hash_ += stable_hash(id + join(step_texts(*task.subject.lifecycle), ";") +
-                                describe(*task.subject.tensor));
+                                task.subject.describe_input());
       ++selected_;
       if (std::cmp_not_equal(stable_hash(id) % shard.count + 1, shard.index)) return true;
       if (shard.count > 1) positions_.push_back(selected_);
@@ -197,7 +197,10 @@ Replay replay_case(const Launch& launch, const Catalogue& catalogue, const Setti
   const auto id_in = [](const std::vector<Entry>& entries, int index) {
     return index == no_entry ? "" : id_of(entries[index]);
   };
-  return {std::move(run), *subject.tensor, *subject.lifecycle,
+  return {std::move(run),
+          subject.tensor ? *subject.tensor : Tensor{},
+          subject.arguments ? *subject.arguments : Arguments{},
+          *subject.lifecycle,
           id_in(subject.target->importers, subject.importer),
           id_in(subject.target->exporters, subject.exporter)};
 }

@@ -15,7 +15,9 @@ Strings list_cases(const Launch& launch, const Catalogue& catalogue, const Setti
 /// The run of one case, and what the case is made of.
 struct Replay {
   Run run;
+  /// It has one of these.
   Tensor tensor;
+  Arguments arguments;
   Lifecycle lifecycle;
   /// PATH[.ENTRY], or empty.
   std::string importer;

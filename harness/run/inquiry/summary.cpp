@@ -4,14 +4,19 @@
 
 namespace lifetime {
 
+Scenario scenario_of(const Arguments& arguments) {
+  std::int64_t weight = 0;
+  for (const Variation& variation : arguments.variations)
+    weight += 1000 + static_cast<int>(variation.change);
+  return {arguments.name, describe(arguments), tags_of(arguments), weight};
+}
+
+Scenario scenario_of_input(const Case& subject) {
+  return subject.with_input([](const auto& input) { return scenario_of(input); });
+}
+
 Scenario scenario_of(const Tensor& tensor) {
   const Strings tags = tags_of(tensor);
-  if (tensor.stands_for_arguments) {
-    std::int64_t weight = 0;
-    for (const Variation& variation : tensor.variations)
-      weight += 1000 + static_cast<int>(variation.change);
-    return {tensor.name, describe(tensor), tags, weight, tensor.since};
-  }
   const std::int64_t elements = element_count(tensor.shape).value_or(INT64_MAX);
   return {tensor.name, describe(tensor), tags,
           std::ssize(tags) * 1'000'000 + std::ssize(tensor.shape) * 1000 +

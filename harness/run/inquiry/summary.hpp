@@ -8,6 +8,8 @@
 namespace lifetime {
 
 Scenario scenario_of(const Tensor& tensor);
+Scenario scenario_of(const Arguments& arguments);
+Scenario scenario_of_input(const Case& subject);
 Scenario scenario_of(const Lifecycle& lifecycle);
 
 /// All but what comes from a plan.

@@ -107,12 +107,6 @@ bool is_meant_for(const Lifecycle& lifecycle, const Abilities& target) {
          (contains(target.verbs, Verb::call) || !has_verb(lifecycle, Verb::call));
 }
 
-bool can_vary(const Entry& check, const Tensor& arguments) {
-  return std::ranges::all_of(arguments.variations, [&](const Variation& variation) {
-    return std::ranges::count(check.arguments, std::vector{variation}, &Tensor::variations) > 0;
-  });
-}
-
 /// The first entry on the same path. Failing that, a legacy one, which old releases have too,
 /// unless the entry itself is newer.
 int partner_of(const Entry& entry, const std::vector<Entry>& candidates) {
@@ -202,7 +196,7 @@ class Planner {
       plan_.lifecycles.push_back({concrete->name, concrete->since});
       for (const Case& pattern : patterns) {
         const std::size_t first = plan_.tasks.size();
-        add_tensors(pattern);
+        is_check(pattern.entry()) ? add_arguments(pattern) : add_tensors(pattern);
         if (lifecycle.since == 0 || catalogue_.is_exhaustive || needs_long_loop(pattern, patterns))
           continue;
         for (Task& task : std::span(plan_.tasks).subspan(first))
@@ -221,20 +215,36 @@ class Planner {
     return cases;
   }
 
+  void add_arguments(Case pattern) {
+    const Lifecycle& lifecycle = *pattern.lifecycle;
+    const std::vector<Variation>& possible = pattern.entry().variations;
+    const auto add = [&](std::shared_ptr<const Arguments> arguments) {
+      pattern.arguments = std::move(arguments);
+      plan_.tasks.push_back(task_for(pattern));
+    };
+    if (lifecycle.arguments) {
+      const auto is_possible = [&](const Variation& one) { return contains(possible, one); };
+      if (std::ranges::all_of(lifecycle.arguments->variations, is_possible))
+        add({pattern.lifecycle, &*lifecycle.arguments});
+      return;
+    }
+    if (lifecycle.tensors.starts_with("of ")) return;
+    auto& all = arguments_[pattern.importer];
+    if (!all) all = std::make_shared<std::vector<Arguments>>(arguments_to_try(possible));
+    for (const Arguments& arguments : *all) {
+      if (lifecycle.tensors != "one" || arguments.variations.empty()) add({all, &arguments});
+    }
+  }
+
   void add_tensors(Case pattern) {
     const Lifecycle& lifecycle = *pattern.lifecycle;
+    if (lifecycle.arguments) return;
     const auto add = [&](const Tensor& tensor) {
       pattern.tensor = &tensor;
       plan_.tasks.push_back(task_for(pattern));
     };
     if (!has_verb(lifecycle, Verb::import_blob) && target_.makes_own_choice) {
       add(made_tensor());
-      return;
-    }
-    if (is_check(pattern.entry()) && !lifecycle.tensors.starts_with("of ")) {
-      for (const Tensor& arguments : pattern.entry().arguments) {
-        if (lifecycle.tensors != "one" || is_example(arguments)) add(arguments);
-      }
       return;
     }
     std::vector<const Tensor*> chosen;
@@ -244,12 +254,11 @@ class Planner {
       if (!carries(pattern, tensor)) continue;
       const bool is_crowded = contains(tensor.groups, crowded_group);
       const bool is_spare = is_crowded || contains(tensor.groups, covering_group);
-      if (contains(tensor.groups, lifecycle.tensors) ||
-          (lifecycle.tensors == "all" && !tensor.stands_for_arguments && !is_spare)) {
+      if (contains(tensor.groups, lifecycle.tensors) || (lifecycle.tensors == "all" && !is_spare)) {
         chosen.push_back(&tensor);
       } else if (lifecycle.is_covered && is_spare) {
         if (!is_crowded || has_verb(lifecycle, Verb::exit)) candidates.push_back(&tensor);
-      } else if (lifecycle.is_covered && catalogue_.is_exhaustive && !tensor.stands_for_arguments) {
+      } else if (lifecycle.is_covered && catalogue_.is_exhaustive) {
         others.push_back(&tensor);
       }
     }
@@ -263,6 +272,8 @@ class Planner {
 
   const Abilities& target_;
   const Catalogue& catalogue_;
+  /// Of each check.
+  std::map<int, std::shared_ptr<const std::vector<Arguments>>> arguments_;
   Plan plan_;
 };
 
@@ -272,25 +283,29 @@ Plan plan_cases(const Abilities& target, const Catalogue& catalogue) {
   return Planner(target, catalogue).plan();
 }
 
-bool can_be_looped(const Lifecycle& lifecycle, const Tensor& tensor) {
+bool can_be_looped(const Case& subject) {
   const auto rules_out_a_loop = [](const Step& step) {
     const MannerInfo* how = find_manner(step.verb, step.manner);
     return step.verb == Verb::exit || (how && how->is_never_looped);
   };
   // A blob without a deleter never comes back.
-  return !tensor.null_deleter && std::ranges::none_of(lifecycle.steps, rules_out_a_loop);
+  return !(subject.tensor && subject.tensor->null_deleter) &&
+         std::ranges::none_of(subject.lifecycle->steps, rules_out_a_loop);
 }
 
-LoopLength loop_for(const Lifecycle& lifecycle, const Tensor& tensor) {
-  if (!can_be_looped(lifecycle, tensor)) return LoopLength::none;
-  const bool is_spared = lifecycle.loop == LoopLength::full && !contains(tensor.groups, "spread") &&
-                         tensor.name != lifecycle.name;
+LoopLength loop_for(const Case& subject) {
+  if (!can_be_looped(subject)) return LoopLength::none;
+  const Lifecycle& lifecycle = *subject.lifecycle;
+  const bool is_plain = subject.tensor ? contains(subject.tensor->groups, "spread")
+                                       : subject.arguments->variations.empty();
+  const bool is_spared =
+      lifecycle.loop == LoopLength::full && !is_plain && subject.input_name() != lifecycle.name;
   return is_spared ? LoopLength::screen : lifecycle.loop;
 }
 
 Task task_for(const Case& subject) {
   const Lifecycle& lifecycle = *subject.lifecycle;
-  const LoopLength loop = loop_for(lifecycle, *subject.tensor);
+  const LoopLength loop = loop_for(subject);
   // Only the heap counter can make an allocation fail.
   const bool has_snapshot =
       subject.target->has_snapshots && loop != LoopLength::none && !subject.may_corrupt() &&
@@ -323,8 +338,6 @@ std::optional<Case> case_on(const Abilities& target, int entry, const SharedLife
 }
 
 bool is_offered(const Entry& importer, const Tensor& tensor) {
-  if (is_check(importer) || tensor.stands_for_arguments)
-    return is_check(importer) && tensor.stands_for_arguments && can_vary(importer, tensor);
   // A user's function computes, and has promised nothing about odd descriptors.
   return contains(importer.carries, tensor.name) &&
          (!importer.opaque || legality(tensor) == Legality::legal);

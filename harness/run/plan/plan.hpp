@@ -25,8 +25,8 @@ std::optional<Case> case_on(const Abilities& target, int entry,
 /// Whether the importer is given this tensor, which has to be one that its worker was told of.
 bool is_offered(const Entry& importer, const Tensor& tensor);
 
-bool can_be_looped(const Lifecycle& lifecycle, const Tensor& tensor);
-LoopLength loop_for(const Lifecycle& lifecycle, const Tensor& tensor);
+bool can_be_looped(const Case& subject);
+LoopLength loop_for(const Case& subject);
 /// With the loop and the snapshot that the case can have.
 Task task_for(const Case& subject);
 

@@ -8,18 +8,17 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DType, code, bits, lanes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Variation, parameter, change)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Tensor, name, dtype, shape, strides, byte_offset, misalignment,
                                    device, major_version, null_strides, null_data, null_deleter,
-                                   read_only, chosen_by_target, groups, stands_for_arguments,
-                                   variations)
+                                   read_only, chosen_by_target, groups)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Entry, path, name, function, label, manners, carries, opaque,
-                                   allocates, carrier, reimporters, arguments, ends_with_tensor)
+                                   allocates, carrier, reimporters, variations, ends_with_tensor)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Call, name, verb, hazard)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FunctionNote, name, written, source)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Abilities, name, version, host, host_version, importers,
                                    exporters, calls, verbs, manners, makes_own_choice, lacks,
                                    blind_spots, files, functions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Greeting, error, abilities, forks)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, importer, exporter, lifecycle, tensor, loop, snapshot,
-                                   carrier_only, timed_turns, drill)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, importer, exporter, lifecycle, tensor, variations, loop,
+                                   snapshot, carrier_only, timed_turns, drill)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Limits, iterations, exact_iterations, max_memory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Batch, tensors, lifecycles, jobs, limits, thorough,
                                    outlasts_caches)

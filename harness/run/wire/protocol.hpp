@@ -29,6 +29,8 @@ struct Job {
   /// Indices into the batch's lists.
   std::size_t lifecycle = 0;
   std::size_t tensor = 0;
+  /// In place of the tensor, for a check.
+  std::vector<Variation> variations;
   LoopLength loop = LoopLength::none;
   Snapshot snapshot = Snapshot::none;
   /// Import with the entry's carrier alone, without the user's function.

@@ -84,10 +84,9 @@ void CallWatch::note_time(const Step& step, Clock::duration time) {
     auto& quickest = quickest_calls.try_emplace(script_.importer, time).first->second;
     quickest = std::min(quickest, time);
   }
-  const bool is_main_loop =
-      script_.tensor.variations.empty() && !has_verb(script_.lifecycle, Verb::share);
-  const bool is_quick =
-      time < (is_example(script_.tensor) ? 10 : 1) * slow_call * slowdown_of(current_tool());
+  const bool is_main_loop = script_.variations.empty() && !has_verb(script_.lifecycle, Verb::share);
+  const bool is_quick = time < (script_.is_check() && script_.variations.empty() ? 10 : 1) *
+                                   slow_call * slowdown_of(current_tool());
   if (sparing_ == Sparing::nothing || is_main_loop || is_quick) return;
   note_unchecked(Why::call_is_slow);
   is_slow_ = true;
@@ -132,7 +131,7 @@ bool CallWatch::is_too_slow_to_vary(const Step& step) const {
     return one.verb == Verb::call && is_arguments(one.subject);
   };
   const auto quickest = quickest_calls.find(script_.importer);
-  const std::vector<Variation>& variations = script_.tensor.variations;
+  const std::vector<Variation>& variations = script_.variations;
   if (sparing_ == Sparing::nothing || !calls_check(step) || variations.empty() ||
       quickest == quickest_calls.end() || quickest->second < 250ms * slowdown_of(current_tool()))
     return false;
@@ -175,8 +174,7 @@ bool CallWatch::is_arguments(int holder) const {
 }
 
 bool CallWatch::is_examples(int holder) const {
-  return is_arguments(holder) &&
-         is_example(tensor_named(script_.lifecycle.holders[holder].tensor, script_.tensor));
+  return is_arguments(holder) && script_.variations_in(holder).empty();
 }
 
 }  // namespace lifetime

@@ -88,8 +88,8 @@ def _source_for(file: str, name: str) -> str:
 def _callee_of_check(finding: Finding, check: Check) -> Callee:
     given = {name: f'default_of({finding.function}, "{name}")' for name in check.defaults}
     arguments = []
-    for tensor in finding.tensors:
-        changes = {one["parameter"]: one["change"] for one in tensor.variations}
+    # A step that names another tensor lends the examples.
+    for changes in [finding.changes] + [{}] * (len(finding.tensors) - 1):
         examples = check.examples.items()
         arguments.append(
             {name: _variant(kind, changes.get(name, ""), given[name]) for name, kind in examples}

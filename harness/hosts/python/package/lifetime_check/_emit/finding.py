@@ -35,8 +35,6 @@ class Tensor(NamedTuple):
     null_data: bool
     null_deleter: bool
     read_only: bool
-    # For a check: each has a "parameter" and a "change".
-    variations: list[dict[str, str]]
 
     @property
     def item_size(self) -> int:
@@ -58,6 +56,8 @@ class Finding(NamedTuple):
     steps: list[ParsedStep]
     # The first is the case's own.
     tensors: list[Tensor]
+    # For a check, in place of that: the change to each parameter.
+    changes: dict[str, str]
     clause: str
     fields: list[str]
     at_step: int
@@ -100,6 +100,7 @@ def read_finding(options: list[str]) -> Finding:
         target=lists["target"],
         steps=list(map(_read_step, lists["step"])),
         tensors=[Tensor(dtype, *map(tensor.get, Tensor._fields[1:])) for dtype, tensor in tensors],
+        changes=dict(variation.split(".") for variation in lists["variation"]),
         fields=lists["field"],
         at_step=int(given["at-step"]),
         in_loop=given["in-loop"] == "1",
