@@ -20,6 +20,7 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 add_subdirectory(harness)
+add_subdirectory(python)
 add_subdirectory(scenarios)
 add_subdirectory(reports)
 add_subdirectory(tools)

@@ -137,8 +137,6 @@ if(LIFETIME_CHECK_SANITIZE)
 endif()
 lifetime_check_ship(lifetime-check-worker ${LIFETIME_CHECK_PARTS} "$ORIGIN")
 
-lifetime_check_ship_files(lifetime_check_python_host
-  "${CMAKE_CURRENT_SOURCE_DIR}/hosts/python/package" ${LIFETIME_CHECK_PARTS}/python *.py py.typed)
 lifetime_check_ship_files(lifetime_check_headers "${CMAKE_CURRENT_SOURCE_DIR}/include" include *.h *.hpp)
 
 lifetime_check_library(lifetime_check_runner

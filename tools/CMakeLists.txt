@@ -44,10 +44,3 @@ endif()
 if(LIFETIME_CHECK_BENCH)
   add_subdirectory(bench)
 endif()
-
-lifetime_check_ship_files(lifetime_check_pytest "${CMAKE_CURRENT_SOURCE_DIR}/pytest"
-  ${LIFETIME_CHECK_PARTS}/pytest *.py)
-if(SKBUILD)
-  install(DIRECTORY pytest/pytest_lifetime_check DESTINATION "${SKBUILD_PLATLIB_DIR}"
-    FILES_MATCHING PATTERN *.py PATTERN __pycache__ EXCLUDE)
-endif()
