@@ -28,7 +28,7 @@ lifetime_check_library(lifetime_check_judge
     judge/findings.cpp
     judge/floor.cpp
     judge/growth.cpp
-    judge/leads.cpp
+    judge/candidates.cpp
     judge/ownership.cpp
     judge/pairs.cpp
     judge/scenarios.cpp
@@ -43,7 +43,7 @@ lifetime_check_library(lifetime_check_judge
 lifetime_check_library(lifetime_check_meters
   SOURCES
     meters/allocator_audit.cpp
-    meters/drills.cpp
+    meters/self_test.cpp
     meters/failing_allocation.cpp
     meters/fault_handler.cpp
     meters/free_diversion.cpp
@@ -156,7 +156,7 @@ lifetime_check_library(lifetime_check_runner
     run/explore/simplification.cpp
     run/inquiry/blame.cpp
     run/inquiry/confirmation.cpp
-    run/inquiry/drills.cpp
+    run/inquiry/self_test.cpp
     run/inquiry/hang_filter.cpp
     run/inquiry/inquiry.cpp
     run/inquiry/runner.cpp

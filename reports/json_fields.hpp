@@ -9,12 +9,12 @@ namespace lifetime {
 
 /// A sentence, and the id of the clause that it words.
 template <class Field>
-void breach_fields(Field& field, Breach& breach) {
-  field("detail", breach);
-  const ClauseInfo* known = clause_of(breach);
+void breach_fields(Field& field, ViolationDetail& detail) {
+  field("detail", detail);
+  const ClauseInfo* known = clause_of(detail);
   std::string id(known ? known->id : "");
   field.optional("clause", id);
-  if (!known && !id.empty()) breach.fields.push_back(id);
+  if (!known && !id.empty()) detail.fields.push_back(id);
 }
 
 /// Lists a type's fields once, for both directions. `field(name, member)` is called for each.

@@ -47,10 +47,10 @@ Strings failing_examples(const Run& run, const TargetSummary& target) {
 }
 
 /// One message for each target that came to refuse a loop, where no finding says why.
-Strings worn_out_targets(const Run& run) {
+Strings targets_that_began_to_refuse(const Run& run) {
   std::map<std::string, std::string> by_target;
   for (const CaseResult& result : run.cases) {
-    if (result.status == Status::skipped && contains(result.facts, Fact::worn_out))
+    if (result.status == Status::skipped && contains(result.facts, Fact::began_to_refuse))
       by_target.try_emplace(result.target, text("{}: {}", result.id(), words_of(result.reason)));
   }
   Strings messages;
@@ -60,7 +60,7 @@ Strings worn_out_targets(const Run& run) {
 }
 
 Strings obstacles_of(const Run& run) {
-  Strings obstacles = worn_out_targets(run);
+  Strings obstacles = targets_that_began_to_refuse(run);
   for (const TargetSummary& target : run.targets) {
     if (!target.error.empty()) {
       obstacles.push_back(text("cannot check {}: {}", target.name, target.error));

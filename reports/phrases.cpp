@@ -103,10 +103,10 @@ std::string words_of(const Statement<Happening>& happening) {
 
 }  // namespace
 
-std::string words_of(const Breach& breach) {
+std::string words_of(const ViolationDetail& detail) {
   using enum Clause;
-  const Fields fields(breach.fields);
-  switch (breach.kind) {
+  const Fields fields(detail.fields);
+  switch (detail.kind) {
     case none: break;
     case stored:
     case tool_memory_error:
@@ -117,17 +117,17 @@ std::string words_of(const Breach& breach) {
     case array_pinned: return "the array stays pinned or referenced";
     case pin_not_freed: return "the GCHandle that pins its copy of the array is never freed";
     case loop_kept_blobs:
-      return text("the loop left {} unreleased", counted(fields.number(0), "blob"));
+      return text("the loop left {} unreleased", counted(fields.number(0), "tensor"));
     case deleter_called_twice: return "deleter calls 2, expected 1";
     case deleter_and_capsule:
       return "it calls the deleter and does not rename the capsule, whose destructor then calls it "
              "too";
     case buffer_released_twice: return "it releases a buffer export twice";
     case handle_freed_twice: return "it frees a GCHandle twice";
-    case loop_released_twice: return "a blob of the loop was released twice";
+    case loop_released_twice: return "a tensor of the loop was released twice";
     case released_under_tensor:
     case released_under_export:
-      return fields.into("the blob was released while {} still pointed into it");
+      return fields.into("the tensor was released while {} still pointed into it");
     case array_moved:
       return fields.into("the collector moved or freed the array while {} still pointed into it");
     case freed_under_tensor:
@@ -310,12 +310,11 @@ std::string words_of(const Reason& reason) {
     case export_at_fault: return fields.into("it imports an export of {}, which dangles by itself");
     case like_a_late_release:
       return "its release did not come in time; in cases like it, it came after a longer wait";
-    case wore_out:
+    case began_to_refuse:
       return fields.into(
-          "the target wore out: it began to refuse what it had taken, so the loop measured nothing "
-          "({})");
+          "the target began to refuse what it had taken, so the loop measured nothing ({})");
     case journal_full: return "it recorded more events than the journal holds (64 MiB)";
-    case blobs_full: return "it asked for more blobs than a process can guard (8,192)";
+    case blobs_full: return "it asked for more tensors than a process can guard (8,192)";
     case example_raised: return fields.into("the check raises on its own examples: {}");
     case too_slow_to_vary:
       return "the check is slow, so it was called again with only some variations; give "
@@ -388,7 +387,7 @@ std::string words_of(const Reason& reason) {
     case tool_keeps_memory: return fields.into("{} keeps memory of its own");
     case tool_hides_frees:
       return "frees of what an export points to: ThreadSanitizer hides them; run without --under";
-    case tool_missed_drill:
+    case tool_missed_fault:
       return fields.into(
           "{1}: {0} did not report a planted one; look at its options and suppressions, and allow "
           "ptrace");
@@ -442,7 +441,7 @@ std::string words_of(const Reason& reason) {
     case lacks_mutation: return lacking(fields, "it lacks such a mutation");
     case lacks_operation: return lacking(fields, "it lacks such an operation");
     case lacks_function: return lacking(fields, "it is neither a function nor a check");
-    case lacks_manner: return lacking(fields, "it lacks the manner '{}'");
+    case lacks_manner: return lacking(fields, "it has no steps with '{}'");
     case lacks_path: return lacking(fields, "it lacks a path that allows such steps");
     case lacks_scope: return lacking(fields, "it lacks scopes");
     case lacks_threads_option:

@@ -7,7 +7,7 @@ namespace lifetime {
 // The sentence for each statement that the harness makes. Like those of wording.hpp, they are raw
 // text, which each format escapes its own way.
 
-std::string words_of(const Breach& breach);
+std::string words_of(const ViolationDetail& detail);
 std::string words_of(const Reason& reason);
 std::string words_of(const Remark& remark);
 

@@ -93,7 +93,7 @@ std::string moment_text(const Moment& moment) {
   Strings parts = lines_of(moment.notes);
   if (moment.lent > 0) {
     parts.push_back(text("deleter calls {}{}", moment.releases,
-                         moment.lent > 1 ? text(" for {} blobs", moment.lent) : ""));
+                         moment.lent > 1 ? text(" for {} tensors", moment.lent) : ""));
   }
   return join(parts, ", ");
 }

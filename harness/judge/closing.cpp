@@ -26,14 +26,14 @@ std::set<int> closed_by(std::span<const Step> steps) {
 
 }  // namespace
 
-Breach as_documented(const Case& judged, Breach breach, int step) {
-  if (info_of(breach.kind).rule != Rule::dangling_export || judged.exporter == no_entry ||
+ViolationDetail as_documented(const Case& judged, ViolationDetail detail, int step) {
+  if (info_of(detail.kind).rule != Rule::dangling_export || judged.exporter == no_entry ||
       !judged.target->exporters[judged.exporter].ends_with_tensor) {
-    return breach;
+    return detail;
   }
   const Lifecycle& lifecycle = *judged.lifecycle;
   const std::span so_far = std::span(lifecycle.steps).first(step + 1);
-  const std::string& name = breach.fields.at(0);
+  const std::string& name = detail.fields.at(0);
   // A name may be used again once its holder is dropped.
   const auto maker = std::ranges::find_if(so_far.rbegin(), so_far.rend(), [&](const Step& earlier) {
     return earlier.result != no_holder && lifecycle.holders[earlier.result].name == name;
@@ -41,7 +41,7 @@ Breach as_documented(const Case& judged, Breach breach, int step) {
   const std::set<int> closed = closed_by(so_far);
   const bool has_ended =
       maker != so_far.rend() && (closed.contains(maker->subject) || closed.contains(maker->result));
-  return has_ended ? state(Clause::export_outlives_close, name) : breach;
+  return has_ended ? state(Clause::export_outlives_close, name) : detail;
 }
 
 }  // namespace lifetime

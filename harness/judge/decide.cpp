@@ -4,8 +4,8 @@
 #include <set>
 #include <utility>
 
+#include "harness/judge/candidates.hpp"
 #include "harness/judge/findings.hpp"
-#include "harness/judge/leads.hpp"
 #include "harness/judge/pairs.hpp"
 #include "harness/judge/suite.hpp"
 
@@ -38,37 +38,38 @@ CaseResult outline_of(CaseEvidence evidence) {
 
 /// For each cause that a longer run has cleared in some case: why its other cases, which were not
 /// run again, are no finding either.
-std::map<Cause, Why> doubts_in(const std::vector<Lead>& leads,
-                               const std::vector<CaseEvidence>& cases) {
-  std::map<Cause, Why> doubts;
-  for (const Lead& lead : leads) {
-    if (lead.standing != Standing::cleared) continue;
-    if (cases[lead.case_index].grew_when_idle()) doubts[lead.cause] = Why::grows_when_idle;
-    doubts.emplace(lead.cause,
-                   is_growth(lead.cause.rule) ? Why::growth_open : Why::like_a_late_release);
+std::map<FindingKey, Why> doubts_in(const std::vector<Candidate>& candidates,
+                                    const std::vector<CaseEvidence>& cases) {
+  std::map<FindingKey, Why> doubts;
+  for (const Candidate& candidate : candidates) {
+    if (candidate.standing != Standing::cleared) continue;
+    if (cases[candidate.case_index].grew_when_idle()) doubts[candidate.key] = Why::grows_when_idle;
+    doubts.emplace(candidate.key,
+                   is_growth(candidate.key.rule) ? Why::growth_open : Why::like_a_late_release);
   }
   return doubts;
 }
 
-/// Why a lead that stands is no finding, if it is none.
-Reason doubt_about(const Lead& lead, Confirmation confirmation,
-                   const std::map<Cause, Why>& doubts) {
-  if (lead.excuse || confirmation != Confirmation::not_tried) return lead.excuse;
-  if (const auto known = doubts.find(lead.cause); known != doubts.end()) return {known->second};
+/// Why a candidate that stands is no finding, if it is none.
+Reason doubt_about(const Candidate& candidate, Confirmation confirmation,
+                   const std::map<FindingKey, Why>& doubts) {
+  if (candidate.excuse || confirmation != Confirmation::not_tried) return candidate.excuse;
+  if (const auto known = doubts.find(candidate.key); known != doubts.end()) return {known->second};
   // Only an interruption leaves growth without a longer run.
-  return {is_growth(lead.cause.rule) ? Why::growth_unconfirmed : Why::none};
+  return {is_growth(candidate.key.rule) ? Why::growth_unconfirmed : Why::none};
 }
 
-void apply_leads(std::vector<Lead> leads, const std::map<Cause, Why>& doubts,
-                 const std::vector<bool>& is_decided, Run& run) {
-  const std::map<Cause, Confirmation> confirmations = confirmations_of(leads);
+void apply_candidates(std::vector<Candidate> candidates, const std::map<FindingKey, Why>& doubts,
+                      const std::vector<bool>& is_decided, Run& run) {
+  const std::map<FindingKey, Confirmation> confirmations = confirmations_of(candidates);
 
-  for (Lead& lead : leads) {
-    if (lead.standing == Standing::symptom || lead.standing == Standing::cleared) continue;
-    CaseResult& result = run.cases[lead.case_index];
-    const Reason doubt = is_decided[lead.case_index]
+  for (Candidate& candidate : candidates) {
+    if (candidate.standing == Standing::symptom || candidate.standing == Standing::cleared)
+      continue;
+    CaseResult& result = run.cases[candidate.case_index];
+    const Reason doubt = is_decided[candidate.case_index]
                              ? Reason{}
-                             : doubt_about(lead, confirmations.at(lead.cause), doubts);
+                             : doubt_about(candidate, confirmations.at(candidate.key), doubts);
     // Its steps went through, so a baseline must not miss the case.
     const bool is_of_a_part =
         doubt.kind == Why::growth_open || doubt.kind == Why::grows_when_idle ||
@@ -83,8 +84,9 @@ void apply_leads(std::vector<Lead> leads, const std::map<Cause, Why>& doubts,
         add_once(result.unchecked, std::exchange(result.reason, {}));
       result.status = Status::failed;
       // A tool gives stacks in every run; those of the cases that were tried again are enough.
-      if (lead.violation.confirmation == Confirmation::not_tried) lead.violation.stacks.clear();
-      result.violations.push_back(std::move(lead.violation));
+      if (candidate.violation.confirmation == Confirmation::not_tried)
+        candidate.violation.stacks.clear();
+      result.violations.push_back(std::move(candidate.violation));
     }
   }
 }
@@ -137,8 +139,8 @@ Run decide_suite(Run run, const std::vector<TestObservation>& tests) {
 Run decide(Evidence evidence) {
   Run run = std::move(evidence.frame);
   if (is_suite(run)) return decide_suite(std::move(run), evidence.tests);
-  std::vector<Lead> leads = leads_in(evidence.cases);
-  const std::map<Cause, Why> doubts = doubts_in(leads, evidence.cases);
+  std::vector<Candidate> candidates = candidates_in(evidence.cases);
+  const std::map<FindingKey, Why> doubts = doubts_in(candidates, evidence.cases);
   run.cases.reserve(evidence.cases.size());
   std::vector<bool> is_decided;
   for (CaseEvidence& known : evidence.cases) {
@@ -151,7 +153,7 @@ Run decide(Evidence evidence) {
     if (is_masked) add_once(result.unchecked, {Why::growth_behind_blobs});
   }
   evidence.cases = std::vector<CaseEvidence>();
-  apply_leads(std::move(leads), doubts, is_decided, run);
+  apply_candidates(std::move(candidates), doubts, is_decided, run);
   mark_unclear_ownership(run.cases);
   mark_inconclusive_loops(run.cases);
   excuse_faults_of_one_side(run);
@@ -184,8 +186,9 @@ void add_cases(Evidence& whole, Evidence part) {
 std::vector<Violation> violations_in(const CaseEvidence& evidence) {
   std::vector<Violation> violations;
   if (evidence.first.result.violations.empty()) return violations;
-  for (Lead& lead : leads_in({evidence})) {
-    if (lead.standing == Standing::stands) violations.push_back(std::move(lead.violation));
+  for (Candidate& candidate : candidates_in({evidence})) {
+    if (candidate.standing == Standing::stands)
+      violations.push_back(std::move(candidate.violation));
   }
   return violations;
 }

@@ -114,7 +114,7 @@ Trend trend_of(const Loop& loop, const Gauge& gauge) {
                : suspicion_of(floor, gauge.is_exact && loop.length != LoopLength::screen);
 }
 
-Breach breach_of(const Loop& loop, const Gauge& gauge) {
+ViolationDetail detail_of(const Loop& loop, const Gauge& gauge) {
   const auto rise = [&](Reading level) {
     return loop.samples.back().*level - loop.samples.front().*level;
   };
@@ -138,23 +138,23 @@ Growth growth_of(const Loop& loop) {
     if (trend <= growth.memory || is_explained) continue;
     growth.memory = trend;
     if (trend != Trend::rising) continue;
-    growth.breach = breach_of(loop, gauge);
+    growth.detail = detail_of(loop, gauge);
     growth.gauge = gauge.level;
   }
   // A runtime's compiler raises the heap now and then, which must not hide a plain pile.
-  const bool is_lesser = !growth.breach || growth.breach.kind == Clause::size_grows ||
+  const bool is_lesser = !growth.detail || growth.detail.kind == Clause::size_grows ||
                          windows_of(loop) < short_windows ||
                          !rises_throughout(loop.samples, growth.gauge);
   if (is_lesser && piles_up_between_collections(loop.samples)) {
     growth.memory = windows_of(loop) < fewest_windows ? Trend::open : Trend::rising;
-    if (growth.memory == Trend::rising) growth.breach = {Clause::counter_piles_up};
+    if (growth.memory == Trend::rising) growth.detail = {Clause::counter_piles_up};
     growth.gauge = &Sample::uncollected_counter;
   }
   const bool keeps_more = loop.length == LoopLength::confirming
                               ? growth.blobs != Trend::flat
                               : loop.samples.back().blobs_out > loop.samples.front().blobs_out;
   growth.is_masked = keeps_more && growth.memory != Trend::flat;
-  if (growth.is_masked) growth.breach = {};
+  if (growth.is_masked) growth.detail = {};
   return growth;
 }
 
@@ -181,11 +181,11 @@ bool goes_on(const Loop& loop, const Effort& effort) {
     if (windows >= 2 * confirming_windows || (effort.elapsed > 2 && windows >= short_windows))
       return false;
     // No cache is emptied by a collection, so a longer loop would show nothing more.
-    if (growth.breach.kind == Clause::counter_piles_up) return windows < short_windows;
+    if (growth.detail.kind == Clause::counter_piles_up) return windows < short_windows;
     // Slow calls fill a cache in few turns a window, so they get all the windows that there are.
     const bool is_short =
         effort.busy > 0.5 && loop.samples.back().iterations < turns_of_a_large_cache;
-    if (growth.blobs == Trend::rising || growth.breach)
+    if (growth.blobs == Trend::rising || growth.detail)
       return windows < confirming_windows || is_short;
     return growth.blobs == Trend::open || growth.memory == Trend::open;
   }
@@ -206,7 +206,7 @@ bool goes_on(const Loop& loop, const Effort& effort) {
 
 bool is_too_short_to_tell(const Loop& loop, const Tensor& tensor) {
   const Growth growth = growth_of(loop);
-  if (growth.breach.kind != Clause::heap_grows || growth.gauge == &Sample::counter) return false;
+  if (growth.detail.kind != Clause::heap_grows || growth.gauge == &Sample::counter) return false;
   const Sample& first = loop.samples.front();
   const Sample& last = loop.samples.back();
   const std::int64_t turns = last.iterations - first.iterations;

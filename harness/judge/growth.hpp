@@ -18,8 +18,8 @@ struct Growth {
   /// Blobs were being kept, which would explain any growth of memory.
   bool is_masked = false;
   /// Set if memory is rising, and that is not masked.
-  Breach breach;
-  /// The gauge behind the breach.
+  ViolationDetail detail;
+  /// The gauge behind the detail.
   Reading gauge = nullptr;
 };
 

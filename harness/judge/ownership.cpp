@@ -54,8 +54,8 @@ class Model {
     return report(step, state(clause, fields...));
   }
 
-  Violation& report(int step, Breach breach) {
-    Violation broken = violation_of(as_documented(case_, std::move(breach), step_), step);
+  Violation& report(int step, ViolationDetail detail) {
+    Violation broken = violation_of(as_documented(case_, std::move(detail), step_), step);
     if (broken.rule == Rule::wrong_data) add_once(verdict_.facts, Fact::read);
     for (Violation& known : verdict_.violations) {
       if (known.rule == broken.rule && known.severity == broken.severity) return known;
@@ -126,7 +126,7 @@ class Model {
     if (blob.releases > 1) report(event.step, second_release_of(blob)).stacks = blob.release_stacks;
   }
 
-  static Breach second_release_of(const BlobState& blob) {
+  static ViolationDetail second_release_of(const BlobState& blob) {
     if (!blob.has(loan::named))
       return {blob.left_to_capsule ? Clause::deleter_and_capsule : Clause::deleter_called_twice};
     return state(blob.left_to_capsule ? Clause::moved_without_marking : Clause::part_released_twice,

@@ -5,7 +5,8 @@
 namespace lifetime {
 namespace {
 
-Breach breach_of(Sight kind, std::int64_t count, std::int64_t bytes, const std::string& object) {
+ViolationDetail detail_of(Sight kind, std::int64_t count, std::int64_t bytes,
+                          const std::string& object) {
   const auto stated = [&](Clause clause) { return state(clause, count, bytes, object); };
   switch (kind) {
     case Sight::lost_blocks: return stated(Clause::blocks_lost);
@@ -41,7 +42,7 @@ void add_stacks(std::vector<Stack>& stacks, const std::vector<Stack>& more) {
 
 void add_sighting(std::vector<Violation>& violations, const Sighting& sighting,
                   std::string function) {
-  Violation added = violation_of(breach_of(sighting.kind, 0, 0, ""));
+  Violation added = violation_of(detail_of(sighting.kind, 0, 0, ""));
   added.function = std::move(function);
   // It is real, but may be another library's or another test's.
   if (sighting.link >= Link::test_among_others) added.severity = Severity::warning;
@@ -56,7 +57,7 @@ void add_sighting(std::vector<Violation>& violations, const Sighting& sighting,
   known->is_untraced = sighting.link != Link::call;
   add_stacks(known->stacks, sighting.stacks);
   if (is_first) {
-    known->detail = breach_of(sighting.kind, known->count, known->bytes, sighting.object);
+    known->detail = detail_of(sighting.kind, known->count, known->bytes, sighting.object);
   } else if (known->detail.fields.size() == 3) {
     known->detail = state(known->detail.kind, known->count, known->bytes, known->detail.fields[2]);
   }

@@ -53,7 +53,7 @@ std::vector<Stack> titled_stacks(const Event& event) {
 }
 
 /// An abort, a trap or an exit, as opposed to a bad access.
-bool is_deliberate(const Breach& ending) {
+bool is_deliberate(const ViolationDetail& ending) {
   const auto died_of = [&](int signal) { return ending == state(Clause::died_of_signal, signal); };
   return ending.kind == Clause::exited || died_of(SIGABRT) || died_of(SIGILL) || died_of(SIGTRAP);
 }
@@ -139,7 +139,7 @@ class Reader {
   void on_giving_up(const Event& event) {
     const Reason reason = event.statement<Why>();
     if (reason.kind == Why::example_raised) add_once(result_.facts, Fact::example_raised);
-    if (reason.kind == Why::wore_out) add_once(result_.facts, Fact::worn_out);
+    if (reason.kind == Why::began_to_refuse) add_once(result_.facts, Fact::began_to_refuse);
     give_up(reason);
   }
 
@@ -216,7 +216,7 @@ class Reader {
     trial_.heap_levels_off = lends_at_every_turn && growth.memory == Trend::flat &&
                              loop_.samples.back().heap_blocks != 0;
     trial_.growth_is_masked = growth.is_masked;
-    if (loop_.length == LoopLength::screen && !growth.breach) {
+    if (loop_.length == LoopLength::screen && !growth.detail) {
       if (!growth.is_masked) result_.facts.push_back(Fact::screened);
       return;
     }
@@ -225,10 +225,10 @@ class Reader {
         growth.blobs == Trend::open || (growth.memory == Trend::open && !growth.is_masked);
     if (is_open && loop_.length == LoopLength::confirming)
       add_once(result_.unchecked, {Why::growth_open});
-    if (!growth.breach) return;
-    if (!handle_name_.empty()) growth.breach.fields.push_back(handle_name_);
+    if (!growth.detail) return;
+    if (!handle_name_.empty()) growth.detail.fields.push_back(handle_name_);
     if (!leaks_checked_) {
-      add(violation_of(growth.breach), true, leak_site_);
+      add(violation_of(growth.detail), true, leak_site_);
     } else if (!has_broken(Rule::heap_growth)) {
       // The tool has the last word: under it, loops are too short to outlast a cache.
       add_once(result_.unchecked, {Why::growth_reachable});

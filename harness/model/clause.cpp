@@ -127,10 +127,10 @@ const ClauseInfo& info_of(Clause clause) {
   return clauses.at(static_cast<std::size_t>(clause) - first_clause);
 }
 
-const ClauseInfo* clause_of(const Breach& breach) {
-  if (breach.kind > Clause::stored) return &info_of(breach.kind);
-  if (breach.fields.size() < 2) return nullptr;
-  const auto* found = std::ranges::find(clauses, breach.fields[1], &ClauseInfo::id);
+const ClauseInfo* clause_of(const ViolationDetail& detail) {
+  if (detail.kind > Clause::stored) return &info_of(detail.kind);
+  if (detail.fields.size() < 2) return nullptr;
+  const auto* found = std::ranges::find(clauses, detail.fields[1], &ClauseInfo::id);
   return found == clauses.end() ? nullptr : found;
 }
 

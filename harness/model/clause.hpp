@@ -121,7 +121,7 @@ enum class Clause : std::uint8_t {
   killed,
 };
 
-using Breach = Statement<Clause>;
+using ViolationDetail = Statement<Clause>;
 
 struct ClauseInfo {
   Clause clause;
@@ -135,6 +135,6 @@ struct ClauseInfo {
 const ClauseInfo& info_of(Clause clause);
 
 /// Also of a stored sentence, whose second field has the id. Null where that is not known.
-const ClauseInfo* clause_of(const Breach& breach);
+const ClauseInfo* clause_of(const ViolationDetail& detail);
 
 }  // namespace lifetime

@@ -36,7 +36,7 @@ enum class EventKind : std::uint8_t {
   capsule_renamed,
   capsule_not_renamed,
   capsule_taken_twice,
-  /// It carries a Breach.
+  /// It carries a ViolationDetail.
   clause_broken,
   /// The data of holder `value` lies in `blob`, or in memory of the target's own for no_blob.
   located,
@@ -81,7 +81,8 @@ enum class EventKind : std::uint8_t {
   handles_named,
   /// Signal `value` arrived at `stack`.
   signalled,
-  /// It carries the Breach that a sanitizer or Valgrind saw; `stack` may hold several stacks.
+  /// It carries the ViolationDetail that a sanitizer or Valgrind saw; `stack` may hold several
+  /// stacks.
   tool_report,
   /// The tool has looked for the blocks that the loop lost.
   leaks_checked,
@@ -212,7 +213,7 @@ struct Observation {
   /// Where and how the worker ended, unless it finished.
   int last_step = no_step;
   bool ended_in_loop = false;
-  Breach how_it_ended;
+  ViolationDetail how_it_ended;
   std::string last_output;
   /// An earlier case in its process was allowed to corrupt it.
   bool is_tainted = false;

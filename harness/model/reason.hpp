@@ -31,7 +31,7 @@ enum class Why : std::uint8_t {
   side_at_fault,     // the target, the rule
   export_at_fault,   // the function
   like_a_late_release,
-  wore_out,  // the target's words
+  began_to_refuse,  // the target's words
   journal_full,
   blobs_full,
   example_raised,  // the exception, its traceback
@@ -92,7 +92,7 @@ enum class Why : std::uint8_t {
   tool_checks_leaks,  // the tool
   tool_keeps_memory,  // the tool
   tool_hides_frees,
-  tool_missed_drill,  // the tool, the rule
+  tool_missed_fault,  // the tool, the rule
   tool_names_no_functions,
   foreign_allocator,  // the library, the function that it calls, the library that has it
   own_allocator,      // the library

@@ -31,7 +31,7 @@ struct Violation {
   /// The step in which it happened, or no_step where only the end shows it.
   int step = no_step;
   bool in_loop = false;
-  Breach detail;
+  ViolationDetail detail;
   Confirmation confirmation = Confirmation::not_tried;
   std::vector<Stack> stacks;
   std::string output;
@@ -48,9 +48,9 @@ struct Violation {
 inline bool is_sighted(const Violation& violation) { return violation.count > 0; }
 
 /// The violation of a clause, as grave as its row says.
-inline Violation violation_of(Breach breach, int step = no_step) {
-  const ClauseInfo& info = info_of(breach.kind);
-  return {.rule = info.rule, .severity = info.severity, .step = step, .detail = std::move(breach)};
+inline Violation violation_of(ViolationDetail detail, int step = no_step) {
+  const ClauseInfo& info = info_of(detail.kind);
+  return {.rule = info.rule, .severity = info.severity, .step = step, .detail = std::move(detail)};
 }
 
 /// What a timeline says of a step, beside clauses and reasons. The comments name the fields.
@@ -76,7 +76,7 @@ enum class Happening : std::uint8_t {
   still_referenced,  // the holder
 };
 
-using Remark = std::variant<Statement<Happening>, Breach, Reason>;
+using Remark = std::variant<Statement<Happening>, ViolationDetail, Reason>;
 
 /// The ledger after one step.
 struct Moment {
@@ -123,7 +123,7 @@ enum class Fact : std::uint8_t {
   /// A snapshot has judged its steps.
   snapshot,
   /// Its loop came to be refused at every turn.
-  worn_out,
+  began_to_refuse,
 };
 const Strings& names_of(Fact);
 

@@ -11,8 +11,8 @@ constexpr auto rules = std::to_array<RuleInfo>({
     {missed_release,
      "missed-release",
      "never releases an imported tensor",
-     "The last holder is gone and the blob was never released. Keeping a bounded number of blobs "
-     "is a warning.",
+     "The last holder is gone and the tensor was never released. Keeping a bounded number of "
+     "tensors is a warning.",
      "The ledger counts no deleter call after the host has settled.",
      "Call the deleter on every path that takes the tensor, also when it has no elements or its "
      "data is NULL. A smart pointer skips its deleter for NULL, so tie it to the struct.",
@@ -21,18 +21,18 @@ constexpr auto rules = std::to_array<RuleInfo>({
     {double_release,
      "double-release",
      "releases a tensor twice",
-     "A blob was released twice.",
+     "A tensor was released twice.",
      "The ledger counts two deleter calls.",
-     "Give the blob one owner. When an import fails, either rename the capsule and call the "
+     "Give the tensor one owner. When an import fails, either rename the capsule and call the "
      "deleter, or do neither: the destructor of a capsule that was not renamed calls it too.",
      {.symptoms = {early_release, dangling_export, use_after_release, wrong_data, crash},
       .is_recorded = true}},
     {early_release,
      "early-release",
      "releases a tensor that it still points into",
-     "A blob was released while a holder still pointed into it. Ending a buffer export while "
+     "A tensor was released while a holder still pointed into it. Ending a buffer export while "
      "keeping the exporting object is a warning.",
-     "After the release, a holder's data address still lies inside the blob.",
+     "After the release, a holder's data address still lies inside the lent memory.",
      "Let every tensor and view share ownership of the import, or copy before releasing. On the "
      "buffer protocol, hold the Py_buffer and not just the object. A function that returns a view "
      "of its argument must make the argument the view's base or owner.",
@@ -43,8 +43,8 @@ constexpr auto rules = std::to_array<RuleInfo>({
     {use_after_release,
      "use-after-release",
      "touches a tensor after releasing it",
-     "A blob's struct, shape, strides or data were touched after its release.",
-     "The deleter protects the blob's pages, and the fault handler records the touch.",
+     "A tensor's struct, shape, strides or data were touched after its release.",
+     "The deleter protects the tensor's pages, and the fault handler records the touch.",
      "The deleter frees the struct too. Copy out what you need first, and call the deleter last. "
      "An object that keeps a pointer into an array must keep a reference to the array.",
      {.symptoms = {wrong_data, crash}, .is_recorded = true, .meter = Meter::guard_pages},
@@ -135,7 +135,7 @@ constexpr auto rules = std::to_array<RuleInfo>({
      "Honour byte_offset and strides (which count elements), or refuse the tensor.",
      {.shown_by_reading = true}},
     {unclear_ownership, "unclear-ownership", "leaves it unclear who owns a tensor that it refuses",
-     "A failed C call sometimes releases the blob and sometimes does not. Always a warning.",
+     "A failed C call sometimes releases the tensor and sometimes does not. Always a warning.",
      "The ledger's counts for refused tensors differ from case to case.",
      "Choose one rule for failure and document it. As it is, a caller must leak or free twice."},
     {crash, "crash", "crashes",

@@ -18,7 +18,7 @@ const Strings& names_of(Fact) {
       "copied",          "read",        "late",         "released-on-failure",
       "kept-on-failure", "like-a-hang", "aborted",      "screened",
       "example-raised",  "extra",       "inconclusive", "snapshot",
-      "worn-out"};
+      "began-to-refuse"};
   return names;
 }
 

@@ -52,7 +52,7 @@ struct Finding {
   std::int64_t passing = 0;
   /// The case that the fields below describe: the smallest one that repeated.
   std::string example;
-  Breach detail;
+  ViolationDetail detail;
   std::vector<Moment> timeline;
   std::vector<Stack> stacks;
   std::string output;

@@ -122,7 +122,7 @@ class Parser {
     for (const MannerInfo& allowed : grammar.manners) known.push_back(name_of(allowed.manner));
     require(contains(known, word), text("'{}' cannot be done '{}'; {}", name_of(step.verb), word,
                                         suggestion(word, known)));
-    step.manner = parse_name<Manner>(word, "manner");
+    step.manner = parse_name<Manner>(word, "option");
   }
 
   void check_subject(const Step& step) const {

@@ -60,7 +60,7 @@ Strings tags_of(const Tensor& tensor) {
   }
   add_if(tags, negative, "a negative extent");
   add_if(tags, !negative && (!count || !range), "sizes that overflow");
-  add_if(tags, range && range->end - range->begin >= large_blob, "a large blob");
+  add_if(tags, range && range->end - range->begin >= large_blob, "a large tensor");
   add_stride_tags(tags, tensor);
   add_if(tags, tensor.byte_offset != 0, "a byte offset");
   add_if(tags, tensor.misalignment != 0, "misaligned data");

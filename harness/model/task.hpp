@@ -5,7 +5,7 @@
 namespace lifetime {
 
 /// A fault that the harness plants itself, to see that a sanitizer or Valgrind reports it.
-enum class Drill : std::uint8_t { none, bad_access, lost_blocks, race };
+enum class SelfTest : std::uint8_t { none, bad_access, lost_blocks, race };
 
 /// Whether the steps run for a snapshot, which needs a process of its own.
 enum class Snapshot : std::uint8_t { none, too, only };
@@ -17,7 +17,7 @@ struct Task {
   Snapshot snapshot = Snapshot::none;
   bool carrier_only = false;
   std::int64_t timed_turns = 0;
-  Drill drill = Drill::none;
+  SelfTest self_test = SelfTest::none;
   /// Only an exhaustive plan has it.
   bool is_extra = false;
 };

@@ -3,12 +3,12 @@
 #include <cstdlib>
 #include <deque>
 
-#include "harness/meters/drills.hpp"
 #include "harness/meters/fault_handler.hpp"
 #include "harness/meters/guard_pages.hpp"
 #include "harness/meters/handles.hpp"
 #include "harness/meters/process_size.hpp"
 #include "harness/meters/recorder.hpp"
+#include "harness/meters/self_test.hpp"
 #include "harness/meters/tool_link.hpp"
 #include "harness/model/step_parser.hpp"
 #include "harness/subjects/exchange/guarded_run.hpp"
@@ -103,7 +103,7 @@ class BatchRun {
       } else if (current.guarded.run_steps()) {
         exiting_.push_back(&current);
       } else if (const bool grew = finish(current);
-                 is_worn_out(grew) || current.loop.ended_refusing()) {
+                 needs_new_process(grew) || current.loop.ended_refusing()) {
         break;
       }
     }
@@ -144,7 +144,7 @@ class BatchRun {
       record(run.job, {EventKind::settled_late});
     }
     const Job& job = batch_.jobs[run.job];
-    run_drill(run.job, job.drill);
+    run_self_test(run.job, job.self_test);
     if (job.timed_turns > 0 && run.guarded.is_safe_to_loop()) run.loop.time(job.timed_turns);
     const bool grew = loop(run, job.loop);
     enter_settling(run);
@@ -197,7 +197,7 @@ class BatchRun {
     }
   }
 
-  bool is_worn_out(bool last_loop_grew) const {
+  bool needs_new_process(bool last_loop_grew) const {
     constexpr std::int64_t many_mappings = 10'000;
     const std::int64_t room = batch_.limits.max_memory - resident_at_start_;
     return guarded_blobs_run_short() || journal().progress().used > Journal::capacity / 2 ||

@@ -23,8 +23,8 @@ void end_forks_of_the_target() {
   });
 }
 
-Refusal malformed_export(const Breach& breach) {
-  if (!is_looping()) record(journal().progress().job, EventKind::clause_broken, breach);
+Refusal malformed_export(const ViolationDetail& detail) {
+  if (!is_looping()) record(journal().progress().job, EventKind::clause_broken, detail);
   note({EventKind::abandoned});
   return {.why = Why::malformed_export};
 }

@@ -37,7 +37,7 @@ bool is_accidental(const Finding& finding) {
 }
 
 std::string amount_text(Rule rule, double amount) {
-  return rule == Rule::missed_release ? text("{:.3g} blobs", amount) : byte_size(amount);
+  return rule == Rule::missed_release ? text("{:.3g} tensors", amount) : byte_size(amount);
 }
 
 }  // namespace

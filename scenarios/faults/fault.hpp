@@ -101,7 +101,7 @@ inline constexpr std::array<FaultInfo, 38> faults{{
     {Fault::wrong_data_second_reimport, "wrong-data-second-reimport",
      "explore: the re-import of a re-import ignores strides"},
     {Fault::missed_release_no_memory, "missed-release-no-memory",
-     "explore --fail-allocations: a failed import keeps the blob"},
+     "explore --fail-allocations: a failed import keeps the tensor"},
     {Fault::double_release_no_memory, "double-release-no-memory",
      "explore --fail-allocations: a failed import releases twice"},
     {Fault::copies, "copies", "correct: copies, and releases at once"},

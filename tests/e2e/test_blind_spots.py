@@ -21,9 +21,9 @@ def test_a_function_that_wears_out_is_not_checked_and_spoils_no_other_case(modul
                 raise MemoryError("the pool is empty")
     """
     result = module(source, "--via", "numpy", function="f", only=[*ONE, "*legacy/drop/int??"])
-    worn, *others = result.report["cases"]
-    assert (worn["tensor"], worn["status"]) == ("vector", "skipped")
-    assert "wore out" in worn["reason"]
+    first, *others = result.report["cases"]
+    assert (first["tensor"], first["status"]) == ("vector", "skipped")
+    assert "began to refuse" in first["reason"]
     assert (result.status, "the pool is empty" in result.err) == (3, True)
     assert "refused" not in {case["status"] for case in others}
     assert result.not_checked > 0

@@ -19,7 +19,7 @@ def test_more_blobs_than_can_be_guarded(module):
     result = module(source, function="f", only=ONE)
     (case,) = result.report["cases"]
     assert (result.status, case["status"]) == (3, "skipped")
-    assert "more blobs than a process can guard" in case["reason"]
+    assert "more tensors than a process can guard" in case["reason"]
 
 
 def test_more_events_than_the_journal_holds_spoil_only_their_case(module):

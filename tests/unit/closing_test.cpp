@@ -12,7 +12,7 @@ bool is_excused(const Strings& steps, bool is_documented = true) {
   const Abilities target{.exporters = {{.path = "p", .ends_with_tensor = is_documented}}};
   const Tensor tensor = parse_tensor("float32[4]");
   const Case judged{&target, no_entry, 0, std::make_shared<Lifecycle>(parse_steps(steps)), &tensor};
-  const Breach dangles = state(Clause::export_part_freed, "e", "data");
+  const ViolationDetail dangles = state(Clause::export_part_freed, "e", "data");
   return as_documented(judged, dangles, static_cast<int>(steps.size()) - 1).kind ==
          Clause::export_outlives_close;
 }

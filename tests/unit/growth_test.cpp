@@ -70,7 +70,7 @@ TEST(Growth, OneStepOfVirtualSizeHidesNoSteadyRiseOfResidentSize) {
                             .virtual_bytes = window < 32 ? 0 : std::int64_t{1} << 30});
   }
   EXPECT_EQ(growth_of(loop).gauge, &Sample::resident_bytes);
-  EXPECT_EQ(growth_of(loop).breach.kind, Clause::size_grows);
+  EXPECT_EQ(growth_of(loop).detail.kind, Clause::size_grows);
 }
 
 TEST(Growth, OnlyARareAndUnevenRiseMayBeChance) {
@@ -215,7 +215,7 @@ TEST_F(Growths, EachGaugeHasItsClause) {
   const auto clause_of = [](Reading gauge) {
     return growth_of(loop_over([](auto turn) { return 8 * turn; }, LoopLength::confirming, gauge,
                                nullptr))
-        .breach.kind;
+        .detail.kind;
   };
   EXPECT_EQ(clause_of(&Sample::heap_blocks), Clause::heap_grows);
   EXPECT_EQ(clause_of(&Sample::heap_bytes), Clause::heap_grows);
@@ -232,7 +232,7 @@ TEST_F(Growths, KeptBlobsExplainTheHeap) {
   const Growth growth = growth_of(loop);
   EXPECT_EQ(growth.blobs, Trend::rising);
   EXPECT_TRUE(growth.is_masked);
-  EXPECT_FALSE(growth.breach);
+  EXPECT_FALSE(growth.detail);
 }
 
 TEST_F(Growths, CostLeavesTheWarmUpOut) {

@@ -169,7 +169,7 @@ struct Bench {
       evidence.frame.tensors.push_back(scenario_of(tensor));
     for (const Task& task : tasks)
       add_scenarios(evidence.frame, {.lifecycles = {scenario_of(*task.subject.lifecycle)}});
-    follow_leads({with_snapshots, tasks, evidence});
+    blame_and_confirm({with_snapshots, tasks, evidence});
     evidence.frame.interrupted = executor.log.size() >= executor.interrupted_after;
     return evidence;
   }

@@ -26,7 +26,7 @@ struct Refusal {
 };
 
 /// Records that an export is not what its path promises, and refuses it. It is never released.
-Refusal malformed_export(const Breach& breach);
+Refusal malformed_export(const ViolationDetail& detail);
 
 /// Whether a refusal is worth putting into words.
 bool wants_refusal_words();

@@ -72,7 +72,7 @@ Batch batch_of(const std::vector<Task>& tasks, const std::vector<std::size_t>& i
     batch.jobs.push_back(
         {subject.importer, subject.exporter, lifecycle->second, tensor->second,
          subject.arguments ? subject.arguments->variations : std::vector<Variation>{}, task.loop,
-         task.snapshot, task.carrier_only, task.timed_turns, task.drill});
+         task.snapshot, task.carrier_only, task.timed_turns, task.self_test});
   }
   return batch;
 }

@@ -17,7 +17,7 @@ bool is_counted(const Round& round, std::size_t index) {
 }
 
 /// For an error message, where no case has a finding to show it.
-std::string ending_text(const Breach& ending) {
+std::string ending_text(const ViolationDetail& ending) {
   if (ending.kind == Clause::timed_out)
     return text("the worker did not answer in {} s", ending.fields.at(0));
   if (!ending) return "the worker was stopped at a limit";
@@ -127,10 +127,10 @@ void Pool::dispatch(const Round& round) {
 }
 
 std::vector<Observation> Pool::sort_events(const BatchOutcome& outcome, std::size_t jobs,
-                                           bool is_drill) {
+                                           bool is_self_test) {
   std::vector<Observation> observations(jobs);
   for (const auto& [job, event] : outcome.events) {
-    if (event.kind == EventKind::worker_failed && !is_drill) throw CannotCheck(event.text);
+    if (event.kind == EventKind::worker_failed && !is_self_test) throw CannotCheck(event.text);
     if (event.kind == EventKind::meter_off) {
       meters_off_.emplace(static_cast<Meter>(event.value), event.statement<Why>());
     } else if (event.kind == EventKind::unchecked && job == no_job) {
@@ -144,7 +144,7 @@ std::vector<Observation> Pool::sort_events(const BatchOutcome& outcome, std::siz
 
 void Pool::collect(const Round& round, const Indices& batch, const BatchOutcome& outcome) {
   std::vector<Observation> observations =
-      sort_events(outcome, batch.size(), round.tasks[batch.front()].drill != Drill::none);
+      sort_events(outcome, batch.size(), round.tasks[batch.front()].self_test != SelfTest::none);
   const bool ended_badly = outcome.end.ending != Ending::finished;
   Indices again;
   std::ptrdiff_t alone = 0;

@@ -43,7 +43,7 @@ class Pool : public Executor {
   void dispatch(const Round& round);
   void collect(const Round& round, const Indices& batch, const BatchOutcome& outcome);
   std::vector<Observation> sort_events(const BatchOutcome& outcome, std::size_t jobs,
-                                       bool is_drill);
+                                       bool is_self_test);
 
   const Launch& launch_;
   Settings settings_;

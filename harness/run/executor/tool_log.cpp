@@ -198,11 +198,11 @@ void ToolLog::end_leak_check() {
 void ToolLog::add_event(EventKind kind, const Report& report) {
   // The judge takes only the first of a kind from each case, so a flood of them loses nothing.
   if (!reported_.emplace(job_, kind, report.clause).second) return;
-  const Breach breach = state(report.clause, report.summary, report.bytes, report.blocks);
+  const ViolationDetail detail = state(report.clause, report.summary, report.bytes, report.blocks);
   events_.emplace_back(
       job_, Event{.kind = kind,
                   .step = phase_ == ToolPhase::steps ? step_ : in_loop_step,
-                  .text = kind == EventKind::tool_report ? packed(breach.fields) : report.summary,
+                  .text = kind == EventKind::tool_report ? packed(detail.fields) : report.summary,
                   .stack = join(report.frames, "\n"),
                   .code = static_cast<std::uint8_t>(report.clause)});
 }

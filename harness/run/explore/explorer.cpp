@@ -8,8 +8,8 @@
 #include "harness/run/explore/shrinker.hpp"
 #include "harness/run/explore/simplification.hpp"
 #include "harness/run/inquiry/blame.hpp"
-#include "harness/run/inquiry/drills.hpp"
 #include "harness/run/inquiry/hang_filter.hpp"
+#include "harness/run/inquiry/self_test.hpp"
 #include "harness/run/inquiry/summary.hpp"
 #include "harness/run/plan/plan.hpp"
 
@@ -33,7 +33,7 @@ class Explorer {
     const std::optional<Abilities> loaded = pool_.load();
     if (!loaded) return;
     target_ = *loaded;
-    missed_drills_ = drill_tool(pool_, target_, launch_.under);
+    missed_faults_ = test_tool(pool_, target_, launch_.under);
     for (const FindingKey& key : search_.known(summary())) {
       known_.insert({{family_of(key.rule), key.severity}, key.function});
     }
@@ -61,7 +61,7 @@ class Explorer {
     return settings;
   }
 
-  TargetSummary summary() const { return summary_of(launch_, target_, pool_, missed_drills_); }
+  TargetSummary summary() const { return summary_of(launch_, target_, pool_, missed_faults_); }
 
   bool is_out_of_time() const {
     return settings_.is_interrupted() || (search_.time && Clock::now() - start_ > *search_.time);
@@ -152,27 +152,27 @@ class Explorer {
   }
 
   /// Only a shrunk case can be blamed well, and shrinking is dear. So of the failures that a known
-  /// cause may explain, or that came to nothing before, ever fewer are pursued.
-  bool is_worth_pursuing(const Specimen& specimen, const Violation& violation) {
+  /// cause may explain, or that came to nothing before, ever fewer are shrunk.
+  bool is_worth_shrinking(const Specimen& specimen, const Violation& violation) {
     const Symptom symptom = symptom_of(violation);
     const bool may_be_known = std::ranges::any_of(
         specimen.trial.uses, [&](const Use& use) { return is_known(symptom, use.function); });
-    constexpr unsigned always_pursued = 8;
+    constexpr unsigned always_shrunk = 8;
     const unsigned seen = ++sightings_[{symptom, may_be_known}];
     const bool is_sampled = std::has_single_bit(seen) && std::countr_zero(seen) % 2 == 0;
-    return may_be_known ? is_sampled && !is_out_of_time() : is_sampled || seen <= always_pursued;
+    return may_be_known ? is_sampled && !is_out_of_time() : is_sampled || seen <= always_shrunk;
   }
 
   void investigate(const std::vector<Specimen>& specimens) {
     for (const Specimen& specimen : specimens) {
       for (const Violation& violation : specimen.violations) {
-        if (is_worth_pursuing(specimen, violation)) pursue(specimen, violation);
+        if (is_worth_shrinking(specimen, violation)) shrink_and_keep(specimen, violation);
       }
       if (settings_.is_interrupted()) ++unexamined_;
     }
   }
 
-  void pursue(const Specimen& original, const Violation& violation) {
+  void shrink_and_keep(const Specimen& original, const Violation& violation) {
     const Symptom symptom = symptom_of(violation);
     std::optional<Specimen> smallest = shrinker_.shrink(original.task, violation);
     if (settings_.is_interrupted()) return;
@@ -224,7 +224,7 @@ class Explorer {
     result.tensor = subject.input_name();
     part.frame.tensors = {scenario_of_input(subject)};
     part.frame.lifecycles = {scenario_of(lifecycle)};
-    follow_leads({executor_, tasks, part});
+    blame_and_confirm({executor_, tasks, part});
     const std::vector<Violation> confirmed = decide(part).cases.front().violations;
     if (confirmed.empty() || settings_.is_interrupted()) return;
 
@@ -286,7 +286,7 @@ class Explorer {
   std::map<std::pair<Symptom, bool>, unsigned> sightings_;
   /// Reported at the end, unless a case that repeats has been found by then.
   std::map<Symptom, Specimen> unstable_;
-  std::vector<Reason> missed_drills_;
+  std::vector<Reason> missed_faults_;
   Evidence found_;
 };
 

@@ -5,7 +5,7 @@
 #include <tuple>
 #include <utility>
 
-#include "harness/judge/leads.hpp"
+#include "harness/judge/candidates.hpp"
 #include "harness/judge/trial.hpp"
 #include "harness/model/step_parser.hpp"
 
@@ -139,9 +139,9 @@ Lifecycle export_in_place_of_reimport(const Lifecycle& lifecycle, int cut) {
   return parse_steps(steps);
 }
 
-Question question_of(const Lead& lead, const Task& task, const Trial& first) {
-  const Violation& violation = lead.violation;
-  Question question{lead.case_index, violation.rule};
+Question question_of(const Candidate& candidate, const Task& task, const Trial& first) {
+  const Violation& violation = candidate.violation;
+  Question question{candidate.case_index, violation.rule};
   const Lifecycle& lifecycle = *task.subject.lifecycle;
   const Task base{task.subject, violation.in_loop ? task.loop : LoopLength::none,
                   is_sighted(violation) ? Snapshot::too : Snapshot::none};
@@ -199,10 +199,10 @@ void assign_blame(const Inquiry& inquiry) {
   std::vector<CaseEvidence>& cases = inquiry.evidence.cases;
   std::vector<Question> questions;
   std::set<const void*> inputs;
-  for (const Lead& lead : leads_in(cases)) {
-    if (lead.standing != Standing::stands || lead.is_blamed) continue;
-    const Task& task = inquiry.tasks[lead.case_index];
-    questions.push_back(question_of(lead, task, cases[lead.case_index].first));
+  for (const Candidate& candidate : candidates_in(cases)) {
+    if (candidate.standing != Standing::stands || candidate.is_blamed) continue;
+    const Task& task = inquiry.tasks[candidate.case_index];
+    questions.push_back(question_of(candidate, task, cases[candidate.case_index].first));
     inputs.insert(input_of(task.subject));
   }
   Laboratory laboratory(inquiry.executor);

@@ -26,14 +26,14 @@ LoopLength loop_to_confirm(const Task& task, const Violation& violation) {
 }
 
 /// A short loop gives a loss that is proved already its whole stack.
-bool lacks_python_frames(const Lead& lead, const Trial& first) {
-  return lead.violation.detail.kind == Clause::blocks_lost && first.result.loop;
+bool lacks_python_frames(const Candidate& candidate, const Trial& first) {
+  return candidate.violation.detail.kind == Clause::blocks_lost && first.result.loop;
 }
 
 }  // namespace
 
-Confirmer::Leads Confirmer::next_to_confirm(const Cause& cause, Confirmation confirmation,
-                                            const Leads& untried) {
+Confirmer::Candidates Confirmer::next_to_confirm(const FindingKey& cause, Confirmation confirmation,
+                                                 const Candidates& untried) {
   const std::set<std::size_t>& tried = histories_[cause].tried;
   if (!untried.empty() && is_sighted(untried.front()->violation)) return {untried.front()};
   if (confirmation == Confirmation::repeated || tried.size() >= most_tries || untried.empty())
@@ -46,9 +46,9 @@ Confirmer::Leads Confirmer::next_to_confirm(const Cause& cause, Confirmation con
       held = std::max(held, evidence.first.most_kept);
       for (const Rerun& rerun : evidence.reruns) held = std::max(held, rerun.trial.most_kept);
     }
-    const Lead* greediest =
-        std::ranges::max(untried, {}, [&](const Lead* lead) { return first_of(*lead).most_kept; });
-    return first_of(*greediest).most_kept > 2 * held ? Leads{greediest} : Leads{};
+    const Candidate* greediest = std::ranges::max(
+        untried, {}, [&](const Candidate* candidate) { return first_of(*candidate).most_kept; });
+    return first_of(*greediest).most_kept > 2 * held ? Candidates{greediest} : Candidates{};
   }
   const bool is_dear = cause.rule == Rule::hang || is_growth(cause.rule);
   const std::size_t wanted =
@@ -57,28 +57,29 @@ Confirmer::Leads Confirmer::next_to_confirm(const Cause& cause, Confirmation con
 }
 
 bool Confirmer::run_round() {
-  const std::vector<Lead> leads = leads_in(inquiry_.evidence.cases);
-  const std::map<Cause, Confirmation> confirmations = confirmations_of(leads);
-  std::map<Cause, Leads> untried;
-  for (const Lead& lead : leads) {
-    const std::set<std::size_t>& tried = histories_[lead.cause].tried;
-    const bool is_new = is_sighted(lead.violation)
-                            ? tried.empty() && lacks_python_frames(lead, first_of(lead))
-                            : lead.violation.confirmation == Confirmation::not_tried &&
-                                  !tried.contains(lead.case_index);
-    if (lead.standing == Standing::stands && is_new) untried[lead.cause].push_back(&lead);
+  const std::vector<Candidate> candidates = candidates_in(inquiry_.evidence.cases);
+  const std::map<FindingKey, Confirmation> confirmations = confirmations_of(candidates);
+  std::map<FindingKey, Candidates> untried;
+  for (const Candidate& candidate : candidates) {
+    const std::set<std::size_t>& tried = histories_[candidate.key].tried;
+    const bool is_new = is_sighted(candidate.violation)
+                            ? tried.empty() && lacks_python_frames(candidate, first_of(candidate))
+                            : candidate.violation.confirmation == Confirmation::not_tried &&
+                                  !tried.contains(candidate.case_index);
+    if (candidate.standing == Standing::stands && is_new)
+      untried[candidate.key].push_back(&candidate);
   }
-  Leads to_confirm;
-  Leads to_sweep;
-  for (auto& [cause, candidates] : untried) {
-    std::ranges::sort(candidates, {}, [&](const Lead* lead) {
+  Candidates to_confirm;
+  Candidates to_sweep;
+  for (auto& [cause, waiting] : untried) {
+    std::ranges::sort(waiting, {}, [&](const Candidate* candidate) {
       // A suspect that has outlasted a full cache is the likeliest.
-      const std::vector<Rerun>& reruns = inquiry_.evidence.cases[lead->case_index].reruns;
+      const std::vector<Rerun>& reruns = inquiry_.evidence.cases[candidate->case_index].reruns;
       const bool has_outlasted =
-          is_growth(lead->cause.rule) && !reruns.empty() &&
+          is_growth(candidate->key.rule) && !reruns.empty() &&
           reruns.back().trial.result.loop.value_or(Loop{}).length == LoopLength::confirming;
-      return std::tuple(!has_outlasted, lead->violation.odd_input,
-                        scenarios_.size_of(first_of(*lead).result));
+      return std::tuple(!has_outlasted, candidate->violation.odd_input,
+                        scenarios_.size_of(first_of(*candidate).result));
     });
     History& history = histories_[cause];
     const Confirmation confirmation = confirmations.at(cause);
@@ -91,12 +92,12 @@ bool Confirmer::run_round() {
         history.tried.size() > history.tried_before_sweep) {
       // The smallest suspect was a cache that filled. That may explain the others, or hide a leak.
       history.tried_before_sweep = history.tried.size();
-      to_sweep.insert(to_sweep.end(), candidates.begin(), candidates.end());
+      to_sweep.insert(to_sweep.end(), waiting.begin(), waiting.end());
       continue;
     }
-    for (const Lead* lead : next_to_confirm(cause, confirmation, candidates)) {
-      history.tried.insert(lead->case_index);
-      to_confirm.push_back(lead);
+    for (const Candidate* candidate : next_to_confirm(cause, confirmation, waiting)) {
+      history.tried.insert(candidate->case_index);
+      to_confirm.push_back(candidate);
     }
   }
   run({.activity = "confirming", .thorough = true}, to_confirm);
@@ -104,19 +105,19 @@ bool Confirmer::run_round() {
   return !to_confirm.empty() || !to_sweep.empty();
 }
 
-void Confirmer::run(Round round, const Leads& leads) {
-  for (const Lead* lead : leads) {
-    Task& task = round.tasks.emplace_back(inquiry_.tasks[lead->case_index]);
+void Confirmer::run(Round round, const Candidates& candidates) {
+  for (const Candidate* candidate : candidates) {
+    Task& task = round.tasks.emplace_back(inquiry_.tasks[candidate->case_index]);
     task.snapshot = Snapshot::none;
-    if (round.thorough) task.loop = loop_to_confirm(task, lead->violation);
+    if (round.thorough) task.loop = loop_to_confirm(task, candidate->violation);
   }
   round.observed = [&](std::size_t index, const Observation& observation) {
-    const Lead& lead = *leads[index];
-    inquiry_.evidence.cases[lead.case_index].reruns.push_back(
-        {round.thorough ? std::optional(lead.cause.rule) : std::nullopt,
+    const Candidate& candidate = *candidates[index];
+    inquiry_.evidence.cases[candidate.case_index].reruns.push_back(
+        {round.thorough ? std::optional(candidate.key.rule) : std::nullopt,
          judge_trial(round.tasks[index].subject, observation)});
   };
-  if (!leads.empty()) inquiry_.executor.run(round);
+  if (!candidates.empty()) inquiry_.executor.run(round);
 }
 
 }  // namespace lifetime

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "harness/judge/leads.hpp"
+#include "harness/judge/candidates.hpp"
 #include "harness/judge/scenarios.hpp"
 #include "harness/run/inquiry/inquiry.hpp"
 
@@ -19,7 +19,7 @@ class Confirmer {
   bool run_round();
 
  private:
-  using Leads = std::vector<const Lead*>;
+  using Candidates = std::vector<const Candidate*>;
 
   /// What has been asked for one cause. An interrupted run may have no answer.
   struct History {
@@ -28,15 +28,16 @@ class Confirmer {
     std::size_t tried_before_sweep = 0;
   };
 
-  const Trial& first_of(const Lead& lead) const {
-    return inquiry_.evidence.cases[lead.case_index].first;
+  const Trial& first_of(const Candidate& candidate) const {
+    return inquiry_.evidence.cases[candidate.case_index].first;
   }
-  Leads next_to_confirm(const Cause& cause, Confirmation confirmation, const Leads& untried);
-  void run(Round round, const Leads& leads);
+  Candidates next_to_confirm(const FindingKey& cause, Confirmation confirmation,
+                             const Candidates& untried);
+  void run(Round round, const Candidates& candidates);
 
   const Inquiry& inquiry_;
   Scenarios scenarios_;
-  std::map<Cause, History> histories_;
+  std::map<FindingKey, History> histories_;
 };
 
 }  // namespace lifetime

@@ -89,7 +89,7 @@ std::vector<CaseEvidence> run_first(Executor& executor, const std::vector<Task>&
   return cases;
 }
 
-void follow_leads(const Inquiry& inquiry) {
+void blame_and_confirm(const Inquiry& inquiry) {
   Confirmer confirmer(inquiry);
   // A cause that turns into a warning brings to light what it hid, which then needs both as well.
   for (bool is_open = true; is_open; is_open = confirmer.run_round()) assign_blame(inquiry);

@@ -17,7 +17,7 @@ struct Inquiry {
 std::vector<CaseEvidence> run_first(Executor& executor, const std::vector<Task>& tasks,
                                     bool keep_timelines = false);
 
-/// Blames and confirms, until every lead that stands has been followed as far as it can be.
-void follow_leads(const Inquiry& inquiry);
+/// Blames and confirms, until every candidate that stands has been followed as far as it can be.
+void blame_and_confirm(const Inquiry& inquiry);
 
 }  // namespace lifetime

@@ -1,9 +1,9 @@
 #include "harness/run/inquiry/runner.hpp"
 
 #include "harness/run/executor/snapshot_executor.hpp"
-#include "harness/run/inquiry/drills.hpp"
 #include "harness/run/inquiry/inquiry.hpp"
 #include "harness/run/inquiry/selection.hpp"
+#include "harness/run/inquiry/self_test.hpp"
 #include "harness/run/inquiry/summary.hpp"
 #include "harness/run/plan/plan.hpp"
 
@@ -39,7 +39,7 @@ class TargetCheck {
 
   /// The evidence on this target alone.
   Evidence run(bool keep_timelines) {
-    missed_drills_ = drill_tool(pool_, abilities_, launch_.under);
+    missed_faults_ = test_tool(pool_, abilities_, launch_.under);
     Evidence own;
     own.frame.targets = {summary()};
     own.cases = run_first(executor_, plan_.tasks, keep_timelines);
@@ -52,7 +52,7 @@ class TargetCheck {
       if (plan_.tasks[index].is_extra) own.cases[index].first.result.facts.push_back(Fact::extra);
       if (!positions_.empty()) own.cases[index].first.result.position = positions_[index];
     }
-    if (!settings_.debugger) follow_leads({executor_, plan_.tasks, own});
+    if (!settings_.debugger) blame_and_confirm({executor_, plan_.tasks, own});
     name_frames(own.cases, settings_.locate);
     // A meter may have gone off since.
     own.frame.targets = {summary()};
@@ -79,7 +79,7 @@ class TargetCheck {
   }
 
   TargetSummary summary() const {
-    TargetSummary summary = summary_of(launch_, abilities_, pool_, missed_drills_);
+    TargetSummary summary = summary_of(launch_, abilities_, pool_, missed_faults_);
     summary.lacks.insert(summary.lacks.end(), plan_.lacks.begin(), plan_.lacks.end());
     summary.lifecycles = plan_.lifecycles;
     summary.plan = text("{:016x}", plan_hash_);
@@ -93,7 +93,7 @@ class TargetCheck {
   Pool pool_;
   SnapshotExecutor executor_;
   Abilities abilities_;
-  std::vector<Reason> missed_drills_;
+  std::vector<Reason> missed_faults_;
   Plan plan_;
   std::uint64_t plan_hash_ = 0;
   std::int64_t selected_ = 0;

@@ -41,7 +41,7 @@ Scenario scenario_of(const Lifecycle& lifecycle) {
 }
 
 TargetSummary summary_of(const Launch& launch, const Abilities& abilities, const Pool& pool,
-                         const std::vector<Reason>& missed_drills) {
+                         const std::vector<Reason>& missed_faults) {
   TargetSummary summary{abilities.name.empty() ? launch.spec : abilities.name, abilities.version,
                         abilities.host, abilities.host_version, launch.replay_arguments};
   for (const std::vector<Entry>* entries : {&abilities.importers, &abilities.exporters}) {
@@ -58,7 +58,7 @@ TargetSummary summary_of(const Launch& launch, const Abilities& abilities, const
     summary.meters.push_back({name, is_on, is_on ? Reason{} : off->second});
   }
   summary.blind_spots = pool.blind_spots();
-  summary.blind_spots.insert(summary.blind_spots.end(), missed_drills.begin(), missed_drills.end());
+  summary.blind_spots.insert(summary.blind_spots.end(), missed_faults.begin(), missed_faults.end());
   if (launch.under != Tool::none && std::ranges::any_of(abilities.importers, &Entry::opaque))
     summary.blind_spots.push_back(state(Why::no_snapshot, "a tool has the heap to itself"));
   summary.functions = abilities.functions;

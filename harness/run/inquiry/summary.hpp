@@ -14,7 +14,7 @@ Scenario scenario_of(const Lifecycle& lifecycle);
 
 /// All but what comes from a plan.
 TargetSummary summary_of(const Launch& launch, const Abilities& abilities, const Pool& pool,
-                         const std::vector<Reason>& missed_drills);
+                         const std::vector<Reason>& missed_faults);
 
 Run empty_run(const Catalogue& catalogue, const Settings& settings);
 

@@ -18,7 +18,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Abilities, name, version, host, host_version,
                                    blind_spots, files, functions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Greeting, error, abilities, forks)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Job, importer, exporter, lifecycle, tensor, variations, loop,
-                                   snapshot, carrier_only, timed_turns, drill)
+                                   snapshot, carrier_only, timed_turns, self_test)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Limits, iterations, exact_iterations, max_memory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Batch, tensors, lifecycles, jobs, limits, thorough,
                                    outlasts_caches)

@@ -37,7 +37,7 @@ struct Job {
   bool carrier_only = false;
   /// In place of the loop: this many turns against the clock.
   std::int64_t timed_turns = 0;
-  Drill drill = Drill::none;
+  SelfTest self_test = SelfTest::none;
 };
 
 struct Limits {

@@ -153,10 +153,11 @@ void CallWatch::look_at_results(Occasion occasion) {
 void CallWatch::look_at(int holder, Occasion occasion) {
   const Held& held = interpreter_.holders()[holder];
   if (!held.live || held.exported || is_arguments(holder)) return;
-  const Breach breach = results_[holder].look(caller_, held.tensor, name_of(holder), occasion);
-  if (!breach) return;
-  record(job_, EventKind::clause_broken, breach);
-  if (info_of(breach.kind).severity == Severity::error) abandon(holder);
+  const ViolationDetail detail =
+      results_[holder].look(caller_, held.tensor, name_of(holder), occasion);
+  if (!detail) return;
+  record(job_, EventKind::clause_broken, detail);
+  if (info_of(detail.kind).severity == Severity::error) abandon(holder);
 }
 
 /// Dropping it could free something a second time.

@@ -41,23 +41,23 @@ Clause clause_for_free(Occasion occasion) {
 
 }  // namespace
 
-Breach ResultWatch::look(Caller& caller, Handle result, const std::string& name,
-                         Occasion occasion) {
+ViolationDetail ResultWatch::look(Caller& caller, Handle result, const std::string& name,
+                                  Occasion occasion) {
   std::map<std::string, Watched> seen;
   Strings readable;
-  Breach gravest;
+  ViolationDetail gravest;
   caller.visit_arrays(result, name, [&](const FoundArray& array) {
-    Breach breach;
+    ViolationDetail detail;
     if (array.failure.empty()) {
       readable.push_back(array.label);
-      if (has_cpu_elements(array.layout)) breach = examine(array, occasion, seen[array.label]);
+      if (has_cpu_elements(array.layout)) detail = examine(array, occasion, seen[array.label]);
     } else if (occasion == Occasion::dropped && contains(readable_, array.label)) {
-      breach = state(Clause::result_fails_later, array.label, array.failure);
+      detail = state(Clause::result_fails_later, array.label, array.failure);
     } else {
       note_unchecked(Why::array_unreadable, array.label, array.failure);
     }
-    if (breach && (!gravest || info_of(breach.kind).severity < info_of(gravest.kind).severity))
-      gravest = std::move(breach);
+    if (detail && (!gravest || info_of(detail.kind).severity < info_of(gravest.kind).severity))
+      gravest = std::move(detail);
   });
   // What went with the export was the export's own copy.
   std::erase_if(seen, [](const auto& entry) {
@@ -68,11 +68,11 @@ Breach ResultWatch::look(Caller& caller, Handle result, const std::string& name,
   return gravest;
 }
 
-Breach ResultWatch::examine(const FoundArray& array, Occasion occasion, Watched& now) {
+ViolationDetail ResultWatch::examine(const FoundArray& array, Occasion occasion, Watched& now) {
   const std::byte* address = array.layout.first_element;
   if (const Blob* blob = guarded_blob_at(address)) {
     return blob->releases > 0 ? state(Clause::argument_released, array.label, blob->parameter)
-                              : Breach{};
+                              : ViolationDetail{};
   }
   if (is_on_dead_stack(address)) return state(Clause::result_on_stack, array.label);
   Watched& before = arrays_[array.label];
@@ -82,7 +82,7 @@ Breach ResultWatch::examine(const FoundArray& array, Occasion occasion, Watched&
          sample_values(array.layout)};
   if (now.memory->was_freed()) return state(clause_for_free(occasion), array.label);
   if (!now.values)
-    return array.may_be_empty ? Breach{} : state(Clause::result_unreadable, array.label);
+    return array.may_be_empty ? ViolationDetail{} : state(Clause::result_unreadable, array.label);
   if (!is_known || now.values == before.values) return {};
   // With no call and no other thread to write there, the memory was given back to some pool.
   const bool is_unexplained = occasion >= Occasion::dropped && thread_count() == 1;

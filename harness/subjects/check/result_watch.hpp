@@ -21,7 +21,7 @@ enum class Occasion : std::uint8_t {
 class ResultWatch {
  public:
   /// What has become of its arrays, if anything. An error comes before a warning.
-  Breach look(Caller& caller, Handle result, const std::string& name, Occasion occasion);
+  ViolationDetail look(Caller& caller, Handle result, const std::string& name, Occasion occasion);
 
  private:
   struct Watched {
@@ -29,7 +29,7 @@ class ResultWatch {
     std::optional<std::vector<std::byte>> values;
   };
 
-  Breach examine(const FoundArray& array, Occasion occasion, Watched& now);
+  ViolationDetail examine(const FoundArray& array, Occasion occasion, Watched& now);
 
   std::map<std::string, Watched> arrays_;
   /// The labels of all that could be exported.

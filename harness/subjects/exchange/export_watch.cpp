@@ -18,7 +18,7 @@ bool ExportWatch::follow() {
   return now.has_value();
 }
 
-Breach ExportWatch::change(const std::string& name) const {
+ViolationDetail ExportWatch::change(const std::string& name) const {
   for (const FreeWatch& watch : watches_) {
     if (watch.was_freed()) return state(Clause::export_part_freed, name, watch.part());
   }

@@ -19,7 +19,7 @@ class ExportWatch {
   bool follow();
 
   /// How the export of that name differs now, if it does.
-  Breach change(const std::string& name) const;
+  ViolationDetail change(const std::string& name) const;
 
  private:
   const Export& exported_;

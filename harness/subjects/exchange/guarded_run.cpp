@@ -145,8 +145,8 @@ void GuardedRun::inspect_tensor(int holder) {
 }
 
 /// Dropping a holder that dangles could free its memory again.
-void GuardedRun::abandon(int holder, const Breach& breach) {
-  record(lenders_.job(), EventKind::clause_broken, breach);
+void GuardedRun::abandon(int holder, const ViolationDetail& detail) {
+  record(lenders_.job(), EventKind::clause_broken, detail);
   note({EventKind::abandoned});
   holder_dangled_ = true;
   watched_[holder] = {};
@@ -165,7 +165,7 @@ void GuardedRun::inspect_export(int holder) {
   if (has_cpu_elements(watch->layout()))
     locate(holder, in_blob ? in_blob : watch->layout().first_element);
   locate_parts(holder, watch->layout());
-  if (const Breach change = watch->change(name_of(holder))) abandon(holder, change);
+  if (const ViolationDetail change = watch->change(name_of(holder))) abandon(holder, change);
 }
 
 void GuardedRun::locate(int holder, const void* address) {

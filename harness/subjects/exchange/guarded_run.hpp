@@ -52,7 +52,7 @@ class GuardedRun {
   void read_through_export(int holder);
   void compare(int holder, const Layout& layout);
   void read_export(int holder);
-  void abandon(int holder, const Breach& breach);
+  void abandon(int holder, const ViolationDetail& detail);
   void prepare_exit();
   bool is_lent(int holder) const { return script_.lifecycle.holders[holder].is_lent; }
   const std::string& name_of(int holder) const { return script_.lifecycle.holders[holder].name; }

@@ -52,7 +52,6 @@ bool LoopRun::run(LoopLength length, const Interpreter& guarded) {
   interpreter_.expect_the_same_as(guarded);
   journal().progress().looping = true;
   mark_tool_log(lenders_.job(), no_step, ToolPhase::loop);
-  record(lenders_.job(), {.kind = EventKind::loop_begun, .value = static_cast<int>(length)});
   iterations_ = 0;
   run_steps(0, body_begin_);
   Loop loop{length};
@@ -60,23 +59,23 @@ bool LoopRun::run(LoopLength length, const Interpreter& guarded) {
     // Threads bring memory of their own, so only the ledger judges this loop.
     iterate_on_threads(
         length == LoopLength::screen ? 100 : next_window({LoopLength::full}, limits_.iterations));
+    record_loop(loop);
   } else {
-    measure(loop);
+    const Clock::duration time = measure(loop);
+    // A loss goes on in a second loop, and a pool that follows records does not.
+    if (length == LoopLength::confirming && thread_count() > 1 && rises_by_chance(loop))
+      measure(loop = {length});
+    if (!is_upset()) examine_growth(loop, time);
   }
   record_refusals();
   run_steps(body_end_, script_.lifecycle.steps.size());
   script_.host.settle();
-  for (const Sample& sample : loop.samples) {
-    record(lenders_.job(), {.kind = EventKind::sampled,
-                            .text = {reinterpret_cast<const char*>(&sample), sizeof sample}});
-  }
-  const bool was_upset = lenders_.misused() || has_worn_out();
-  if (was_upset) record(lenders_.job(), {EventKind::loop_upset});
+  if (is_upset()) record(lenders_.job(), {EventKind::loop_upset});
   if (limits_.exact_iterations || current_tool() != Tool::none)
     record(lenders_.job(), {EventKind::loop_length_given});
   record(lenders_.job(), {.kind = EventKind::loop_ended, .value = iterations_});
   journal().progress().looping = false;
-  has_grown_ = !was_upset && growth_of(loop).breach;
+  has_grown_ = !is_upset() && growth_of(loop).detail;
   return has_grown_;
 }
 
@@ -106,8 +105,7 @@ void LoopRun::iterate(std::int64_t times) {
 }
 
 void LoopRun::iterate_and_watch(std::int64_t times) {
-  for (std::int64_t i = 0; i < times && !lenders_.misused() && !has_worn_out();
-       ++i, ++iterations_) {
+  for (std::int64_t i = 0; i < times && !is_upset(); ++i, ++iterations_) {
     const std::int64_t surprises = interpreter_.surprises();
     run_steps(body_begin_, body_end_);
     turns_refused_ = interpreter_.surprises() > surprises ? turns_refused_ + 1 : 0;
@@ -170,7 +168,15 @@ Sample LoopRun::settle_and_read(LoopLength length) {
   return sample;
 }
 
-void LoopRun::measure(Loop& loop, bool is_second_try) {
+void LoopRun::record_loop(const Loop& loop) const {
+  record(lenders_.job(), {.kind = EventKind::loop_begun, .value = static_cast<int>(loop.length)});
+  for (const Sample& sample : loop.samples) {
+    record(lenders_.job(), {.kind = EventKind::sampled,
+                            .text = {reinterpret_cast<const char*>(&sample), sizeof sample}});
+  }
+}
+
+Clock::duration LoopRun::measure(Loop& loop) {
   // Room for any loop, so that the samples do not grow the heap that they measure.
   loop.samples.reserve(2 * usual_windows(loop.length) + usual_windows(LoopLength::full) + 2);
   const Schedule schedule = schedule_of(loop.length, limits_);
@@ -185,23 +191,18 @@ void LoopRun::measure(Loop& loop, bool is_second_try) {
     const Clock::duration slice = loop.samples.empty() ? schedule.warm_up : schedule.window;
     const bool has_room =
         pacer.run_window(next_window(loop, limits_.iterations), slice, iterate_some);
-    if (lenders_.misused() || has_worn_out()) return;
+    if (is_upset()) break;
     // The first calls may have loaded more libraries.
     if (loop.samples.empty()) record_unseen_allocators();
     if (loop.samples.empty() && (loop.length == LoopLength::confirming || is_alone_))
       script_.host.find_bounded_caches();
     loop.samples.push_back(settle_and_read(loop.length));
     if (has_room) continue;
-    if (!growth_of(loop).breach) record_unchecked(Why::loop_at_max_memory);
+    if (!growth_of(loop).detail) record_unchecked(Why::loop_at_max_memory);
     break;
   }
-  if (loop.length == LoopLength::confirming && !is_second_try && thread_count() > 1 &&
-      rises_by_chance(loop)) {
-    // A loss goes on in a second loop, and a pool that follows records does not.
-    loop.samples.clear();
-    return measure(loop, true);
-  }
-  examine_growth(loop, Clock::now() - start);
+  record_loop(loop);
+  return Clock::now() - start;
 }
 
 void LoopRun::examine_growth(const Loop& loop, Clock::duration time) {
@@ -210,20 +211,20 @@ void LoopRun::examine_growth(const Loop& loop, Clock::duration time) {
                         limits_.iterations / 10 * 10;
   const bool looks_for_rare_losses =
       loop.length == LoopLength::full || loop.length == LoopLength::confirming;
-  if (is_short && looks_for_rare_losses && !growth.breach && growth.blobs != Trend::rising)
+  if (is_short && looks_for_rare_losses && !growth.detail && growth.blobs != Trend::rising)
     record_unchecked(Why::loop_shortened);
   if (loop.length == LoopLength::confirming && growth.blobs == Trend::rising &&
       current_tool() == Tool::none)
     return record_leak_site(loop.samples, &Sample::blobs_out);
-  if (loop.length == LoopLength::screen && growth.breach.kind == Clause::heap_grows)
+  if (loop.length == LoopLength::screen && growth.detail.kind == Clause::heap_grows)
     return record_leak_site(loop.samples, &Sample::heap_blocks);
   // The heap of a runtime's own threads says nothing of a counter that a collection brings down.
-  if (!growth.breach || loop.length != LoopLength::confirming ||
-      growth.breach.kind == Clause::counter_piles_up)
+  if (!growth.detail || loop.length != LoopLength::confirming ||
+      growth.detail.kind == Clause::counter_piles_up)
     return;
   if (grows_when_idle(loop, growth.gauge, time)) {
     record_unchecked(Why::grows_when_idle);
-  } else if (growth.breach.kind == Clause::heap_grows) {
+  } else if (growth.detail.kind == Clause::heap_grows) {
     record_leak_site(loop.samples, &Sample::heap_blocks);
   } else if (const auto* kind = std::ranges::find(handle_kinds, growth.gauge, &HandleKind::count);
              kind != handle_kinds.end()) {
@@ -258,13 +259,13 @@ bool LoopRun::grows_when_idle(const Loop& loop, Reading gauge, Clock::duration t
 
 /// A turn that is refused is not the exchange that the loop set out to measure.
 void LoopRun::record_refusals() {
-  if (has_worn_out()) {
+  if (refuses_every_turn()) {
     const std::string words =
         interpreter_.words_of_surprise([&] { run_steps(body_begin_, body_end_); });
     // An owner that can be exported only once has nothing to loop, and its steps were still judged.
     const bool serves_once = body_begin_ > 0 && iterations_ == enough_refusals + 1;
     record(lenders_.job(), serves_once ? EventKind::unchecked : EventKind::given_up,
-           state(Why::wore_out, words));
+           state(Why::began_to_refuse, words));
   } else if (interpreter_.surprises() > 0) {
     record_unchecked(Why::refused_in_loop);
   }

@@ -30,13 +30,16 @@ class LoopRun {
   static constexpr std::int64_t enough_refusals = 20;
 
   /// The target has come to refuse at every turn what it took at first.
-  bool has_worn_out() const { return turns_refused_ >= enough_refusals; }
+  bool refuses_every_turn() const { return turns_refused_ >= enough_refusals; }
+  bool is_upset() const { return lenders_.misused() || refuses_every_turn(); }
   void run_steps(std::size_t begin, std::size_t end);
   void iterate(std::int64_t times);
   void iterate_and_watch(std::int64_t times);
   void iterate_on_threads(std::int64_t times);
   Sample settle_and_read(LoopLength length);
-  void measure(Loop& loop, bool is_second_try = false);
+  /// Returns how long it took.
+  Clock::duration measure(Loop& loop);
+  void record_loop(const Loop& loop) const;
   void examine_growth(const Loop& loop, Clock::duration time);
   bool grows_when_idle(const Loop& loop, Reading gauge, Clock::duration time);
   void name_handles(const HandleKind& kind, const Loop& loop);

@@ -39,7 +39,7 @@ class TakenArrays : public Export {
   }
 
   void hide_values() { has_all_values_ = false; }
-  const Breach& defect() const { return given_.defect; }
+  const ViolationDetail& defect() const { return given_.defect; }
 
   std::optional<Layout> first_layout() const override { return layout_in(given_); }
 
@@ -145,13 +145,13 @@ class TakenStream : public TakenArrays {
       if (const int code = call_target([&] { return stream_.get_next(&stream_, &batch); }))
         return failure(code);
       if (!batch.release) break;
-      if (const Breach breach = take_batch(number, batch)) return malformed_export(breach);
+      if (const ViolationDetail detail = take_batch(number, batch)) return malformed_export(detail);
     }
     return defect() ? std::optional(malformed_export(defect())) : std::nullopt;
   }
 
   /// Keeps the first few, and releases the others at once.
-  Breach take_batch(int number, ArrowArray& batch) {
+  ViolationDetail take_batch(int number, ArrowArray& batch) {
     constexpr int most_kept = 8;
     std::string name = text("batch {}", number);
     if (batch.length > 0 && (has_rows_ || number >= most_kept)) hide_values();

@@ -17,7 +17,7 @@ struct ArrowSurvey {
 
   Layout layout;
   /// The first way in which a struct is malformed.
-  Breach defect;
+  ViolationDetail defect;
 };
 
 /// The buffers of all arrays in the tree that have elements, up to 64 of each.

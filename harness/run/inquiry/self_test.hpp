@@ -7,6 +7,6 @@ namespace lifetime {
 
 /// Has workers commit a fault of each kind that the tool is there to find, under the very options
 /// that the cases get. Returns what the tool did not report.
-std::vector<Reason> drill_tool(Executor& executor, const Abilities& target, Tool tool);
+std::vector<Reason> test_tool(Executor& executor, const Abilities& target, Tool tool);
 
 }  // namespace lifetime

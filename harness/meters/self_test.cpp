@@ -1,4 +1,4 @@
-#include "harness/meters/drills.hpp"
+#include "harness/meters/self_test.hpp"
 
 #include <thread>
 
@@ -54,13 +54,13 @@ void check_symbolizer() {
 
 }  // namespace
 
-void run_drill(int job, Drill drill) {
-  if (drill != Drill::none && current_tool() != Tool::valgrind) check_symbolizer();
-  switch (drill) {
-    case Drill::none: break;
-    case Drill::bad_access: read_past_a_block(); break;
-    case Drill::lost_blocks: check_leaks(job, lose_blocks); break;
-    case Drill::race: race(); break;
+void run_self_test(int job, SelfTest self_test) {
+  if (self_test != SelfTest::none && current_tool() != Tool::valgrind) check_symbolizer();
+  switch (self_test) {
+    case SelfTest::none: break;
+    case SelfTest::bad_access: read_past_a_block(); break;
+    case SelfTest::lost_blocks: check_leaks(job, lose_blocks); break;
+    case SelfTest::race: race(); break;
   }
 }
 

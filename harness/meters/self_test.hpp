@@ -5,6 +5,6 @@
 namespace lifetime {
 
 /// Commits the fault, for the sanitizer or Valgrind to report under the options that cases get.
-void run_drill(int job, Drill drill);
+void run_self_test(int job, SelfTest self_test);
 
 }  // namespace lifetime

@@ -3,24 +3,13 @@
 #include <map>
 
 #include "harness/model/evidence.hpp"
+#include "harness/model/run.hpp"
 
 namespace lifetime {
 
-/// What the cases that show one fault have in common.
-struct Cause {
-  std::string target;
-  Rule rule = Rule::crash;
-  /// That of the clause, whatever excuses the case.
-  Severity gravity = Severity::error;
-  Role role = Role::consumer;
-  std::string function;
-
-  auto operator<=>(const Cause&) const = default;
-};
-
 enum class Standing : std::uint8_t {
   stands,
-  /// It follows from another lead of its case.
+  /// It follows from another candidate of its case.
   symptom,
   /// It is not the target's fault.
   excused,
@@ -28,10 +17,11 @@ enum class Standing : std::uint8_t {
   cleared,
 };
 
-/// Something that a case broke, with all that the evidence says of it.
-struct Lead {
+/// A violation that may become a finding, with all that the evidence says of it.
+struct Candidate {
   std::size_t case_index = 0;
-  Cause cause;
+  /// That of the finding that it would join, with the clause's severity whatever excuses the case.
+  FindingKey key;
   Violation violation;
   Standing standing = Standing::stands;
   Reason excuse;
@@ -41,9 +31,9 @@ struct Lead {
 
 /// Weighs all that the cases broke, in their order. It serves the inquiry, to choose what to run
 /// next, and `decide`.
-std::vector<Lead> leads_in(const std::vector<CaseEvidence>& cases);
+std::vector<Candidate> candidates_in(const std::vector<CaseEvidence>& cases);
 
 /// What the confirming runs of each cause come to.
-std::map<Cause, Confirmation> confirmations_of(const std::vector<Lead>& leads);
+std::map<FindingKey, Confirmation> confirmations_of(const std::vector<Candidate>& candidates);
 
 }  // namespace lifetime
