@@ -93,7 +93,6 @@ add_library(lifetime_check_engine SHARED
   hosts/python/object.cpp
   hosts/python/python_caller.cpp
   hosts/python/python_host.cpp
-  hosts/python/python_snapshots.cpp
   hosts/python/python_stacks.cpp
   hosts/python/reference_watch.cpp
   hosts/python/result_items.cpp
@@ -104,6 +103,7 @@ add_library(lifetime_check_engine SHARED
   subjects/check/call_watch.cpp
   subjects/check/result_watch.cpp
   subjects/snapshot_run.cpp
+  subjects/snapshots.cpp
   subjects/exchange/churn.cpp
   subjects/exchange/export_terms.cpp
   subjects/exchange/export_watch.cpp

@@ -337,7 +337,7 @@ std::string words_of(const Reason& reason) {
     case callable_raised: return fields.into("calling the result with no arguments raised {}");
     case array_unreadable: return fields.into("where `{}` points: {}");
     case array_off_cpu: return fields.into("where `{}` points: it is not in CPU memory");
-    case result_is_stream: return fields.into("what `{}` yields after its first 64 items");
+    case items_unread: return fields.into("what `{}` yields after its first 64 items");
     case result_too_large:
       return "a part of the result: it has more than 200 arrays, or 10,000 objects to search";
     case passed_as_it_is:

@@ -5,7 +5,6 @@
 #include <functional>
 
 #include "harness/hosts/caller.hpp"
-#include "harness/hosts/snapshots.hpp"
 #include "harness/meters/leak_site.hpp"
 
 namespace lifetime {
@@ -69,10 +68,12 @@ class Host {
   /// Allocates one small object as the host's own code would, and keeps it.
   virtual void plant_leak() = 0;
 
-  /// Throws CannotCheck if none can be taken.
-  virtual std::unique_ptr<Snapshots> start_snapshots() {
-    throw CannotCheck("the host has no scan");
-  }
+  /// A host that has objects starts a snapshot's meters itself, and returns true.
+  virtual bool start_snapshots(const std::string& /*library*/, int /*journal*/) { return false; }
+  /// Clears away the host's own stale pointers.
+  virtual void prepare_snapshot() {}
+  /// For a snapshot's name of an object.
+  virtual std::string in_users_words(const std::string& name) { return name; }
 
   /// What holds the host's objects among these blocks; empty if there are none.
   virtual std::string holder_of(const std::vector<TrackedBlock>&) { return ""; }

@@ -177,6 +177,11 @@ void lifetime_check_heap_observe(const lifetime::HeapObserver* observer) noexcep
 
 const lifetime::HeapObserver* lifetime_check_heap_observer() noexcept { return current_observer; }
 
+bool lifetime_check_heap_diverts(void* pointer) noexcept {
+  const auto takes = diversion.load();
+  return takes && takes(pointer);
+}
+
 void lifetime_check_heap_divert(bool (*takes)(void*) noexcept) noexcept { diversion = takes; }
 
 int lifetime_check_heap_fail(int countdown, void (*on_failure)() noexcept) noexcept {

@@ -32,7 +32,8 @@ extern "C" {
 /// Null ends the observation.
 [[gnu::weak, gnu::visibility("default")]] void lifetime_check_heap_observe(
     const lifetime::HeapObserver* observer) noexcept;
-/// For an allocator that takes the counter's place.
+/// These two are for an allocator that takes the counter's place.
+[[gnu::weak, gnu::visibility("default")]] bool lifetime_check_heap_diverts(void* pointer) noexcept;
 [[gnu::weak, gnu::visibility("default")]] const lifetime::HeapObserver*
 lifetime_check_heap_observer() noexcept;
 /// From now on, `takes` sees each pointer that is freed before the allocator does, and may keep it.

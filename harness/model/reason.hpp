@@ -67,7 +67,7 @@ enum class Why : std::uint8_t {
   callable_raised,   // the exception
   array_unreadable,  // the array, the exception
   array_off_cpu,     // the array
-  result_is_stream,  // the object
+  items_unread,      // the object
   result_too_large,
   passed_as_it_is,  // the parameter, its type
   numpy_hides_frees,

@@ -31,7 +31,7 @@ void SnapshotRun::run() {
   journal().progress().looping = true;
   if (host_.caller) host_.caller->is_in_snapshot = true;
   try {
-    snapshots_ = host_.start_snapshots();
+    snapshots_.emplace(host_);
     if (!run_unsettled()) return;
     is_second_run_ = true;
     run_unsettled();
@@ -56,7 +56,7 @@ bool SnapshotRun::run_unsettled() {
   for (CaseRun& run : all_) {
     if (run.is_settled) continue;
     if (run.script.is_check() && std::exchange(last, run.script.importer) != run.script.importer)
-      snapshots_->suspect_anew();
+      snapshots_->meters().suspect_anew();
     if (!(is_second_run_ ? run_period(run, Watch::close) : run_first(run))) return false;
     run.has_ended = true;
   }
@@ -96,9 +96,9 @@ bool SnapshotRun::run_period(CaseRun& run, Watch watch) {
   host_.settle();
   host_.exempt_survivors();
   if (!snapshots_) return true;
-  const PeriodEnd end = snapshots_->end_period();
+  const PeriodEnd end = snapshots_->meters().end_period();
   has_moved_counts_ = end != PeriodEnd::level;
-  if (is_second_run_) snapshots_->count_all();
+  if (is_second_run_) snapshots_->meters().count_all();
   // An opposite miscount would hide it, and a few more thefts would crash the process.
   return end != PeriodEnd::suspect || take_snapshot();
 }
@@ -127,7 +127,7 @@ void SnapshotRun::run_steps(CaseRun& run, Watch watch) {
 }
 
 void SnapshotRun::begin_period(CaseRun& run, Watch watch) {
-  if (snapshots_) periods_[snapshots_->begin_period(watch != Watch::loose)] = &run;
+  if (snapshots_) periods_[snapshots_->meters().begin_period(watch != Watch::loose)] = &run;
 }
 
 bool SnapshotRun::take_snapshot() {

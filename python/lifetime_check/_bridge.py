@@ -63,8 +63,7 @@ class Bridge:
     object_size = object.__basicsize__
     host_version = f"CPython {platform.python_version()}{'t' if _FREE_THREADED else ''}"
 
-    def __init__(self, adapter: Adapter, makes_own_choice: bool, parts_folder: str) -> None:
-        self._parts_folder = parts_folder
+    def __init__(self, adapter: Adapter, makes_own_choice: bool) -> None:
         self.adapter = adapter
         self.makes_own_choice = makes_own_choice
         self.lacks_numpy = any(e.path == "ndarray" for e in adapter.entries) and not _has_numpy()
@@ -107,13 +106,13 @@ class Bridge:
                 ) from None
         collect_garbage()
 
-    def start_snapshots(self, journal: int) -> object:
-        from lifetime_check._snapshot.calls import CallMeters
+    @staticmethod
+    def start_snapshots(library: bytes, journal: int) -> Callable[[], None]:
+        """Returns what has to be called before each snapshot."""
+        from lifetime_check._snapshot import worker
 
-        library = os.path.join(self._parts_folder, "liblifetime_check_snapshot.so")
-        if not os.path.exists(library):
-            raise RuntimeError("this build has no meters for it, which need x86-64")
-        return CallMeters(library, journal)
+        worker.start_meters(os.fsdecode(library), journal)
+        return worker.overwrite_spare_dict_keys
 
     def collect_everything(self) -> None:
         gc.unfreeze()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import gc
-import os
 import sys
 
 from lifetime_check import _targets
@@ -34,7 +33,7 @@ def serve(engine_file: str, arguments: list[str]) -> None:
     del sys.argv[1:]
     try:
         adapter = _load_pair(arguments[1:]) if is_pair else _targets.load(*arguments)
-        bridge = Bridge(adapter, bool(make), os.path.dirname(engine_file))
+        bridge = Bridge(adapter, bool(make))
     except BaseException as error:
         engine.lifetime_check_fail(explain_import(error, subject).encode(errors="backslashreplace"))
         raise

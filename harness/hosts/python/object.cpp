@@ -114,12 +114,6 @@ Answer<Handle> as_answer_or_exception(Object result) {
   return answer;
 }
 
-void set_exception_aside(const Work& work) {
-  Raised raised = fetch_exception(false);
-  work();
-  PyErr_Restore(raised.type.release(), raised.value.release(), raised.traceback.release());
-}
-
 bool keeps_pending_exception(const Work& work) {
   PyErr_SetString(PyExc_ArithmeticError, "an exception that was pending before the release");
   work();

@@ -78,9 +78,6 @@ Answer<Handle> as_answer(Object result);
 /// The same, but a refusal holds the exception and its traceback.
 Answer<Handle> as_answer_or_exception(Object result);
 
-/// Runs `work` with no exception pending, and then puts back the one that was.
-void set_exception_aside(const Work& work);
-
 /// Runs `work` with an exception pending, and says whether the same one still is.
 bool keeps_pending_exception(const Work& work);
 

@@ -3,7 +3,6 @@
 #include <array>
 
 #include "harness/hosts/python/python_paths.hpp"
-#include "harness/hosts/python/python_snapshots.hpp"
 #include "harness/hosts/python/python_stacks.hpp"
 #include "harness/hosts/python/reference_watch.hpp"
 #include "harness/meters/recorder.hpp"
@@ -116,7 +115,21 @@ class PythonHost : public Host {
     return private_blocks_ ? expect(private_blocks_()).integer() : 0;
   }
 
-  std::unique_ptr<Snapshots> start_snapshots() override { return python::start_snapshots(bridge_); }
+  bool start_snapshots(const std::string& library, int journal) override {
+    const Object file(Py_BuildValue("y", library.c_str()));
+    const Object number(Py_BuildValue("i", journal));
+    prepare_snapshot_ = bridge_.attribute("start_snapshots")(file.get(), number.get());
+    if (!prepare_snapshot_) throw CannotCheck(take_exception().words);
+    return true;
+  }
+
+  void prepare_snapshot() override { expect(prepare_snapshot_()); }
+
+  std::string in_users_words(const std::string& name) override {
+    const Object words = string_of(name);
+    PyErr_Clear();
+    return words ? expect(bridge_.attribute("with_file_names")(words.get())).string() : name;
+  }
 
   std::string holder_of(const std::vector<TrackedBlock>& blocks) override {
     const Object pairs = expect(Object(PyTuple_New(std::ssize(blocks))));
@@ -255,6 +268,7 @@ class PythonHost : public Host {
   Object make_dtype_;
   Object shown_;
   Object caches_;
+  Object prepare_snapshot_;
 };
 
 }  // namespace

@@ -13,6 +13,10 @@ Object next_batch_of(const Object& capsule) {
   auto* stream =
       static_cast<ArrowArrayStream*>(PyCapsule_GetPointer(capsule.get(), "arrow_array_stream"));
   if (!stream || !stream->release) return {};
+  if (!stream->get_next || !stream->get_last_error) {
+    note_broken(Clause::callback_is_null, stream->get_next ? "get_last_error" : "get_next");
+    return {};
+  }
   auto batch = std::make_unique<ArrowArray>();
   if (stream->get_next(stream, batch.get()) != 0) {
     const char* words = stream->get_last_error(stream);
@@ -43,7 +47,7 @@ Object first_items_of(const Object& sources) {
       PyList_Append(items.get(), item.get());
     }
     if (PyErr_Occurred()) return {};
-    if (count == most_items) note_unchecked(Why::result_is_stream, parts[0].string());
+    if (count == most_items) note_unchecked(Why::items_unread, parts[0].string());
   }
   return items;
 }

@@ -42,8 +42,8 @@ void* allocate_native(std::size_t size, Address frame) { return allocate_aligned
 
 void free_native(void* block, Address frame) {
   const Address start = address_of(block);
+  if (!block || (lifetime_check_heap_diverts && lifetime_check_heap_diverts(block))) return;
   if (block_range.holds(start)) return free_tracked(start, frame);
-  if (!block) return;
   const int before = errno;
   // libc has the better words for what is no block of its own.
   const std::size_t size = old_block_size(block);

@@ -70,7 +70,7 @@ std::optional<Abilities> Pool::load() {
       abilities.threads_withheld = !launch_.threads.value_or(!has_checks(abilities)) &&
                                    std::erase(abilities.manners, Manner::on_threads) > 0;
       abilities.has_snapshots =
-          launch_.host == HostKind::python && launch_.under == Tool::none && !settings_.debugger;
+          launch_.host != HostKind::managed && launch_.under == Tool::none && !settings_.debugger;
       settings_.on_load(std::exchange(abilities.files, {}));
       forks_ = slot.worker.greeting().forks;
       blind_spots_ = abilities.blind_spots;

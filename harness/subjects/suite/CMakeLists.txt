@@ -1,4 +1,4 @@
-# The meters of a snapshot, which a running interpreter loads. They take the heap over, as a
+# The meters of a snapshot, which a running process loads. They take the heap over, as a
 # sanitizer does, and write x86-64 code.
 if(LIFETIME_CHECK_SANITIZE OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   return()
@@ -12,7 +12,7 @@ set(python allocator api_results border call_watch count_log cpython entry_point
 list(TRANSFORM python REPLACE ".+" "../../hosts/python/snapshot/\\0.cpp")
 
 add_library(lifetime_check_snapshot SHARED ${meters} ${python}
-  process_end.cpp suite_interface.cpp suite_observer.cpp)
+  process_end.cpp suite_interface.cpp suite_observer.cpp worker_interface.cpp)
 target_link_libraries(lifetime_check_snapshot PRIVATE lifetime_check_meters)
 target_link_options(lifetime_check_snapshot PRIVATE LINKER:-z,now LINKER:-z,nodelete
   LINKER:--no-undefined "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/snapshot.map")

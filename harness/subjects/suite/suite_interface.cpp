@@ -1,12 +1,10 @@
-// The functions that the pytest plugin and a worker call; _snapshot/meters.py has their types.
+// The functions that Python calls; _snapshot/meters.py has their types.
 
 #include <memory>
 
-#include "harness/hosts/python/snapshot/count_log.hpp"
 #include "harness/hosts/python/snapshot/cpython.hpp"
 #include "harness/hosts/python/snapshot/entry_points.hpp"
 #include "harness/hosts/python/snapshot/imports.hpp"
-#include "harness/meters/snapshot/quarantine.hpp"
 #include "harness/subjects/suite/process_end.hpp"
 
 #pragma GCC visibility push(default)
@@ -18,14 +16,6 @@ extern "C" {
 
 namespace lifetime::snapshot {
 namespace {
-
-/// Not destroyed at exit, when a test may be running.
-constinit SuiteObserver* suite = nullptr;
-
-SuiteObserver& started_suite() {
-  if (!suite) throw CannotCheck("the meters are not started");
-  return *suite;
-}
 
 std::string bytes_at(PyObject* arguments, ssize_t place) {
   char* bytes = nullptr;
@@ -64,14 +54,14 @@ constexpr PyMethodDef function_named(const char* name) {
 }
 
 void start(PyObject* given) {
-  if (suite) throw CannotCheck("this process is running another pytest that is being checked");
-  suite = new SuiteObserver(number_at(given, 0));
+  if (!learn_interpreter()) throw CannotCheck("this interpreter's objects have an unknown layout");
+  start_suite(number_at(given, 0));
   watch_imports(PyTuple_GetItem(given, 1), PyTuple_GetItem(given, 2));
 }
 
 void stop(PyObject*) {
   stop_watching_for_end();
-  delete std::exchange(suite, nullptr);
+  end_suite();
 }
 
 bool check(PyObject* given) {
@@ -99,13 +89,6 @@ void resume_test(PyObject*) { started_suite().resume_test(); }
 int end_test(PyObject* given) {
   return static_cast<int>(started_suite().end_test(number_at(given, 0) != 0));
 }
-void watch_shared(PyObject* given) { watches_shared_objects = number_at(given, 0) != 0; }
-bool has_moved_counts(PyObject*) { return started_suite().has_moved_counts(); }
-bool suspects_theft(PyObject*) { return take_suspicion_of_theft() || !misuses().empty(); }
-
-void suspect_anew(PyObject*) { renew_suspicions(); }
-
-void count_all(PyObject*) { started_suite().count_all(); }
 
 bool wants_last_snapshot(PyObject*) { return started_suite().wants_last_snapshot(); }
 void take_suite_snapshot(PyObject* given) {
@@ -126,11 +109,6 @@ constinit std::array suite_functions{
     function_named<begin_test>("begin_test"),
     function_named<resume_test>("resume_test"),
     function_named<end_test>("end_test"),
-    function_named<watch_shared>("watch_shared_objects"),
-    function_named<has_moved_counts>("has_moved_counts"),
-    function_named<suspects_theft>("suspects_theft"),
-    function_named<suspect_anew>("suspect_anew"),
-    function_named<count_all>("count_all"),
     function_named<wants_last_snapshot>("wants_last_snapshot"),
     function_named<take_suite_snapshot>("take_snapshot"),
     PyMethodDef{},

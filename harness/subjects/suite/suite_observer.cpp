@@ -13,8 +13,22 @@ namespace {
 
 /// A process may run pytest several times, and the blocks of the earlier runs stay.
 constinit Period last_period = nobodys;
+/// Not destroyed at exit, when a test may be running.
+constinit SuiteObserver* suite = nullptr;
 
 }  // namespace
+
+void start_suite(int journal) {
+  if (suite) throw CannotCheck("this process is running another pytest that is being checked");
+  suite = new SuiteObserver(journal);
+}
+
+SuiteObserver& started_suite() {
+  if (!suite) throw CannotCheck("the meters are not started");
+  return *suite;
+}
+
+void end_suite() { delete std::exchange(suite, nullptr); }
 
 SuiteObserver::SuiteObserver(int journal) : journal_(journal), process_(getpid()) {
   start_meters();

@@ -58,4 +58,9 @@ class SuiteObserver {
   std::chrono::steady_clock::duration counting_time_{};
 };
 
+/// A process has one observer at a time. These throw CannotCheck if it has one, or has none.
+void start_suite(int journal);
+SuiteObserver& started_suite();
+void end_suite();
+
 }  // namespace lifetime::snapshot

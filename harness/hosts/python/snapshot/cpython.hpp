@@ -50,6 +50,8 @@ struct Interpreter {
   Address function_type = 0;
   std::array<Address, 3> weak_reference_types{};
 
+  /// A native worker has none.
+  bool is_loaded() const { return minor != 0; }
   bool is_free_threaded() const { return extra_header != 0; }
 };
 

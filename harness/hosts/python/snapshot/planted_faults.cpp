@@ -18,7 +18,7 @@ Function* as_others_find(Function*, const char* name) {
   return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
 }
 
-PyObject* misuse_heap(PyObject*, PyObject*) {
+void misuse_heap() {
   auto* const allocate = as_others_find(std::malloc, "malloc");
   auto* const release = as_others_find(std::free, "free");
   allocate(24);
@@ -27,35 +27,31 @@ PyObject* misuse_heap(PyObject*, PyObject*) {
   release(const_cast<char*>(block));
   release(const_cast<char*>(block));
   *block = 1;
-  return Py_BuildValue("");
 }
 
-PyObject* misuse_objects(PyObject*, PyObject* holder) {
+void misuse_objects(PyObject* holder) {
   Py_BuildValue("[]");
   Py_IncRef(PyTuple_GetItem(holder, 0));
   Py_DecRef(PyTuple_GetItem(holder, 1));
-  return Py_BuildValue("");
 }
 
-template <auto Function>
-void call_over_border(PyObject* argument) {
-  constexpr int takes_one_argument = 0x8;
-  static constinit PyMethodDef definition{"plant", Function, takes_one_argument, nullptr};
-  wrap(at<Address>(address_of(&definition.function)), {0b10}, PlantedFaults::function_name);
-  PyObject* function = PyCFunction_NewEx(&definition, nullptr, nullptr);
-  Py_DecRef(PyObject_CallFunctionObjArgs(function, argument, nullptr));
-  Py_DecRef(function);
+template <auto Function, class... Given>
+void call_over_border(Given... given) {
+  static constinit auto* pointer = Function;
+  wrap(at<Address>(address_of(&pointer)), {sizeof...(given), false}, PlantedFaults::function_name);
+  (*static_cast<volatile decltype(pointer)*>(&pointer))(given...);
 }
 
 }  // namespace
 
-PlantedFaults::PlantedFaults(Period period, bool in_heap, bool in_objects)
-    : has_stolen_(in_objects) {
+PlantedFaults::PlantedFaults(Period period, bool in_heap, bool in_objects) {
   this_thread.wants_new_slots = true;
-  PyObject* robbed = Py_BuildValue("[]");
-  holder_ = Py_BuildValue("([]ON)", robbed, robbed);
+  if (in_objects) {
+    PyObject* robbed = Py_BuildValue("[]");
+    holder_ = Py_BuildValue("([]ON)", robbed, robbed);
+  }
   current_period = period;
-  if (in_heap) call_over_border<misuse_heap>(holder_);
+  if (in_heap) call_over_border<misuse_heap>();
   if (in_objects) call_over_border<misuse_objects>(holder_);
   current_period = nobodys;
   this_thread.wants_new_slots = false;
@@ -63,10 +59,9 @@ PlantedFaults::PlantedFaults(Period period, bool in_heap, bool in_objects)
 }
 
 PlantedFaults::~PlantedFaults() {
-  if (has_stolen_) {
-    Py_DecRef(PyTuple_GetItem(holder_, 0));
-    Py_IncRef(PyTuple_GetItem(holder_, 1));
-  }
+  if (!holder_) return;
+  Py_DecRef(PyTuple_GetItem(holder_, 0));
+  Py_IncRef(PyTuple_GetItem(holder_, 1));
   Py_DecRef(holder_);
 }
 

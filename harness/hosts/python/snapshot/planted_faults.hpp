@@ -17,8 +17,7 @@ class PlantedFaults {
   ~PlantedFaults();
 
  private:
-  PyObject* holder_;
-  bool has_stolen_;
+  PyObject* holder_ = nullptr;
 };
 
 }  // namespace lifetime::snapshot

@@ -163,7 +163,8 @@ void add_what_is_held(const Memory& memory, const Unreachable& unreachable, Sigh
 
 ScanResult scan(const Circumstances& circumstances, bool sees_objects, Address stack_in_use,
                 const std::function<void(std::span<const Balance>)>& keep) {
-  if (const Range unused = stack_in_use != 0 ? unused_frames() : Range{}; unused.end != 0)
+  if (const Range unused = stack_in_use != 0 && cpython.is_loaded() ? unused_frames() : Range{};
+      unused.end != 0)
     std::fill(&at<char>(unused.start), &at<char>(unused.end), 0);
   const Memory memory(stack_in_use);
   Sightings sightings(circumstances);

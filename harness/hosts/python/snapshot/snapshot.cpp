@@ -128,7 +128,6 @@ void start_meters() {
   }
   if (dlsym(RTLD_DEFAULT, "__sanitizer_set_report_path"))
     throw CannotCheck("a sanitizer is loaded, which has the heap to itself; run without it");
-  if (!learn_interpreter()) throw CannotCheck("this interpreter's objects have an unknown layout");
   own_module();
   is_started = true;
   pthread_atfork(lock_for_fork, unlock_after_fork, [] {
@@ -138,7 +137,7 @@ void start_meters() {
   });
   has_malloc = take_over_malloc();
   if (has_malloc) watch_resources();
-  has_objects = take_over_python_allocator();
+  has_objects = cpython.is_loaded() && take_over_python_allocator();
   if (has_objects) watch_counts_at_border();
   is_observing = true;
 }
@@ -168,12 +167,15 @@ std::vector<MeterState> prove_meters(Period period) {
   const Reason no_objects{has_objects                  ? Why::none
                           : cpython.is_free_threaded() ? Why::is_free_threaded
                                                        : Why::unknown_python_allocator};
-  return {
-      meter_state("heap", no_malloc, has(Sight::lost_blocks)),
-      meter_state("mappings", no_malloc, has(Sight::lost_mapping)),
-      meter_state("frees", no_malloc, has(Sight::freed_twice) && has(Sight::written_after_release)),
-      meter_state("objects", no_objects, has(Sight::lost_blocks, true)),
-      meter_state("references", no_objects, has(Sight::surplus, true) && has(Sight::stolen, true))};
+  std::vector meters{meter_state("heap", no_malloc, has(Sight::lost_blocks)),
+                     meter_state("mappings", no_malloc, has(Sight::lost_mapping)),
+                     meter_state("frees", no_malloc,
+                                 has(Sight::freed_twice) && has(Sight::written_after_release))};
+  if (!cpython.is_loaded()) return meters;
+  meters.push_back(meter_state("objects", no_objects, has(Sight::lost_blocks, true)));
+  meters.push_back(
+      meter_state("references", no_objects, has(Sight::surplus, true) && has(Sight::stolen, true)));
+  return meters;
 }
 
 std::optional<std::vector<PeriodSighting>> take_snapshot(const Circumstances& circumstances) {

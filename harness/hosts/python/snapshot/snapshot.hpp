@@ -9,7 +9,7 @@
 
 namespace lifetime::snapshot {
 
-/// Puts the meters into the running interpreter. Throws CannotCheck if that cannot be done.
+/// Puts the meters into the running process. Throws CannotCheck if that cannot be done.
 void start_meters();
 
 /// They stay, but only hand out memory until they are started again.
