@@ -15,7 +15,7 @@ constexpr std::size_t largest_snapshot_batch = 8192;
 std::deque<std::vector<std::size_t>> split_into_batches(const std::vector<Task>& tasks, bool alone,
                                                         bool forks, std::size_t workers) {
   // In this order: snapshots and shutdowns are slow, and so is a batch that often has to restart.
-  enum class Kind : std::uint8_t { snapshot, exit, plain };
+  enum class Kind : std::uint8_t { snapshot, exit, plain, late_snapshot };
   struct Company {
     Kind kind;
     /// If not, the inquiry runs again, alone, those that fail in the process.
@@ -25,7 +25,9 @@ std::deque<std::vector<std::size_t>> split_into_batches(const std::vector<Task>&
   };
   const auto company_of = [&](const Task& task) -> Company {
     const Case& subject = task.subject;
-    if (task.snapshot == Snapshot::only) return {Kind::snapshot};
+    // A single worker gains nothing by that, and an interruption would find no case done.
+    if (task.snapshot == Snapshot::only)
+      return {workers > 1 ? Kind::snapshot : Kind::late_snapshot};
     // Where a process is cheap, no check has to run in what another has left behind.
     const int check = forks && has_checks(*subject.target) ? subject.importer : no_entry;
     return {has_verb(*subject.lifecycle, Verb::exit) ? Kind::exit : Kind::plain,
@@ -36,7 +38,7 @@ std::deque<std::vector<std::size_t>> split_into_batches(const std::vector<Task>&
     companies[company_of(tasks[index])].push_back(index);
   const auto batch_size = [&](const Company& company, std::size_t count) -> std::size_t {
     if (alone) return 1;
-    if (company.kind != Kind::snapshot) return largest_batch;
+    if (company.kind == Kind::exit || company.kind == Kind::plain) return largest_batch;
     // Each process has to scan the whole library twice, so there are as few as keep the pace.
     const std::size_t parts = companies.size() == 1 ? workers : (workers + 1) / 2;
     return std::min(largest_snapshot_batch, (count + parts - 1) / parts);

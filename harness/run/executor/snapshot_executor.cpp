@@ -49,7 +49,7 @@ Observation joined(Observation first, std::optional<Observation> snapshot) {
   return first;
 }
 
-/// The snapshots run beside the cases, until a process of theirs ends badly. The rest then wait
+/// The snapshots run beside the cases, until one ends badly or a case hangs. The rest then wait
 /// for the cases, which show what else would end so.
 class RoundWithSnapshots {
  public:
@@ -68,7 +68,7 @@ class RoundWithSnapshots {
       return index < cases ? round_.skips(index) : has_ended_badly_;
     };
     executor.run(both);
-    if (has_ended_badly_) run_the_rest(executor);
+    if (has_ended_badly_ && !firsts_.empty()) run_the_rest(executor);
     for (auto& [index, first] : firsts_) round_.observed(index, joined(std::move(first), {}));
   }
 
@@ -103,6 +103,7 @@ class RoundWithSnapshots {
   }
 
   void take_first(std::size_t index, const Observation& observation) {
+    has_ended_badly_ = has_ended_badly_ || observation.ending == Ending::hung;
     if (round_.tasks[index].snapshot != Snapshot::too || observation.ending == Ending::hung)
       return round_.observed(index, observation);
     if (auto snapshot = snapshots_.extract(index))

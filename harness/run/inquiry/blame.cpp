@@ -143,7 +143,11 @@ Question question_of(const Candidate& candidate, const Task& task, const Trial& 
   const Violation& violation = candidate.violation;
   Question question{candidate.case_index, violation.rule};
   const Lifecycle& lifecycle = *task.subject.lifecycle;
-  const Task base{task.subject, violation.in_loop ? task.loop : LoopLength::none,
+  // A stale pointer may hide the last block from a snapshot, and hides none from a loop.
+  const LoopLength beside_snapshot =
+      is_sighted(violation) && is_growth(violation.rule) && first.result.loop ? LoopLength::screen
+                                                                              : LoopLength::none;
+  const Task base{task.subject, violation.in_loop ? task.loop : beside_snapshot,
                   is_sighted(violation) ? Snapshot::too : Snapshot::none};
   const auto with_steps = [&](const Lifecycle& steps) {
     Task changed = base;
