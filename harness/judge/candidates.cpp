@@ -149,7 +149,10 @@ void mark_symptoms(std::vector<Candidate>& candidates) {
     for (Candidate& candidate : std::span(begin, end)) {
       const auto hides_it = [&](const Candidate& other) {
         // A snapshot counts what a miscounted object keeps as that one's cost, and not as lost.
-        const bool are_apart = is_growth(candidate.key.rule) && is_sighted(candidate.violation) &&
+        // A type that is kept costs nothing.
+        const bool are_apart = is_growth(candidate.key.rule) &&
+                               (is_sighted(candidate.violation) ||
+                                other.violation.detail.kind == Clause::type_not_released) &&
                                is_sighted(other.violation) && other.key.rule == Rule::owner_leak;
         return other.standing != Standing::cleared && !are_apart &&
                explains(other.key, confirmations.at(other.key), candidate.key);

@@ -52,6 +52,14 @@ TEST(Snapshots, ASurplusHidesNoLostBlock) {
   EXPECT_EQ(keys_of(run), (Strings{"error owner-leak take", "error heap-growth take"}));
 }
 
+TEST(Snapshots, ATypeThatIsKeptHidesNoGrowth) {
+  const auto run = library_bench().run([](Scene& scene) {
+    scene.shows(Sight::type_kept);
+    scene.heap_blocks = [](auto turns) { return turns; };
+  });
+  EXPECT_EQ(keys_of(run), (Strings{"error owner-leak take", "error heap-growth take"}));
+}
+
 TEST(Snapshots, WhatAMissedReleaseLosesIsNoSecondFinding) {
   for (const Bench& bench : {function_bench(), library_bench()}) {
     const auto run = bench.run([](Scene& scene) {

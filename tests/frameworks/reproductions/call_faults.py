@@ -102,3 +102,47 @@ def torch_enlarges_an_output_that_it_could_not_resize():
     with contextlib.suppress(RuntimeError):
         torch.add(torch.ones(256), 1, out=out)
     return out.nbytes > out.untyped_storage().nbytes()
+
+
+def opencv_keeps_the_type_of_a_umat():
+    import cv2
+    import numpy as np
+
+    return keeps_the_type(cv2.UMat, lambda: cv2.UMat(np.ones(4, "f4")))
+
+
+def pyo3_keeps_the_type():
+    import numpy as np
+    from arro3 import core
+
+    return keeps_the_type(core.Array, lambda: core.Array.from_numpy(np.ones(4, "f4")))
+
+
+def pyarrow_keeps_a_generators_type_in_a_stream():
+    import pyarrow
+
+    return keeps_a_type_of_cythons(
+        "generator", lambda: pyarrow.table({"a": [1]}).__arrow_c_stream__()
+    )
+
+
+def nanoarrow_keeps_a_generators_type():
+    import nanoarrow
+
+    return keeps_a_type_of_cythons("generator", lambda: nanoarrow.c_array([1], nanoarrow.int32()))
+
+
+def pandas_keeps_a_generators_type():
+    import pandas
+    import pyarrow
+
+    column = pyarrow.array([1.0])
+    return keeps_a_type_of_cythons("generator", lambda: pandas.Series.from_arrow(column))
+
+
+def duckdb_keeps_a_generators_type():
+    import duckdb
+
+    return keeps_a_type_of_cythons(
+        "generator", lambda: duckdb.sql("SELECT 1").to_arrow_table().__arrow_c_stream__()
+    )
