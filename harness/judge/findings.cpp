@@ -160,6 +160,10 @@ Finding finding_of(const Run& run, const FindingKey& key, const std::vector<Fail
   finding.held_by = violation.held_by;
   if (is_growth(key.rule) || keeps_something(key.rule)) {
     finding.costs = costs_of(failures, finding.example);
+    // A count that is off may cost no memory at all.
+    std::erase_if(finding.costs, [&](const Cost& cost) {
+      return is_sighted(violation) && cost.bytes_per_exchange <= 0 && cost.virtual_growth <= 0;
+    });
   }
   if (finding.confirmation == Confirmation::bounded) {
     // Which cases fail depends on what came after them.

@@ -379,6 +379,15 @@ OTHERS = [
             ("consumer __dlpack__", "buffer.py_buffer/", "release_buffer_import_after_exit"),
         )
     ),
+    *(
+        Fault(
+            f"error owner-leak {role} __arrow_c_stream__",
+            f"{case}export-first/vector",
+            "call_faults.pyarrow_keeps_a_generators_type_in_a_stream()",
+            found_in=PYARROW,
+        )
+        for role, case in (("consumer", "arrow-stream/"), ("producer", "arrow-stream.batches/own-"))
+    ),
     Fault(
         "error crash producer __arrow_c_array__",
         "arrow.nested/own-export-first/empty",
