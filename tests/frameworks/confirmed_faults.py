@@ -297,6 +297,44 @@ OTHERS = [
         found_in=JAX,
         outcome="SIGABRT",
     ),
+    *(
+        Fault(
+            f"error owner-leak {blamed}",
+            case,
+            "call_faults.jax_keeps_the_type_of_a_method()",
+            found_in=JAX,
+        )
+        for blamed, case in (
+            ("consumer device_put", "ndarray/drop/single"),
+            ("consumer from_dlpack", "dlpack-object-legacy/drop/single"),
+            ("producer make", "dlpack-object-legacy/own-export-first/vector"),
+        )
+    ),
+    *(
+        Fault(
+            f"error owner-leak {blamed}",
+            case,
+            "call_faults.mlx_keeps_the_type_of_a_method()",
+            found_in=MLX,
+        )
+        for blamed, case in (
+            ("consumer __dlpack__", "dlpack-object-legacy/export-first/vector"),
+            ("producer __dlpack__", "dlpack-object-legacy/own-export-first/vector"),
+        )
+    ),
+    *(
+        Fault(
+            f"error owner-leak {blamed}",
+            case,
+            "call_faults.tensorflow_keeps_the_type()",
+            found_in=TENSORFLOW,
+        )
+        for blamed, case in (
+            ("consumer convert_to_tensor", "ndarray/drop/single"),
+            ("consumer from_dlpack", "dlpack-legacy/drop/single"),
+            ("producer make", "dlpack-legacy/own-export-first/vector"),
+        )
+    ),
     Fault(
         "error double-release consumer from_dlpack",
         "dlpack-legacy/drop/cuda",

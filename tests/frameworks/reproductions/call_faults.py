@@ -146,3 +146,44 @@ def duckdb_keeps_a_generators_type():
     return keeps_a_type_of_cythons(
         "generator", lambda: duckdb.sql("SELECT 1").to_arrow_table().__arrow_c_stream__()
     )
+
+
+def keeps_nanobinds_method_type(call):
+    call()
+    # Each build of nanobind has a type of its own.
+    kinds = [kind for kind in object.__subclasses__() if kind.__name__ == "nb_bound_method"]
+    return any(keeps_the_type(kind, call) for kind in kinds)
+
+
+def jax_keeps_the_type_of_a_method():
+    import jax
+    import numpy as np
+
+    return keeps_nanobinds_method_type(lambda: jax.device_put(np.ones(4, "f4")))
+
+
+def mlx_keeps_the_type_of_a_method():
+    import mlx.core as mx
+
+    array = mx.ones(4)
+    return keeps_nanobinds_method_type(lambda: array.__dlpack__)
+
+
+def tensorflow_keeps_the_type():
+    import tensorflow as tf
+
+    return keeps_the_type(type(tf.constant([1.0])), lambda: tf.constant([1.0]))
+
+
+def paddle_keeps_the_type():
+    import paddle
+
+    return keeps_the_type(paddle.Tensor, lambda: paddle.ones([4]))
+
+
+def tensorflow_keeps_its_context():
+    import tensorflow as tf
+    from tensorflow.python.eager import context
+
+    tensor = tf.constant([1.0])
+    return keeps_the_type(context.context()._handle, lambda: tf.identity(tensor))
