@@ -22,7 +22,7 @@ PAIRS = [
         "[float64] gained",
     ),
     ("pillow-11.2.1", "pillow-11.3.0", "heap-growth consumer check_export", "lost"),
-    ("adbc-1.6.0", "adbc-1.7.0", "heap-growth consumer check_query", "heap"),
+    ("adbc-1.6.0", "adbc-1.7.0", "heap-growth consumer check_query", "lost"),
 ]
 FAULTS = {release: fault for release, _, *fault in PAIRS}
 

@@ -69,8 +69,9 @@ std::optional<Abilities> Pool::load() {
       check_names(abilities);
       abilities.threads_withheld = !launch_.threads.value_or(!has_checks(abilities)) &&
                                    std::erase(abilities.manners, Manner::on_threads) > 0;
-      abilities.has_snapshots =
-          launch_.host != HostKind::managed && launch_.under == Tool::none && !settings_.debugger;
+      // Each side of a pair has its own, and what those show would fail every case of the pair.
+      abilities.has_snapshots = !is_pair(abilities.name) && launch_.host != HostKind::managed &&
+                                launch_.under == Tool::none && !settings_.debugger;
       settings_.on_load(std::exchange(abilities.files, {}));
       forks_ = slot.worker.greeting().forks;
       blind_spots_ = abilities.blind_spots;
