@@ -9,7 +9,7 @@ import platform
 import sys
 from collections.abc import Callable
 
-from lifetime_check import _calls, _holders, _sources
+from lifetime_check import _calls, _sources
 from lifetime_check._adapter import Adapter
 from lifetime_check._caches import BoundedCaches
 from lifetime_check._errors import describe_exception
@@ -76,7 +76,6 @@ class Bridge:
         self.calls = _calls if any(entry.opaque for entry in adapter.entries) else None
         self.function_notes = function_notes(adapter)
         self.describe_exception = describe_exception
-        self.holder_of = _holders.holder_of_blocks
         self.count_references = sys.getrefcount
         self.exempt_survivors = gc.freeze
         # A free-threaded build keeps its objects in mimalloc, whatever PYTHONMALLOC says.
@@ -113,6 +112,13 @@ class Bridge:
 
         worker.start_meters(os.fsdecode(library), journal)
         return worker.overwrite_spare_dict_keys
+
+    @staticmethod
+    def holder_of(blocks: tuple[tuple[int, int], ...]) -> str:
+        # Most runs have no use for it.
+        from lifetime_check._holders import holder_of_blocks
+
+        return holder_of_blocks(blocks)
 
     def collect_everything(self) -> None:
         gc.unfreeze()

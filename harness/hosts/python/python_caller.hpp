@@ -17,9 +17,9 @@ class PythonCaller : public Caller {
   std::string freed_object_in(Handle result, const std::string& name) override;
   void visit_arrays(Handle result, const std::string& name, const ArrayVisitor& visit) override;
   Strings describe_failure(Handle exception) override;
+  void uncover_numpy();
 
  private:
-  void uncover_numpy();
   Object sources_in(Handle holder) const;
 
   /// The package lifetime_check._calls.

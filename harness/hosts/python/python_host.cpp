@@ -116,6 +116,8 @@ class PythonHost : public Host {
   }
 
   bool start_snapshots(const std::string& library, int journal) override {
+    // Else the first guarded call would seem to keep the memory handler.
+    if (caller) static_cast<PythonCaller&>(*caller).uncover_numpy();
     const Object file(Py_BuildValue("y", library.c_str()));
     const Object number(Py_BuildValue("i", journal));
     prepare_snapshot_ = bridge_.attribute("start_snapshots")(file.get(), number.get());

@@ -31,6 +31,8 @@ void CallWatch::run_step(std::size_t index) {
   if (!interpreter_.can_run(step)) return interpreter_.run(index);
   const bool is_import = step.verb == Verb::import_blob;
   if (step.verb == Verb::call || (is_import && !is_arguments(step.result))) return run_call(index);
+  // Lending runs no code of the check's.
+  if (is_import) return interpreter_.run(index);
   if (step.verb == Verb::drop) results_[step.subject] = {};
   if (step.verb == Verb::share) {
     const Quarantine quarantine;

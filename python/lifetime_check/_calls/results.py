@@ -99,6 +99,8 @@ def _exports(value: object) -> Iterator[Export]:
     # A function may return its argument, and asking that for an export would lend another blob.
     if type(value).__module__ == _sources.__name__:
         return
+    if issubclass(type(value), BaseException) and type(value).__module__ == "builtins":
+        return
     if kind := _CAPSULES.get(_capsule_name(value)):
         yield kind, value
         return
@@ -149,6 +151,10 @@ def _public_attributes(value: object) -> Iterator[tuple[str, object]]:
 
 
 def _parts_of(value: Any, label: str) -> Iterable[tuple[str, object]]:
+    if issubclass(type(value), BaseException):
+        names = (name for name in ("args", "__traceback__", "__cause__", "__context__"))
+        parts = {name: getattr(value, name) for name in names} | vars(value)
+        return ((f"{label}.{name}", part) for name, part in parts.items() if part is not None)
     for kind in _SEQUENCES if issubclass(type(value), _SEQUENCES) else ():
         # The base's own methods, since a subclass may compute its items.
         if issubclass(type(value), kind):
@@ -165,10 +171,6 @@ def _parts_of(value: Any, label: str) -> Iterable[tuple[str, object]]:
     if hasattr(type(value), "__dataclass_fields__"):
         names = (field.name for field in dataclasses.fields(value))
         return ((f"{label}.{name}", getattr(value, name, None)) for name in names)
-    if issubclass(type(value), BaseException):
-        names = (name for name in ("args", "__traceback__", "__cause__", "__context__"))
-        parts = {name: getattr(value, name) for name in names} | vars(value)
-        return ((f"{label}.{name}", part) for name, part in parts.items())
     return ((f"{label}.{name}", part) for name, part in _public_attributes(value))
 
 
