@@ -84,7 +84,7 @@ Script script_of(Host& host, const Batch& batch, const std::vector<Lifecycle>& l
   scripts.reserve(batch.jobs.size());
   for (const Job& job : batch.jobs) scripts.push_back(script_of(host, batch, lifecycles, job));
   // A snapshot takes no word on this thread's stack for a pointer.
-  const auto run = std::make_unique<SnapshotRun>(host, scripts);
+  const auto run = std::make_unique<SnapshotRun>(host, scripts, sparing_for(batch, 0));
   run->run();
   end_batch();
 }

@@ -21,7 +21,8 @@ SnapshotRun::CaseRun::CaseRun(int job_index, const Script& to_run)
       lenders(job, script.lifecycle, script.tensor, Backing::heap),
       interpreter(script, lenders) {}
 
-SnapshotRun::SnapshotRun(Host& host, const std::vector<Script>& scripts) : host_(host) {
+SnapshotRun::SnapshotRun(Host& host, const std::vector<Script>& scripts, Sparing sparing)
+    : host_(host), sparing_(sparing) {
   for (const Script& script : scripts) all_.emplace_back(all_.size(), script);
 }
 
@@ -66,7 +67,15 @@ bool SnapshotRun::run_unsettled() {
 bool SnapshotRun::run_first(CaseRun& run) {
   const Importer* importer = run.script.importer;
   const bool is_varied = !run.script.variations.empty();
-  if (is_varied && importer != quick_check_) return run_period(run, Watch::guarded);
+  const auto known = times_.find(importer);
+  if (is_varied && (known == times_.end() || known->second >= slow_call))
+    return run_period(run, Watch::guarded);
+  if (run.script.is_check() && has_verb(run.script.lifecycle, Verb::share) &&
+      sparing_ != Sparing::nothing && known != times_.end() && known->second >= very_slow_call) {
+    run.unchecked.push_back({Why::call_is_slow});
+    settle(run, {});
+    return true;
+  }
   // What may be slow is not run again for a closer look.
   const bool may_be_slow = run.script.calls_users_code() && !is_varied;
   const Clock::time_point start = Clock::now();
@@ -74,8 +83,7 @@ bool SnapshotRun::run_first(CaseRun& run) {
   if (run.interpreter.has_refused()) record(run.job, {EventKind::step_refused});
   if (run.lenders.misused()) return true;
   if (!may_be_slow) return !has_moved_counts_ || run_period(run, Watch::close);
-  const bool is_quick = Clock::now() - start < slow_call;
-  if (is_quick) quick_check_ = importer;
+  const bool is_quick = (times_[importer] = Clock::now() - start) < slow_call;
   // A later call may take another way, as to a cache that the first has filled.
   const bool has_variations = !importer->entry.variations.empty();
   return (has_variations && !is_quick) || run_period(run, Watch::close);

@@ -12,7 +12,7 @@ namespace lifetime {
 /// has a second run, since a loss that does not come again is some first use's.
 class SnapshotRun {
  public:
-  SnapshotRun(Host& host, const std::vector<Script>& scripts);
+  SnapshotRun(Host& host, const std::vector<Script>& scripts, Sparing sparing);
 
   /// It stops at a case that has corrupted the process; the runner hands out the rest again.
   void run();
@@ -57,8 +57,9 @@ class SnapshotRun {
   std::map<TestToken, CaseRun*> periods_;
   /// Of every case.
   std::vector<Reason> unchecked_;
-  /// The check whose examples were the last to be quick.
-  const Importer* quick_check_ = nullptr;
+  /// Of the last call of each check with its own examples.
+  std::map<const Importer*, Clock::duration> times_;
+  Sparing sparing_;
   bool has_moved_counts_ = false;
   bool is_second_run_ = false;
 };

@@ -87,8 +87,9 @@ void CallWatch::note_time(const Step& step, Clock::duration time) {
     quickest = std::min(quickest, time);
   }
   const bool is_main_loop = script_.variations.empty() && !has_verb(script_.lifecycle, Verb::share);
-  const bool is_quick = time < (script_.is_check() && script_.variations.empty() ? 10 : 1) *
-                                   slow_call * slowdown_of(current_tool());
+  const bool is_quick =
+      time < (script_.is_check() && script_.variations.empty() ? very_slow_call : slow_call) *
+                 slowdown_of(current_tool());
   if (sparing_ == Sparing::nothing || is_main_loop || is_quick) return;
   note_unchecked(Why::call_is_slow);
   is_slow_ = true;

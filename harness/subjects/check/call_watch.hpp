@@ -8,6 +8,8 @@ namespace lifetime {
 
 /// From here on, a call with varied arguments is not repeated.
 inline constexpr std::chrono::milliseconds slow_call{50};
+/// From here on, neither is one whose result is only to be exported.
+inline constexpr std::chrono::milliseconds very_slow_call{500};
 
 /// What a slow call is spared. The report says so.
 enum class Sparing : std::uint8_t {
