@@ -32,7 +32,7 @@ void SnapshotRun::run() {
   journal().progress().looping = true;
   if (host_.caller) host_.caller->is_in_snapshot = true;
   try {
-    snapshots_.emplace(host_);
+    snapshots_ = std::make_unique<Snapshots>(host_);
     if (!run_unsettled()) return;
     is_second_run_ = true;
     run_unsettled();

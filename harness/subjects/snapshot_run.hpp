@@ -52,8 +52,8 @@ class SnapshotRun {
 
   Host& host_;
   std::deque<CaseRun> all_;
-  /// Empty if its meters could not be started.
-  std::optional<Snapshots> snapshots_;
+  /// Null if its meters could not be started.
+  std::unique_ptr<Snapshots> snapshots_;
   std::map<TestToken, CaseRun*> periods_;
   /// Of every case.
   std::vector<Reason> unchecked_;

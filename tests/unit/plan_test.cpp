@@ -77,8 +77,8 @@ TEST(Plan, AFunctionBesideTheImportGetsItsLongLoopBehindFewImports) {
     lifecycle.since = 1;
     lifecycle.loop = LoopLength::full;
   }
-  for (const char* name : {"b", "c"})
-    bench.target.importers.emplace_back(Entry(bench.target.importers[0])).name = name;
+  const Entry first = bench.target.importers[0];
+  for (const char* name : {"b", "c"}) bench.target.importers.emplace_back(first).name = name;
   const auto long_loops = [&] {
     Strings ids;
     for (const Task& task : plan_cases(bench.target, bench.catalogue).tasks) {
