@@ -1,6 +1,7 @@
 #include "harness/subjects/growth/instruments.hpp"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "harness/judge/growth.hpp"
 #include "harness/meters/allocator_audit.hpp"
@@ -17,6 +18,8 @@ bool succeeds_soon(const std::function<bool()>& trial) {
   constexpr int tries = 5;
   for (int i = 0; i < tries; ++i) {
     if (trial()) return true;
+    // A thread that is busy now has to be given time to finish.
+    usleep(2000U << static_cast<unsigned>(i));
   }
   return false;
 }
