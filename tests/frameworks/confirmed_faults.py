@@ -25,6 +25,14 @@ def torch(*versions):
     return releases("torch", *versions)
 
 
+def kept_type(found_in, reproduction, *blamed_in):
+    """One deallocator's fault, which each function that makes such an object is blamed for."""
+    return [
+        Fault(f"error owner-leak {blamed}", case, f"call_faults.{reproduction}()", found_in)
+        for blamed, case in blamed_in
+    ]
+
+
 TORCH = torch("1.12.1", "1.13.1", "2.1.2", "2.9.1", "2.14.1")
 NUMPY = releases("numpy", "1.19.5", "1.22.3", "1.22.4", "2.5.2-free-threaded", "2.5.4")
 NUMPY += ("numpy-2.5.4-python-3.14",)
@@ -297,43 +305,25 @@ OTHERS = [
         found_in=JAX,
         outcome="SIGABRT",
     ),
-    *(
-        Fault(
-            f"error owner-leak {blamed}",
-            case,
-            "call_faults.jax_keeps_the_type_of_a_method()",
-            found_in=JAX,
-        )
-        for blamed, case in (
-            ("consumer device_put", "ndarray/drop/single"),
-            ("consumer from_dlpack", "dlpack-object-legacy/drop/single"),
-            ("producer make", "dlpack-object-legacy/own-export-first/vector"),
-        )
+    *kept_type(
+        JAX,
+        "jax_keeps_the_type_of_a_method",
+        ("consumer device_put", "ndarray/drop/single"),
+        ("consumer from_dlpack", "dlpack-object-legacy/drop/single"),
+        ("producer make", "dlpack-object-legacy/own-export-first/vector"),
     ),
-    *(
-        Fault(
-            f"error owner-leak {blamed}",
-            case,
-            "call_faults.mlx_keeps_the_type_of_a_method()",
-            found_in=MLX,
-        )
-        for blamed, case in (
-            ("consumer __dlpack__", "dlpack-object-legacy/export-first/vector"),
-            ("producer __dlpack__", "dlpack-object-legacy/own-export-first/vector"),
-        )
+    *kept_type(
+        MLX,
+        "mlx_keeps_the_type_of_a_method",
+        ("consumer __dlpack__", "dlpack-object-legacy/export-first/vector"),
+        ("producer __dlpack__", "dlpack-object-legacy/own-export-first/vector"),
     ),
-    *(
-        Fault(
-            f"error owner-leak {blamed}",
-            case,
-            "call_faults.tensorflow_keeps_the_type()",
-            found_in=TENSORFLOW,
-        )
-        for blamed, case in (
-            ("consumer convert_to_tensor", "ndarray/drop/single"),
-            ("consumer from_dlpack", "dlpack-legacy/drop/single"),
-            ("producer make", "dlpack-legacy/own-export-first/vector"),
-        )
+    *kept_type(
+        TENSORFLOW,
+        "tensorflow_keeps_the_type",
+        ("consumer convert_to_tensor", "ndarray/drop/single"),
+        ("consumer from_dlpack", "dlpack-legacy/drop/single"),
+        ("producer make", "dlpack-legacy/own-export-first/vector"),
     ),
     Fault(
         "error double-release consumer from_dlpack",
@@ -417,14 +407,11 @@ OTHERS = [
             ("consumer __dlpack__", "buffer.py_buffer/", "release_buffer_import_after_exit"),
         )
     ),
-    *(
-        Fault(
-            f"error owner-leak {role} __arrow_c_stream__",
-            f"{case}export-first/vector",
-            "call_faults.pyarrow_keeps_a_generators_type_in_a_stream()",
-            found_in=PYARROW,
-        )
-        for role, case in (("consumer", "arrow-stream/"), ("producer", "arrow-stream.batches/own-"))
+    *kept_type(
+        PYARROW,
+        "pyarrow_keeps_a_generators_type_in_a_stream",
+        ("consumer __arrow_c_stream__", "arrow-stream/export-first/vector"),
+        ("producer __arrow_c_stream__", "arrow-stream.batches/own-export-first/vector"),
     ),
     Fault(
         "error crash producer __arrow_c_array__",

@@ -35,21 +35,24 @@ bool Pacer::run_window(std::int64_t turns, Clock::duration slice,
     const Clock::duration time = Clock::now() - start;
     busy_ += time;
     left -= burst;
-    spent[0] += std::chrono::duration<double>(time) / slice;
+    const double time_cost = std::chrono::duration<double>(time) / slice;
     // A screen's turns are over before anything is worth reading.
-    if (!counts_mappings_ && time < std::chrono::milliseconds(1)) continue;
+    if (!counts_mappings_ && time < std::chrono::milliseconds(1)) {
+      spent[0] += time_cost;
+      continue;
+    }
     const ProcessSize before = std::exchange(size_, process_size());
     const std::int64_t mappings_before = mappings_;
     if (counts_mappings_ && size_.virtual_bytes > before.virtual_bytes) mappings_ = mapping_count();
     if (size_.resident_bytes > max_memory_ / 10 * 9 || mappings_ > mappings_to_use) return false;
     const double handles_before = std::exchange(handles_, handles_at_start_.rise());
     if (handles_ > most_handles) return false;
-    std::array cost{
-        0.0, static_cast<double>(size_.resident_bytes - before.resident_bytes) / memory_share_,
+    const std::array cost{
+        time_cost,
+        static_cast<double>(size_.resident_bytes - before.resident_bytes) / memory_share_,
         static_cast<double>(mappings_ - mappings_before) / mapping_share_,
         (handles_ - handles_before) / handle_share};
     std::ranges::transform(spent, cost, spent.begin(), std::plus{});
-    cost[0] = std::chrono::duration<double>(time) / slice;
     if (std::ranges::max(cost) < 0.1) burst_ = std::min(2 * burst_, longest_burst);
     if (std::ranges::max(cost) > 0.5) burst_ = std::max<std::int64_t>(burst_ / 2, 1);
   }
