@@ -60,14 +60,14 @@ def environment(extra=None):
     return inherited | {name: str(value) for name, value in (extra or {}).items()}
 
 
-def command(*arguments, env=None, cwd=None, **options):
+def command(*arguments, env=None, cwd=None, timeout=900, **options):
     done = subprocess.run(
         [PROGRAM, *map(str, arguments)],
         env=environment(env),
         cwd=cwd or BUILD,
         capture_output=True,
         encoding="utf-8",
-        timeout=900,
+        timeout=timeout,
         check=False,
         **options,
     )

@@ -77,7 +77,8 @@ def test_exploring_finds_no_other_fault(environment, name, tmp_path):
 @in_environments("newest-1", "sharing-1")
 def test_a_pair_shows_only_the_faults_of_its_sides(environment):
     sides = adapters_in(environment)
-    result = cli.run("--pairs", *sides, *options_for(environment), only=["*/vector"])
+    # Each of over a hundred pairs imports two libraries.
+    result = cli.run("--pairs", *sides, *options_for(environment), only=["*/vector"], timeout=2400)
     save(result, f"{environment}.pairs")
     for finding in result.findings:
         if finding["target"] not in sides:

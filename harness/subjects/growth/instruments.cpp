@@ -18,8 +18,6 @@ bool succeeds_soon(const std::function<bool()>& trial) {
   constexpr int tries = 5;
   for (int i = 0; i < tries; ++i) {
     if (trial()) return true;
-    // A thread that is busy now has to be given time to finish.
-    usleep(2000U << static_cast<unsigned>(i));
   }
   return false;
 }
@@ -80,7 +78,11 @@ Proof prove_guard_pages(Host&) {
 
 Proof prove_heap(Host& host) {
   if (current_tool() == Tool::tsan) return {{Why::tool_has_no_leak_check}};
-  if (!succeeds_soon([&] { return heap_grows_with(host, [&] { host.plant_leak(); }); }))
+  // A `sync` that hands work to another thread returns before that has freed a few blocks.
+  const auto plant_leaks = [&] {
+    for (int leak = 0; leak < 16; ++leak) host.plant_leak();
+  };
+  if (!succeeds_soon([&] { return heap_grows_with(host, plant_leaks); }))
     return {{Why::missed_planted_leak}};
   if (!succeeds_soon([&] { return !heap_grows_with(host, [] {}); }))
     return {{Why::grows_in_empty_loop}};
