@@ -66,7 +66,7 @@ final class JavacppFaults {
       List<Tensor> neighbours = new ArrayList<>();
       for (int i = 0; i < 20; i++) {
         views.add(viewOfOnes(export, closes));
-        neighbours.add(filled(1));
+        neighbours.add(filled(7));
       }
       System.gc();
       // JavaCPP frees on a thread of its own.
