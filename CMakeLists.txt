@@ -25,6 +25,14 @@ add_subdirectory(scenarios)
 add_subdirectory(reports)
 add_subdirectory(tools)
 
+# These are compiled in.
+lifetime_check_ship_licences("${CMAKE_CXX_COMPILER}" libstdcxx libgcc)
+foreach(library IN ITEMS cli11 dlpack fmt json tomlplusplus)
+  get_target_property(headers lifetime_check::${library} INTERFACE_INCLUDE_DIRECTORIES)
+  string(REPLACE json nlohmann_json package ${library})
+  lifetime_check_ship_licences("${headers}" ${package})
+endforeach()
+
 lifetime_check_ship_files(lifetime_check_package "${PROJECT_SOURCE_DIR}/cmake" lib/cmake/lifetime-check
   lifetime-check-config.cmake)
 

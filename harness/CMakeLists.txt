@@ -91,6 +91,7 @@ add_library(lifetime_check_engine SHARED
   hosts/python/ndarray_path.cpp
   hosts/python/numpy_allocator.cpp
   hosts/python/object.cpp
+  hosts/python/private_heap.cpp
   hosts/python/python_caller.cpp
   hosts/python/python_host.cpp
   hosts/python/python_stacks.cpp
@@ -143,6 +144,7 @@ lifetime_check_library(lifetime_check_runner
   SOURCES
     run/executor/adapter_names.cpp
     run/executor/batches.cpp
+    run/executor/container.cpp
     run/executor/pool.cpp
     run/executor/process.cpp
     run/executor/snapshot_executor.cpp

@@ -1,6 +1,7 @@
 #include "reports/console.hpp"
 
 #include <array>
+#include <utility>
 
 #include "harness/model/escaping.hpp"
 
@@ -13,6 +14,12 @@ Console& Console::put(std::string_view words, Tone tone) {
   // GitHub's runner takes this for a command anywhere in a line.
   for (std::size_t at = 0; (at = shown.find("##[", at)) != std::string::npos;)
     shown.insert(at + 2, 1, ' ');
+  // And this at the start of one, after any blanks, of which Unicode has many.
+  const auto is_visible = [](unsigned char byte) { return byte > ' ' && byte < 0x80; };
+  const auto first = std::ranges::find_if(shown, is_visible);
+  if (first != shown.end() && !std::exchange(has_begun_line_, true) &&
+      std::string_view(first, shown.end()).starts_with("::"))
+    shown.insert(0, "| ");
   stream_ << (coloured ? codes.at(static_cast<std::size_t>(tone)) : "") << shown
           << (coloured ? "\033[0m" : "");
   return *this;
@@ -21,14 +28,12 @@ Console& Console::put(std::string_view words, Tone tone) {
 void Console::line(std::string_view words, Tone tone) {
   put(words, tone);
   stream_ << '\n';
+  has_begun_line_ = false;
 }
 
 void Console::labelled(std::string_view label, const Strings& lines) {
   for (const std::string& words : lines) {
-    // And this at the start of one, after any blanks.
-    const bool reads_as_command = label.empty() && trim(words).starts_with("::");
-    put(text("  {:<{}} ", reads_as_command ? "|" : label, std::max<std::size_t>(label.size(), 9)),
-        Tone::faint);
+    put(text("  {:<9} ", label), Tone::faint);
     line(words);
     label = "";
   }

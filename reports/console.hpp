@@ -27,6 +27,7 @@ class Console {
  private:
   std::ostream& stream_;
   bool colour_;
+  bool has_begun_line_ = false;
 };
 
 }  // namespace lifetime

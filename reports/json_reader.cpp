@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include <functional>
 #include <set>
 
 #include "reports/json_fields.hpp"
@@ -13,6 +14,9 @@ using Json = nlohmann::json;
 
 constexpr std::size_t largest_report = std::size_t{256} << 20;
 constexpr int deepest_nesting = 16;
+constexpr std::int64_t most_values = 2'000'000;
+/// In a list that is read whole. The parser goes through all of it at the end of each object.
+constexpr std::int64_t most_objects = 20'000;
 
 /// `key` is what to look for in the file, to give a line.
 struct FieldError : InputError {
@@ -130,35 +134,91 @@ void check_schema(const Json& document) {
   }
 }
 
-/// Takes the cases one by one, so that they are never all in memory as JSON.
-Run parse_run(const std::string& contents) {
-  Run run;
-  bool in_cases = false;
-  // A newer schema explains a bad case, and may come after it.
-  std::exception_ptr bad_case;
-  const Json document =
-      Json::parse(contents, [&](int depth, Json::parse_event_t event, Json& parsed) {
-        if (depth > deepest_nesting) {
-          throw InputError(
-              text("it is nested more than {} levels deep, which no report is", deepest_nesting));
-        }
-        if (depth == 1 && event == Json::parse_event_t::key) in_cases = parsed == "cases";
-        if (!in_cases || depth != 2 || event != Json::parse_event_t::object_end) return true;
-        try {
-          if (!bad_case) from_json_value(parsed, "cases", run.cases.emplace_back());
-        } catch (const InputError&) {
-          bad_case = std::current_exception();
-        }
-        return false;
-      });
-  check_schema(document);
-  from_json_value(document, "report", run);
-  if (bad_case) std::rethrow_exception(bad_case);
-  if (document.value("cases", Json()) != Json::array()) {
-    throw FieldError("cases", "'cases' must hold a list of objects");
+/// Takes the items of the long lists one by one, so that they are never all in memory as JSON.
+class RunParser {
+ public:
+  Run parse(const std::string& contents) {
+    const Json document = Json::parse(contents, std::bind_front(&RunParser::keeps, this));
+    check_schema(document);
+    from_json_value(document, "report", run_);
+    if (bad_item_) std::rethrow_exception(bad_item_);
+    if (!document.value("cases", Json()).is_array())
+      throw FieldError("cases", "'cases' must hold a list");
+    return std::move(run_);
   }
-  return run;
-}
+
+ private:
+  using Event = Json::parse_event_t;
+
+  bool keeps(int depth, Event event, const Json& parsed) {
+    if (depth > deepest_nesting) {
+      throw InputError(
+          text("it is nested more than {} levels deep, which no report is", deepest_nesting));
+    }
+    if (depth == 1 && event == Event::key) begin_field(parsed.get<std::string>());
+    if (depth == 1 && event == Event::value && key_ == "schema") {
+      check_schema({{key_, parsed}});
+      has_schema_ = true;
+    }
+    const bool is_streamed = depth >= 2 && take_;
+    if (++(is_streamed ? values_in_item_ : other_values_) > most_values) {
+      throw InputError(text("one of its parts has more than {} values, which no report's has",
+                            grouped(most_values)));
+    }
+    if (event == Event::array_start || event == Event::object_start) objects_.at(depth + 1) = 0;
+    if (event == Event::object_start && !(is_streamed && depth == 2) &&
+        ++objects_.at(depth) > most_objects) {
+      throw InputError(text("one of its lists has more than {} objects, which no report's has",
+                            grouped(most_objects)));
+    }
+    const bool is_whole =
+        event == Event::object_end || event == Event::array_end || event == Event::value;
+    if (!is_streamed || depth != 2 || !is_whole) return true;
+    take_item(parsed);
+    return false;
+  }
+
+  void begin_field(std::string key) {
+    key_ = std::move(key);
+    take_ = nullptr;
+    const auto stream = [&](const char* name, auto& list) {
+      if (key_ == name)
+        take_ = [name, &list](const Json& item) {
+          from_json_value(item, name, list.emplace_back());
+        };
+    };
+    stream("cases", run_.cases);
+    stream("evidence", run_.evidence);
+    stream("findings", run_.findings);
+    stream("lifecycles", run_.lifecycles);
+    stream("tensors", run_.tensors);
+  }
+
+  void take_item(const Json& item) {
+    // After a bad one, the rest only gets as much time as one item.
+    if (bad_item_) return;
+    values_in_item_ = 0;
+    try {
+      take_(item);
+    } catch (const InputError&) {
+      // A newer schema would explain it, and may come later.
+      if (has_schema_) throw;
+      bad_item_ = std::current_exception();
+    }
+  }
+
+  Run run_;
+  /// At the top level.
+  std::string key_;
+  /// Empty unless that is one of the long lists.
+  std::function<void(const Json&)> take_;
+  bool has_schema_ = false;
+  std::int64_t values_in_item_ = 0;
+  std::int64_t other_values_ = 0;
+  /// By depth, in the list that is open there.
+  std::array<std::int64_t, deepest_nesting + 2> objects_{};
+  std::exception_ptr bad_item_;
+};
 
 void check_references(const Run& run) {
   std::set<std::string> known;
@@ -205,7 +265,7 @@ Run read_json(const std::filesystem::path& file) {
     return InputError(text("{}:{}: {}", file.string(), line, message));
   };
   try {
-    Run run = parse_run(contents);
+    Run run = RunParser().parse(contents);
     check_references(run);
     return run;
   } catch (const Json::parse_error& error) {

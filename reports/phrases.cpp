@@ -300,6 +300,8 @@ std::string words_of(const Reason& reason) {
     case growth_unconfirmed: return "the run was interrupted before its growth could be confirmed";
     case like_a_hang: return fields.into("cases like it hung in {}");
     case stopped_at_max_memory: return "the worker was stopped at --max-memory";
+    case killed_for_memory:
+      return "the kernel killed the worker for lack of memory; lower --jobs or --max-memory";
     case aborts_without_memory: return "the target ends the process when an allocation fails";
     case never_asked: return "the target never asked the source object for the tensor";
     case unclean_shutdown:
@@ -406,8 +408,11 @@ std::string words_of(const Reason& reason) {
     case counts_cut_short: return "references, in the last tests before the process ended";
     case scan_failed: return "tests after which the scan of the memory failed";
     case missed_planted_fault: return "it missed a planted fault";
-    case malloc_is_not_libcs: return fields.into("malloc is not libc's, but that of {}");
-    case is_free_threaded: return "a free-threaded Python keeps its objects out of sight";
+    case malloc_cannot_be_replaced:
+      return "malloc is a part of the program, or comes without malloc_usable_size";
+    case grows_by_immortals:
+      return "growth: each call makes objects that this Python never frees, such as interned "
+             "strings, constants of new code or classes";
     case unknown_python_allocator:
       return "Python's allocator has been replaced; unset PYTHONMALLOC, or turn the profiler off";
     case calls_not_seen: {
@@ -418,6 +423,9 @@ std::string words_of(const Reason& reason) {
     }
     case no_native_call:
       return "native code: no test called a checked extension; name one with --lifetimes-module";
+    case exchange_table_unknown:
+      return "dlpack-exchange: __dlpack_c_exchange_api__ is no capsule named dlpack_exchange_api "
+             "with a table of DLPack 1";
     case not_instrumented:
       return fields.all()[0] == name_of(Tool::asan)
                  ? "overflows outside calls such as memcpy and free: it is not instrumented; build "

@@ -51,23 +51,28 @@ Sarif location_data(const std::optional<SourcePlace>& known, const std::string& 
             {"region", {{"startLine", place.line}}}}}};
 }
 
-Sarif result_data(const std::string& rule, bool is_error, const std::string& words, Sarif location,
-                  const Strings& key) {
+const char* level_for(bool is_error) { return is_error ? "error" : "warning"; }
+
+Sarif result_data(const std::string& rule, const char* level, const std::string& words,
+                  Sarif location, const Strings& key) {
+  // Code scanning reads only the second name. A hash of the line would join all findings on it.
+  const std::string hash = text("{:016x}", stable_hash(join(key, "\n")));
   return {{"ruleId", rule},
-          {"level", is_error ? "error" : "warning"},
+          {"level", level},
           {"message", message(words)},
           {"locations", Sarif::array({std::move(location)})},
           {"partialFingerprints",
-           {{"lifetimeCheckKey/v1", text("{:016x}", stable_hash(join(key, "\n")))}}}};
+           {{"lifetimeCheckKey/v1", hash}, {"primaryLocationLineHash", hash + ":1"}}}};
 }
 
 Sarif result_of(const Run& run, const Finding& finding) {
   const FindingKey& key = finding.key;
   const FindingGroup alone = group_of_one(run, finding);
+  // Code scanning ignores suppressions, and a note fails no check.
   Sarif result = result_data(
-      name_of(key.rule), run.strict || key.severity == Severity::error,
+      name_of(key.rule), finding.known ? "note" : level_for(fails(run, finding)),
       text("{}\n{}", alone.headline, finding_paragraph(run, alone)),
-      location_data(place_of(run, finding), key.target),
+      location_data(faulty_place_of(run, finding), key.target),
       {key.target, name_of(key.rule), name_of(key.severity), name_of(key.role), key.function});
   result["locations"][0]["logicalLocations"][0] = {{"name", key.function}, {"kind", "function"}};
   result["suppressions"] = Sarif::array();
@@ -86,9 +91,9 @@ Sarif results_of(const Run& run) {
   }
   for (const Complaint& complaint : run.complaints) {
     const std::string& kind = name_of(complaint.kind);
-    results.push_back(result_data(kind, fails(run, complaint), complaint_paragraph(run, complaint),
-                                  location_data({}, complaint.target),
-                                  {complaint.target, kind, complaint.subject}));
+    results.push_back(result_data(
+        kind, level_for(fails(run, complaint)), complaint_paragraph(run, complaint),
+        location_data({}, complaint.target), {complaint.target, kind, complaint.subject}));
     results.back()["suppressions"] = Sarif::array();
     if (has_baseline) results.back()["baselineState"] = "new";
   }
@@ -121,6 +126,10 @@ void write_sarif(std::ostream& stream, std::span<const SavedRun> runs) {
     log["runs"].push_back({{"tool", {{"driver", driver}}},
                            {"invocations", Sarif::array({invocation_of(run)})},
                            {"results", results_of(run)}});
+    // Code scanning refuses two runs of one category. A single run gets that of its upload.
+    if (runs.size() > 1)
+      log["runs"].back()["automationDetails"]["id"] =
+          text("lifetime-check/{}/", log["runs"].size());
   }
   stream << log.dump(2, ' ', false, Sarif::error_handler_t::replace) << '\n';
 }

@@ -3,6 +3,7 @@
 #include <charconv>
 #include <cstdlib>
 #include <filesystem>
+#include <numeric>
 
 #include "reports/finding_groups.hpp"
 
@@ -10,6 +11,18 @@ namespace lifetime {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// pip builds a copy of the project, and a container has it in another folder. So the file is
+/// looked for under the longest end of its path; a bare name could be any library's.
+fs::path moved_into(const fs::path& checkout, const fs::path& file) {
+  std::error_code ignored;
+  if (file.empty() || exists(file, ignored)) return {};
+  for (auto first = std::next(file.begin()); std::distance(first, file.end()) >= 2; ++first) {
+    const fs::path end = std::accumulate(first, file.end(), fs::path(), std::divides{});
+    if (is_regular_file(checkout / end, ignored)) return end;
+  }
+  return {};
+}
 
 std::optional<SourcePlace> place_at(const std::string& source) {
   const std::size_t colon = source.rfind(':');
@@ -22,7 +35,9 @@ std::optional<SourcePlace> place_at(const std::string& source) {
   const fs::path checkout = fs::weakly_canonical(workspace ? workspace : ".", ignored);
   const fs::path file = fs::path(source.substr(0, colon)).lexically_normal();
   const fs::path inside = fs::weakly_canonical(file, ignored).lexically_relative(checkout);
-  place.file = inside.empty() || *inside.begin() == ".." ? file : inside;
+  const bool is_outside = inside.empty() || *inside.begin() == "..";
+  place.file = is_outside ? moved_into(checkout, file) : inside;
+  if (place.file.empty()) place.file = file;
   return place;
 }
 
@@ -34,6 +49,12 @@ std::optional<SourcePlace> place_of(const Run& run, const Finding& finding) {
   // A line of the user's own is of more use than one in a library that was built elsewhere.
   const std::optional<SourcePlace> defined = place_at(source_of(run, {.key = finding.key}));
   return defined && (defined->is_in_checkout() || !seen) ? defined : seen;
+}
+
+std::optional<SourcePlace> faulty_place_of(const Run& run, const Finding& finding) {
+  std::optional<SourcePlace> seen = place_at(source_of(run, finding));
+  std::error_code ignored;
+  return seen && fs::exists(seen->file, ignored) ? seen : place_of(run, finding);
 }
 
 }  // namespace lifetime

@@ -17,4 +17,7 @@ struct SourcePlace {
 /// The checkout is $GITHUB_WORKSPACE, or else the current folder.
 std::optional<SourcePlace> place_of(const Run& run, const Finding& finding);
 
+/// The same, but the faulty line wherever this machine has its file.
+std::optional<SourcePlace> faulty_place_of(const Run& run, const Finding& finding);
+
 }  // namespace lifetime

@@ -8,6 +8,7 @@ add_executable(unit_tests
   unit/sightings_test.cpp
   unit/closing_test.cpp
   unit/confirmation_test.cpp
+  unit/container_test.cpp
   unit/covering_test.cpp
   unit/finding_groups_test.cpp
   unit/gate_test.cpp
@@ -23,6 +24,8 @@ add_executable(unit_tests
   unit/variation_test.cpp
   # The rest of their library would take this program's heap over.
   ../harness/meters/snapshot/components.cpp
+  ../harness/meters/snapshot/foreign_slots.cpp
+  ../harness/meters/snapshot/memory_map.cpp
   ../harness/meters/snapshot/x86_64.cpp)
 target_link_libraries(unit_tests PRIVATE
   lifetime_check_options lifetime_check_reports lifetime_check_runner GTest::gtest_main)

@@ -66,6 +66,12 @@ def build_extension(python, folder, name="faults", optimisation="-O1"):
     subprocess.run(["gcc", *options, source, "-o", folder / f"{name}.so"], check=True)
 
 
+def build_library(folder, name):
+    library, source = (folder / name).with_suffix(".so"), cli.ROOT / "tests/planted" / name
+    subprocess.run(["g++", "-shared", "-fPIC", "-g", "-O1", source, "-o", library], check=True)
+    return library
+
+
 def copy_to(folder):
     shutil.copytree(cli.ROOT / "tests/planted/suite", folder, dirs_exist_ok=True)
 
@@ -76,17 +82,18 @@ def failures_in(junit_file):
     return {name: failure.text for name, failure in found if failure is not None}
 
 
-def assert_exactly_the_faults_fail(output, folder, expected=None):
+def assert_exactly_the_faults_fail(output, folder, unseen=()):
     """After a run with OPTIONS."""
     report = json.loads((folder / "run.json").read_text())
-    if expected is None:
-        minor = int(report["targets"][0]["host_version"].split(".")[1])
-        expected = IN_THE_HEAP | IN_OBJECTS | (BEFORE_3_12 if minor < 12 else {})
+    minor = int(report["targets"][0]["host_version"].split(".")[1])
+    expected = IN_THE_HEAP | IN_OBJECTS | (BEFORE_3_12 if minor < 12 else {})
+    expected = {name: fault for name, fault in expected.items() if name not in unseen}
     found = {
         case["id"].rpartition("::")[2]: case["violations"]
         for case in report["cases"]
         if "violations" in case
     }
+    assert all(meter["on"] for meter in report["targets"][0]["meters"]), output
     assert found.keys() == expected.keys(), output
     for name, (rule, function, seen) in expected.items():
         (violation,) = found[name]

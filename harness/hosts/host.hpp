@@ -61,8 +61,6 @@ class Host {
   virtual void trim_bounded_caches(bool /*wholly*/) {}
   /// Before the heap is read.
   virtual void empty_own_caches() {}
-  /// Live blocks of an allocator of the host's that bypasses malloc.
-  virtual std::int64_t private_blocks() { return 0; }
   /// Fills in the sample's figures for a collected heap.
   virtual void read_managed_heap(Sample&) {}
   /// Allocates one small object as the host's own code would, and keeps it.
@@ -75,8 +73,9 @@ class Host {
   /// For a snapshot's name of an object.
   virtual std::string in_users_words(const std::string& name) { return name; }
 
-  /// What holds the host's objects among these blocks; empty if there are none.
-  virtual std::string holder_of(const std::vector<TrackedBlock>&) { return ""; }
+  /// What holds the host's objects among these blocks; "" if there are none. Nothing if the host
+  /// itself keeps them for good.
+  virtual std::optional<std::string> holder_of(const std::vector<TrackedBlock>&) { return ""; }
 
   /// `with_owner` also watches what owns its memory, where no ledger does.
   virtual std::unique_ptr<OwnerWatch> watch(Handle, bool /*with_owner*/) { return nullptr; }

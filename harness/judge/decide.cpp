@@ -43,7 +43,11 @@ std::map<FindingKey, Why> doubts_in(const std::vector<Candidate>& candidates,
   std::map<FindingKey, Why> doubts;
   for (const Candidate& candidate : candidates) {
     if (candidate.standing != Standing::cleared) continue;
-    if (cases[candidate.case_index].grew_when_idle()) doubts[candidate.key] = Why::grows_when_idle;
+    if (const CaseEvidence& evidence = cases[candidate.case_index]; evidence.grew_when_idle()) {
+      const bool is_hosts =
+          contains(evidence.reruns.back().trial.result.unchecked, Reason{Why::grows_by_immortals});
+      doubts[candidate.key] = is_hosts ? Why::grows_by_immortals : Why::grows_when_idle;
+    }
     doubts.emplace(candidate.key,
                    is_growth(candidate.key.rule) ? Why::growth_open : Why::like_a_late_release);
   }
@@ -73,7 +77,8 @@ void apply_candidates(std::vector<Candidate> candidates, const std::map<FindingK
     // Its steps went through, so a baseline must not miss the case.
     const bool is_of_a_part =
         doubt.kind == Why::growth_open || doubt.kind == Why::grows_when_idle ||
-        doubt.kind == Why::like_a_second_release || doubt.kind == Why::like_a_corruption;
+        doubt.kind == Why::grows_by_immortals || doubt.kind == Why::like_a_second_release ||
+        doubt.kind == Why::like_a_corruption;
     if (doubt && (result.status == Status::failed || is_of_a_part)) {
       add_once(result.unchecked, doubt);
     } else if (doubt) {
@@ -113,8 +118,9 @@ void mark_unclear_ownership(std::vector<CaseResult>& cases) {
 
 /// A saved report has its reasons only as words, and a baseline has to know.
 void mark_inconclusive_loops(std::vector<CaseResult>& cases) {
-  constexpr std::array doubts{Why::loop_shortened,  Why::loop_at_max_memory,  Why::growth_open,
-                              Why::grows_when_idle, Why::growth_behind_blobs, Why::call_is_slow};
+  constexpr std::array doubts{
+      Why::loop_shortened,     Why::loop_at_max_memory,  Why::growth_open, Why::grows_when_idle,
+      Why::grows_by_immortals, Why::growth_behind_blobs, Why::call_is_slow};
   for (CaseResult& result : cases) {
     if (std::ranges::any_of(result.unchecked,
                             [&](const Reason& why) { return contains(doubts, why.kind); }))

@@ -15,7 +15,8 @@ class Narrator {
     if (observation.ending != Ending::finished) {
       if (observation.ended_in_loop) begin("(in the loop)");
       const Why stop = observation.ending == Ending::out_of_memory ? Why::stopped_at_max_memory
-                                                                   : Why::journal_full;
+                       : observation.ending == Ending::killed_for_memory ? Why::killed_for_memory
+                                                                         : Why::journal_full;
       add(observation.last_step,
           observation.how_it_ended ? Remark(observation.how_it_ended) : Reason{stop});
     }

@@ -79,6 +79,7 @@ class Reader {
     for (const Event& event : observation.events) apply(event);
     if (tensors_made_ > 0) result_.facts.push_back(Fact::accepted);
     trial_.grew_when_idle = contains(result_.unchecked, Reason{Why::grows_when_idle}) ||
+                            contains(result_.unchecked, Reason{Why::grows_by_immortals}) ||
                             contains(result_.unchecked, Reason{Why::threads_linger});
     judge_loop();
     for (Violation& violation : result_.violations) {
@@ -237,6 +238,7 @@ class Reader {
 
   void judge_ending(const Observation& observation) {
     if (observation.ending == Ending::out_of_memory) give_up({Why::stopped_at_max_memory});
+    if (observation.ending == Ending::killed_for_memory) give_up({Why::killed_for_memory});
     if (observation.ending == Ending::journal_full) give_up({Why::journal_full});
     if (observation.ending != Ending::crashed && observation.ending != Ending::hung) return;
     if (is_deliberate(observation.how_it_ended) && out_of_memory_in_ &&

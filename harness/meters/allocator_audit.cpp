@@ -17,14 +17,23 @@
 namespace lifetime {
 namespace {
 
-constexpr std::array c_functions{"malloc",         "calloc", "realloc", "memalign", "aligned_alloc",
-                                 "posix_memalign", "valloc", "pvalloc", "free"};
+constexpr std::array c_functions{
+    "malloc", "calloc",  "realloc", "memalign",   "aligned_alloc",      "posix_memalign",
+    "valloc", "pvalloc", "free",    "free_sized", "free_aligned_sized", "reallocarray"};
+
+/// The allocator's own, or else the target's runtime's. It has to throw, since the engine has
+/// another runtime.
+void* throwing_new(const char* name, void* allocators) {
+  return allocators ? allocators : dlsym(RTLD_DEFAULT, name);
+}
+
+void* allocators_new = nullptr;
+void* allocators_aligned_new = nullptr;
 
 /// Stands in for an allocator's `operator new`, which is its `malloc` by another name.
 void* counted_new(std::size_t size) {
   if (void* block = std::malloc(std::max<std::size_t>(size, 1))) return block;
-  // The target's own runtime has to throw, since the engine has another.
-  return reinterpret_cast<void* (*)(std::size_t)>(dlsym(RTLD_DEFAULT, "_Znwm"))(size);
+  return reinterpret_cast<void* (*)(std::size_t)>(throwing_new("_Znwm", allocators_new))(size);
 }
 
 void* counted_aligned_new(std::size_t size, std::size_t alignment) {
@@ -33,7 +42,7 @@ void* counted_aligned_new(std::size_t size, std::size_t alignment) {
       0)
     return block;
   return reinterpret_cast<void* (*)(std::size_t, std::size_t)>(
-      dlsym(RTLD_DEFAULT, "_ZnwmSt11align_val_t"))(size, alignment);
+      throwing_new("_ZnwmSt11align_val_t", allocators_aligned_new))(size, alignment);
 }
 
 /// The counter's version of an allocator's function; null if it is none.
@@ -95,6 +104,7 @@ class Audit {
   bool counter_is_over_libc() const { return behind_counter_ && is_libc(*behind_counter_); }
 
   std::vector<Reason> run(std::set<std::string>& seen) {
+    if (seen.empty() && behind_counter_) redirect_operators(*behind_counter_);
     for (const LoadedModule& module : modules_) {
       if (!seen.insert(module.file()).second || &module == counter_ || &module == behind_counter_ ||
           is_libc(module))
@@ -110,6 +120,21 @@ class Audit {
   }
 
  private:
+  /// In its table of symbols, for the libraries that a case loads and calls before the next audit.
+  static void redirect_operators(const LoadedModule& allocator) {
+    const auto address_of = [&](const char* name) {
+      const ElfW(Sym)* symbol = allocator.definition_of(name);
+      return symbol ? std::bit_cast<void*>(allocator.base() + symbol->st_value) : nullptr;
+    };
+    allocators_new = address_of("_Znwm");
+    allocators_aligned_new = address_of("_ZnwmSt11align_val_t");
+    for (ElfW(Sym) & symbol : allocator.definitions()) {
+      const std::string_view name = &allocator.symbol_names()[symbol.st_name];
+      if (void* twin = name.starts_with("_Z") ? counted_twin(name) : nullptr)
+        allocator.overwrite(&symbol.st_value, std::bit_cast<ElfW(Addr)>(twin) - allocator.base());
+    }
+  }
+
   const LoadedModule* allocator_with(const void* function) const {
     const auto found = std::ranges::find_if(
         allocators_, [&](const LoadedModule* module) { return module->holds(function); });

@@ -36,6 +36,7 @@ void on_free(void* block, std::size_t size) noexcept {
 struct HeldBlock {
   std::atomic<void*> block;
   std::atomic<std::size_t> size;
+  void (*release)(void*);
 };
 
 std::array<HeldBlock, std::size_t{1} << 20> held_blocks;
@@ -50,12 +51,13 @@ std::span<HeldBlock> blocks_held() {
 
 bool has_room() { return next_held < held_blocks.size() && bytes_held < most_bytes_held; }
 
-bool hold_back(void* block, std::size_t size) noexcept {
+bool hold_back(void* block, std::size_t size, void (*release)(void*)) noexcept {
   if (!quarantine_is_open || !has_room()) return false;
   bytes_held += size;
   const std::size_t index = next_held++;
   if (index >= held_blocks.size()) return false;
   held_blocks[index].size = size;
+  held_blocks[index].release = release;
   held_blocks[index].block = block;
   return true;
 }
@@ -110,7 +112,9 @@ Quarantine::~Quarantine() {
   quarantine_is_open = false;
   count_watches(-1);
   if (!has_room()) note_unchecked(Why::quarantine_full);
-  for (HeldBlock& held : blocks_held()) std::free(held.block.exchange(nullptr));
+  for (HeldBlock& held : blocks_held()) {
+    if (void* block = held.block.exchange(nullptr)) held.release(block);
+  }
   next_held = 0;
   bytes_held = 0;
 }

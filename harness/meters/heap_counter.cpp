@@ -89,16 +89,28 @@ void resolve(Function& function, const char* name) {
   }
 }
 
-[[gnu::always_inline]] inline void* count_in(void* block) {
-  if (!block) return nullptr;
-  const std::size_t size = malloc_usable_size(block);
+[[gnu::always_inline]] inline void* count_in(void* block, std::size_t size) {
   count(1, size);
   if (const auto* observer = current_observer.load()) observer->allocated(block, size);
   return block;
 }
 
+[[gnu::always_inline]] inline void* count_in(void* block) {
+  return block ? count_in(block, malloc_usable_size(block)) : nullptr;
+}
+
 [[gnu::always_inline]] inline void announce_free(void* block, std::size_t size) {
   if (const auto* observer = current_observer.load()) observer->freed(block, size);
+}
+
+/// Whether it is held back instead.
+[[gnu::always_inline]] inline bool count_out(void* block, std::size_t size,
+                                             void (*release)(void*)) {
+  announce_free(block, size);
+  const auto* observer = current_observer.load();
+  if (observer && observer->holds_back && observer->holds_back(block, size, release)) return true;
+  count(-1, size);
+  return false;
 }
 
 }  // namespace
@@ -158,17 +170,41 @@ void* pvalloc(std::size_t size) noexcept {
 void free(void* block) noexcept {
   if (!block || !ready()) return;
   if (const auto takes = diversion.load(); takes && takes(block)) return;
-  const std::size_t size = malloc_usable_size(block);
-  announce_free(block, size);
-  const auto* observer = current_observer.load();
-  if (observer && observer->holds_back && observer->holds_back(block, size)) return;
-  count(-1, size);
-  next.free(block);
+  if (!count_out(block, malloc_usable_size(block), free)) next.free(block);
 }
+
+// An allocator that has these would not call the ones above.
+
+void free_sized(void* block, std::size_t) noexcept { free(block); }
+
+void free_aligned_sized(void* block, std::size_t, std::size_t) noexcept { free(block); }
+
+void* reallocarray(void* block, std::size_t items, std::size_t size) noexcept {
+  std::size_t total = 0;
+  if (!__builtin_mul_overflow(items, size, &total)) return realloc(block, total);
+  errno = ENOMEM;
+  return nullptr;
+}
+
+char* strndup(const char* letters, std::size_t most) noexcept {
+  const std::size_t size = strnlen(letters, most);
+  auto* copy = static_cast<char*>(malloc(size + 1));
+  if (!copy) return nullptr;
+  copy[size] = '\0';
+  return static_cast<char*>(std::memcpy(copy, letters, size));
+}
+
+char* strdup(const char* letters) noexcept { return strndup(letters, std::strlen(letters)); }
 
 void lifetime_check_heap_totals(lifetime::HeapTotals* totals) noexcept {
   *totals = {first_threads.blocks + other_threads.blocks,
              first_threads.bytes + other_threads.bytes};
+}
+
+void lifetime_check_heap_count_in(void* block, std::size_t size) noexcept { count_in(block, size); }
+
+bool lifetime_check_heap_count_out(void* block, std::size_t size, void (*release)(void*)) noexcept {
+  return count_out(block, size, release);
 }
 
 void lifetime_check_heap_observe(const lifetime::HeapObserver* observer) noexcept {

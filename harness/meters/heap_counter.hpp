@@ -17,8 +17,8 @@ struct HeapTotals {
 struct HeapObserver {
   void (*allocated)(void* block, std::size_t size) noexcept;
   void (*freed)(void* block, std::size_t size) noexcept;
-  /// May take over a block that is being freed, and free it later.
-  bool (*holds_back)(void* block, std::size_t size) noexcept = nullptr;
+  /// May take over a block that is being freed, and give it to `release` later.
+  bool (*holds_back)(void* block, std::size_t size, void (*release)(void*)) noexcept = nullptr;
   /// Whether realloc is to move this block. It always may, so a pointer into the old one dangles
   /// even where the allocator happens to have room.
   bool (*wants_moved)(void* block, std::size_t size) noexcept = nullptr;
@@ -36,6 +36,13 @@ extern "C" {
 [[gnu::weak, gnu::visibility("default")]] bool lifetime_check_heap_diverts(void* pointer) noexcept;
 [[gnu::weak, gnu::visibility("default")]] const lifetime::HeapObserver*
 lifetime_check_heap_observer() noexcept;
+/// These two are for an allocator beside the counter. If the second returns true, the block is held
+/// back, and `release` will be called to free it again.
+[[gnu::weak, gnu::visibility("default")]] void lifetime_check_heap_count_in(
+    void* block, std::size_t size) noexcept;
+[[gnu::weak, gnu::visibility("default")]] bool lifetime_check_heap_count_out(
+    void* block, std::size_t size, void (*release)(void*)) noexcept;
+
 /// From now on, `takes` sees each pointer that is freed before the allocator does, and may keep it.
 [[gnu::weak, gnu::visibility("default")]] void lifetime_check_heap_divert(
     bool (*takes)(void* pointer) noexcept) noexcept;

@@ -204,7 +204,14 @@ struct Loop {
   std::vector<Sample> samples;
 };
 
-enum class Ending : std::uint8_t { finished, crashed, hung, out_of_memory, journal_full };
+enum class Ending : std::uint8_t {
+  finished,
+  crashed,
+  hung,
+  out_of_memory,
+  killed_for_memory,
+  journal_full
+};
 
 /// All that is known of one run of one case.
 struct Observation {

@@ -24,6 +24,7 @@ enum class Why : std::uint8_t {
   growth_unconfirmed,
   like_a_hang,  // the function
   stopped_at_max_memory,
+  killed_for_memory,
   aborts_without_memory,
   never_asked,
   unclean_shutdown,
@@ -97,11 +98,12 @@ enum class Why : std::uint8_t {
   foreign_allocator,  // the library, the function that it calls, the library that has it
   own_allocator,      // the library
   missed_planted_fault,
-  malloc_is_not_libcs,  // the library
-  is_free_threaded,
+  malloc_cannot_be_replaced,
+  grows_by_immortals,
   unknown_python_allocator,
   calls_not_seen,  // the functions
   no_native_call,
+  exchange_table_unknown,
 
   // The target lacks something.
   adapter_says,      // its words

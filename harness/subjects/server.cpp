@@ -63,7 +63,7 @@ Greeting greeting_of(Host& host, const std::vector<Tensor>& tensors) {
   }
   for (const LoadedModule& module : loaded_modules())
     greeting.abilities.files.push_back(module.file());
-  greeting.abilities.blind_spots = audit_allocators();
+  std::ranges::move(audit_allocators(), std::back_inserter(greeting.abilities.blind_spots));
   if (tool == Tool::tsan) greeting.abilities.blind_spots.push_back({Why::tool_hides_frees});
   // ThreadSanitizer misses races in a forked child.
   greeting.forks = !std::getenv("LIFETIME_CHECK_DEBUGGER") && tool != Tool::tsan &&

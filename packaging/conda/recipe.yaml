@@ -7,7 +7,7 @@ source:
   path: ../..
 
 build:
-  script: python -m pip install . --no-deps --no-build-isolation --config-settings cmake.define.LIFETIME_CHECK_BENCH=OFF
+  script: python -m pip install . --no-deps --no-build-isolation
 
 requirements:
   build:
@@ -19,6 +19,7 @@ requirements:
     - python
     - pip
     - scikit-build-core
+    - benchmark
     - cli11 2.*
     - dlpack 1.3.*
     - elfutils
@@ -30,12 +31,13 @@ requirements:
     - python
   # They are used through their headers, or go along in the package.
   ignore_run_exports:
-    from_package: [elfutils, fmt, tomlplusplus]
+    from_package: [benchmark, elfutils, fmt, tomlplusplus]
 
 tests:
   - script:
       - lifetime-check run reference
       - lifetime-check run numpy --filter '*/vector'
+      - lifetime-check bench --benchmark_min_time=0.001
       - pytest --help | grep -e --lifetimes
     requirements:
       run: [numpy, pytest]

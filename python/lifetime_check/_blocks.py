@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import struct
+import sys
 from collections.abc import Iterable, Iterator
 from typing import BinaryIO, NamedTuple
 
@@ -11,6 +12,8 @@ from typing import BinaryIO, NamedTuple
 _OFFSETS = range(0, 64, 16)
 # The count, two bytes that are zero, the flags of Python 3.14, and the type.
 _HEADER = struct.Struct("IH2xP")
+# Without a GIL: the count of the thread that owns it, that of all others, and the type.
+_FREE_THREADED_HEADER = struct.Struct("12xIqP")
 _LEAST_IMMORTAL_COUNT = 1 << 31
 
 # It begins with its address and its size.
@@ -43,6 +46,16 @@ def _contents(memory: BinaryIO, address: int, size: int) -> bytes:
         return b""
 
 
+def _count_and_type(header: bytes) -> tuple[int, int]:
+    """The count is 0 for what is no header."""
+    if "t" in sys.abiflags:
+        own, shared, type_address = _FREE_THREADED_HEADER.unpack(header)
+        # An object that only the collector frees has a huge shared count.
+        return own + (shared >> 2 != 0 and own < _LEAST_IMMORTAL_COUNT), type_address
+    count, zero, type_address = _HEADER.unpack(header)
+    return 0 if zero else count, type_address
+
+
 class BlockReader:
     def __init__(self) -> None:
         self._types = _all_types()
@@ -57,11 +70,11 @@ class BlockReader:
 
     def _object_at(self, block: Block, start: bytes) -> FoundObject | None:
         for offset in _OFFSETS:
-            if offset + _HEADER.size > len(start):
+            if offset + object.__basicsize__ > len(start):
                 break
-            count, zero, type_address = _HEADER.unpack_from(start, offset)
+            count, type_address = _count_and_type(start[offset : offset + object.__basicsize__])
             kind = self._types.get(type_address)
             # A native block can still hold the words of a freed tuple. Strings are short of size.
-            if count and not zero and kind is not None and block[1] > kind.__basicsize__ / 2:
+            if count and kind is not None and block[1] > kind.__basicsize__ / 2:
                 return FoundObject(block, block[0] + offset, kind, count >= _LEAST_IMMORTAL_COUNT)
         return None

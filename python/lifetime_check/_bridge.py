@@ -61,6 +61,7 @@ class Bridge:
     with_file_names = staticmethod(with_file_names)
     bounded_caches = BoundedCaches
     object_size = object.__basicsize__
+    has_private_heap = _FREE_THREADED
     host_version = f"CPython {platform.python_version()}{'t' if _FREE_THREADED else ''}"
 
     def __init__(self, adapter: Adapter, makes_own_choice: bool) -> None:
@@ -78,8 +79,6 @@ class Bridge:
         self.describe_exception = describe_exception
         self.count_references = sys.getrefcount
         self.exempt_survivors = gc.freeze
-        # A free-threaded build keeps its objects in mimalloc, whatever PYTHONMALLOC says.
-        self.private_blocks = sys.getallocatedblocks if _FREE_THREADED else None
         self.counter: Callable[[], int] | None = self._count if adapter.counter else None
         self._planted: list[object] = []
         if adapter.counter:
@@ -114,7 +113,7 @@ class Bridge:
         return worker.overwrite_spare_dict_keys
 
     @staticmethod
-    def holder_of(blocks: tuple[tuple[int, int], ...]) -> str:
+    def holder_of(blocks: tuple[tuple[int, int], ...]) -> str | None:
         # Most runs have no use for it.
         from lifetime_check._holders import holder_of_blocks
 

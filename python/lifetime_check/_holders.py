@@ -131,8 +131,12 @@ def _describe_lost(lost: list[FoundObject]) -> str:
     )
 
 
-def holder_of_blocks(blocks: Iterable[tuple[int, int]]) -> str:
-    """Empty if none of them is an object."""
-    lost = [found for found in BlockReader().objects_in(blocks) if not found.is_immortal]
-    identities = {found.identity for found in lost}
-    return str(_chain_to_any(identities) or _describe_lost(lost)) if lost else ""
+def holder_of_blocks(blocks: Iterable[tuple[int, int]]) -> str | None:
+    """Empty if none of them is an object. None if they are immortal, or parts of what is."""
+    objects = list(BlockReader().objects_in(blocks))
+    lost = [found for found in objects if not found.is_immortal]
+    if lost and (chain := _chain_to_any({found.identity for found in lost})):
+        return str(chain)
+    if len(lost) < len(objects):
+        return None
+    return _describe_lost(lost) if lost else ""

@@ -53,6 +53,14 @@ class Observer:
         if is_for_all and not self._config.pluginmanager.has_plugin("dsession"):
             self._start()
 
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self) -> bool | None:
+        """A run that can check nothing ends before its first test."""
+        if not (self._reporter and self._obstacle):
+            return None
+        self._reporter.note_obstacle(self._obstacle)
+        return True
+
     def _start(self) -> None:
         if self._meters or self._obstacle:
             return

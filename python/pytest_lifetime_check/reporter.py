@@ -41,6 +41,9 @@ class Reporter:
             self._held = HeldReports(self._config, None)
         return self._open_journal()
 
+    def note_obstacle(self, words: str) -> None:
+        self._obstacle = self._obstacle or words
+
     def judge_descriptor(self) -> int:
         return self._judge.descriptor if self._judge else -1
 
@@ -89,7 +92,7 @@ class Reporter:
         self._is_collected_whole = self._is_collected_whole and not report.failed
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self._obstacle = self._obstacle or getattr(report, "lifetimes_obstacle", "")
+        self.note_obstacle(getattr(report, "lifetimes_obstacle", ""))
         self._has_checked = self._has_checked or hasattr(report, "lifetimes_token")
 
     def _scopes(self, session: pytest.Session) -> list[str]:

@@ -93,6 +93,14 @@ def suite(faults, write, tmp_path):
     return run
 
 
+@pytest.fixture(scope="session")
+def denying(tmp_path_factory):
+    """A program that runs a command without one system call; see tests/planted/denying.c."""
+    program = tmp_path_factory.mktemp("denying") / "denying"
+    subprocess.run(["gcc", cli.ROOT / "tests/planted/denying.c", "-o", program], check=True)
+    return program
+
+
 @pytest.fixture
 def unruly(c_adapter):
     """Runs tests/planted/unruly_adapter.c with one of its habits."""

@@ -145,7 +145,7 @@ def test_every_report_has_the_same_count_of_what_was_not_checked(tmp_path):
     ("sync", "words"),
     [
         ("kept.append(object())", "it grows in an empty loop"),
-        ("kept.pop()", "it missed a planted leak"),
+        ("kept.__delitem__(slice(-50, None))", "it missed a planted leak"),
     ],
 )
 def test_a_meter_that_fails_its_own_test_is_off(write, sync, words):
@@ -187,3 +187,13 @@ def test_the_adapters_counter_sees_a_private_pool_grow(write):
         write("adapter.py", source), "--python", sys.executable, only=["*/drop/vector"]
     )
     assert result.only(rule="heap-growth")["costs"][0]["counter_per_exchange"] == 1
+
+
+def test_an_exchange_table_that_is_no_capsule_is_named(module):
+    source = """
+        class Tensor:
+            __dlpack_c_exchange_api__ = 1234
+        def from_dlpack(source):
+            return source.__dlpack__()
+    """
+    assert "is no capsule named dlpack_exchange_api" in module(source, only=["*/drop/vector"]).out

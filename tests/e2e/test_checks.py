@@ -6,69 +6,10 @@ import sys
 import pytest
 
 import cli
+from planted_checks import CORRECT, FAULTS
 
 PLANTED = cli.ROOT / "tests/planted"
 PYTHON = ("--python", sys.executable)
-
-# The one finding of each faulty check, and a part of its trigger.
-FAULTS = {
-    "bare_memoryview": ("error early-release", "on its own examples"),
-    "nested_view": ("error early-release", "on its own examples"),
-    "view_without_base": ("error early-release", "on its own examples"),
-    "called_later": ("error use-after-release", "a call of the result"),
-    "dies_when_it_grows": ("error dangling-export", "`a` has another shape"),
-    "dies_with_its_object": ("error dangling-export", "on its own examples"),
-    "freed_before_return": ("error dangling-export", "always"),
-    "freed_by_next_call": ("error dangling-export", "a second call"),
-    "on_the_stack": ("error dangling-export", "always"),
-    "raised_traceback": ("error dangling-export", "`a` is empty"),
-    "result_of_a_callable": ("error dangling-export", "a call of the result"),
-    "returned_traceback": ("error dangling-export", "always"),
-    "view_of_bytes": ("error dangling-export", "on its own examples"),
-    "view_of_temporary": ("error dangling-export", "`a` is not contiguous"),
-    "add_and_keep": ("error owner-leak", "only `b` has a complex dtype"),
-    "holds_buffer_with_gaps": ("error owner-leak", "`b` is not contiguous"),
-    "keeps_array": ("error owner-leak", "always"),
-    "keeps_bytes": ("error owner-leak", "on its own examples"),
-    "keeps_dtype": ("error owner-leak", "always"),
-    "keeps_literal": ("error owner-leak", "always"),
-    "keeps_module": ("error owner-leak", "always"),
-    "keeps_other": ("error owner-leak", "always"),
-    "loses_block_when_empty": ("error heap-growth", "`a` is empty"),
-    "never_freed": ("error heap-growth", "always"),
-    "borrowed_base": ("error stolen-reference", "always"),
-    "borrowed_constant": ("error stolen-reference", "always"),
-    "freed_item": ("error stolen-reference", "always"),
-    "returns_borrowed": ("error stolen-reference", "always"),
-    "steals_array": ("error stolen-reference", "always"),
-    "steals_dtype": ("error stolen-reference", "always"),
-    "steals_other": ("error stolen-reference", "always"),
-    "steals_type": ("error stolen-reference", "always"),
-    "steals_when_read_only": ("error stolen-reference", "`a` is read-only"),
-    "scratch": ("warning dangling-export", "`a` has other values"),
-    "crashes_when_empty": ("error crash", "`a` is empty"),
-    "in_an_attribute": ("error dangling-export", "always"),
-    "in_a_slot": ("error dangling-export", "always"),
-    "in_an_iterator": ("error dangling-export", "a call of the result"),
-    "weak_callable": ("error dangling-export", "a call of the result"),
-    "weak_array": ("error dangling-export", "no export of the result"),
-    "raises_and_loses": ("error heap-growth", "always"),
-}
-CORRECT = [
-    "copy",
-    "proper_view",
-    "identity",
-    "static_table",
-    "owned_by_capsule",
-    "view_of_its_object",
-    "add_cleanly",
-    "writes_in_place",
-    "remembers",
-    "iterator",
-    "private_view",
-    "needs_an_argument",
-    "raises",
-]
 
 FEW = """
     import extension, numpy as np

@@ -80,6 +80,30 @@ def test_sarif_keeps_a_fingerprint_and_says_what_the_baseline_knows(tmp_path):
     assert plain["partialFingerprints"] == known["partialFingerprints"]
     assert (plain.get("baselineState"), known["baselineState"]) == (None, "unchanged")
     assert (len(plain["suppressions"]), len(known["suppressions"])) == (0, 1)
+    assert (plain["level"], known["level"]) == ("error", "note")
+    assert "primaryLocationLineHash" in plain["partialFingerprints"]
+
+
+def test_each_run_of_a_sarif_file_has_its_own_category(render):
+    runs = json.loads(render("--sarif", "run.json", "run.json"))["runs"]
+    assert len({run["automationDetails"]["id"] for run in runs}) == 2
+
+
+def test_sarif_points_at_the_native_line_of_a_check(faults, write, tmp_path):
+    file = write("mine.py", "import faults\ndef check_it(): faults.lose_block(8)")
+    options = ("--python", sys.executable, "--sarif", tmp_path / "out.sarif")
+    cli.run(file, *options, cwd=cli.ROOT, env={"PYTHONPATH": faults})
+    (result,) = json.loads((tmp_path / "out.sarif").read_text())["runs"][0]["results"]
+    place = result["locations"][0]["physicalLocation"]
+    assert place["artifactLocation"]["uri"] == "tests/planted/faults.c"
+
+
+def test_no_line_of_an_exception_is_a_workflow_command(write):
+    statement = "def check_it(): raise ValueError(WORDS)"
+    file = write("mine.py", f"WORDS = 'a\\n::error::forged\\n\\xa0::error::forged'\n{statement}")
+    result = cli.run(file, "--python", sys.executable, "--verbose", env={"GITHUB_ACTIONS": "true"})
+    assert "forged" in result.out + result.err
+    assert not re.search(r"(?m)^\s*::error::forged", result.out + result.err)
 
 
 def test_html_data(render):

@@ -1,5 +1,8 @@
 """10,000 blobs of 10 MiB."""
 
+import subprocess
+import sys
+
 import cli
 
 MIB = 1 << 20
@@ -42,3 +45,27 @@ def test_only_rss_sees_a_lost_mapping():
     result, samples = soak("reference:rss-growth")
     assert result.rules == {"rss-growth"}
     assert growth(samples, "heap_bytes") == 0
+
+
+def test_large_losses_stop_near_the_limit_on_memory(write):
+    source = """
+        KEPT = []
+        def check_keeps():
+            KEPT.append(bytearray(b"x") * 40_000_000)
+    """
+    script = (
+        "import resource, subprocess, sys; subprocess.run(sys.argv[1:]);"
+        "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    command = (
+        cli.PROGRAM,
+        "run",
+        write("mine.py", source),
+        "--python",
+        sys.executable,
+        "--max-memory",
+        "400M",
+    )
+    output = subprocess.check_output([sys.executable, "-c", script, *command], text=True)
+    assert "stopped near --max-memory" in output
+    assert int(output.split()[-1]) < 600 << 10

@@ -1,6 +1,7 @@
 """What pytest --lifetimes finds, and how it says so."""
 
 import json
+import subprocess
 import sys
 
 import pytest
@@ -188,12 +189,17 @@ def test_a_suite_without_native_calls_says_so(suite):
     assert (result.status, "no test called a checked extension" in result.out) == (0, True)
 
 
-def test_another_malloc_is_not_checked_and_objects_still_are(suite):
+def test_another_malloc_is_checked_alike(suite):
     libraries = [*cli.ROOT.glob("build/env/toolchain/lib/libjemalloc.so.2"), "libjemalloc.so.2"]
-    source = TWO + "\n    def test_object(): faults.lose_object('list')"
-    output = suite(source, "--lifetimes", LD_PRELOAD=libraries[0]).out
-    assert "not checked: heap, mappings, frees: malloc is not libc's" in output
-    assert "FAILED test_mine.py::test_object" in output
+    output = suite(TWO, "--lifetimes", LD_PRELOAD=libraries[0]).out
+    assert ("1 clean, 1 failing" in output, "not checked:" in output) == (True, False)
+
+
+def test_with_a_sanitizer_no_test_runs(suite):
+    runtime = subprocess.check_output(["gcc", "-print-file-name=libasan.so"], text=True).strip()
+    result = suite(TWO, "--lifetimes", LD_PRELOAD=runtime, ASAN_OPTIONS="detect_leaks=0")
+    assert (result.status, "a sanitizer is loaded" in result.out) == (3, True)
+    assert "passed" not in result.out
 
 
 def test_the_reports_are_those_of_run(suite, tmp_path):

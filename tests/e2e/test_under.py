@@ -1,5 +1,6 @@
 """--under: the reports of the sanitizers and Valgrind become findings of the right cases."""
 
+import subprocess
 import sys
 
 import pytest
@@ -176,3 +177,12 @@ def test_a_frame_has_its_file_and_line(under):
     line = 1 + source.index('  if (planted("lost-block")) escaped = malloc(200);')
     (finding,) = under("none", "lost-block", only=FEW[:1]).findings
     assert finding["stacks"][0]["frames"][0] == f"misbehave (c_adapter.so, c_adapter.c:{line})"
+
+
+def test_a_worker_that_dies_where_addresses_cannot_be_fixed_gets_a_hint(denying, write):
+    personality = "135"
+    adapter = write("dies.py", "import os\nos._exit(66)")
+    command = (cli.PROGRAM, "run", adapter, "--python", sys.executable, "--under", "asan")
+    for start, has_hint in (((), False), ((denying, personality), True)):
+        done = subprocess.run([*start, *command], capture_output=True, text=True, check=False)
+        assert (done.returncode, "ADDR_NO_RANDOMIZE" in done.stderr) == (3, has_hint)

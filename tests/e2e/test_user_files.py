@@ -1,6 +1,7 @@
 """Configs, baselines, lifecycles and reports, as people save them and as they get them wrong."""
 
 import json
+import resource
 
 import pytest
 
@@ -129,3 +130,14 @@ def test_a_report_never_overwrites_an_input(tmp_path):
 
 def test_a_missing_baseline_says_how_to_write_it(tmp_path):
     assert_refused(cli.command("run", "--baseline", tmp_path / "mine.txt"), "--update-baseline")
+
+
+@pytest.mark.parametrize(
+    "start", ['{"schema":3,"findings":[', '{"cases":[', '{"schema":3,"targets":[']
+)
+@pytest.mark.parametrize("item", ["{},", "0,"])
+def test_a_huge_malformed_report_is_refused_in_little_memory(start, item, tmp_path):
+    (tmp_path / "mine.txt").write_text(start + item * (30_000_000 // len(item)))
+    limit = (300 << 20,) * 2
+    options = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_AS, limit)}
+    assert_refused(cli.command("report", tmp_path / "mine.txt", **options))

@@ -111,13 +111,6 @@ def run_planted_suite(environment, folder, *options):
     ).out
 
 
-@in_environments("pytest-7.0.1", "pytest-9.2.0", "suites-1")
+@in_environments("pytest-7.0.1", "suites-1")
 def test_the_planted_suite_fails_alike(environment, tmp_path):
     planted_suite.assert_exactly_the_faults_fail(run_planted_suite(environment, tmp_path), tmp_path)
-
-
-@in_environments("pytest-9.1-free-threaded")
-def test_a_free_threaded_python_says_what_it_cannot_see(environment, tmp_path):
-    output = run_planted_suite(environment, tmp_path, "-k", "not Stealing and not secret")
-    planted_suite.assert_exactly_the_faults_fail(output, tmp_path, planted_suite.IN_THE_HEAP)
-    assert "not checked: objects, references: a free-threaded Python" in output

@@ -43,7 +43,7 @@ def newest_glibc_in(prefix):
     return max(map(int, re.findall(r"GLIBC_2\.(\d+)", symbols)))
 
 
-def assert_stands_alone(prefix, numpy_venv, has_bench=True):
+def assert_stands_alone(prefix, numpy_venv):
     for binary in binaries_in(prefix):
         libraries = call("ldd", binary, env=SYSTEM_PATH)
         assert "not found" not in libraries
@@ -52,8 +52,7 @@ def assert_stands_alone(prefix, numpy_venv, has_bench=True):
     assert "passed: 0 errors" in call(program, "run", "reference", **away)
     python = ("--python", numpy_venv / "bin/python", "--filter", "*/vector")
     assert "passed: 0 errors" in call(program, "run", "numpy", *python, **away)
-    if has_bench:
-        assert "allocations=" in call(program, "bench", "--benchmark_min_time=0.001", **away)
+    assert "allocations=" in call(program, "bench", "--benchmark_min_time=0.001", **away)
     assert (prefix / "include/lifetime_check/adapter.hpp").exists()
 
 
@@ -77,8 +76,21 @@ def run_without_a_compiler(venv, *command, cwd):
 
 
 def test_the_wheel_stands_alone_on_glibc_2_28(wheel_venv, numpy_venv):
-    assert_stands_alone(wheel_venv, numpy_venv, has_bench=False)
+    assert_stands_alone(wheel_venv, numpy_venv)
     assert newest_glibc_in(wheel_venv) <= 28
+
+
+def test_each_library_in_the_wheel_has_its_licence(wheel_venv):
+    packages = {"dw": "elfutils", "elf": "elfutils", "z": "libzlib", "bz2": "bzip2"}
+    packages |= {"lzma": "liblzma", "stdc++": "libstdcxx", "gcc_s": "libgcc"}
+    bundled = [
+        re.match(r"lib(.+?)\.so", file.name)[1]
+        for file in wheel_venv.glob("lib/lifetime-check/*/*.so.*")
+    ]
+    assert "dw" in bundled
+    for name in (*bundled, "fmt", "nlohmann_json"):
+        texts = wheel_venv.glob(f"share/licenses/lifetime-check/{packages.get(name, name)}/*")
+        assert max(text.stat().st_size for text in texts) > 500, name
 
 
 def test_the_wheel_checks_an_example(wheel_venv, tmp_path):

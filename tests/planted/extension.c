@@ -68,6 +68,13 @@ FUNCTION(freed_before_return) {
   return result;
 }
 
+FUNCTION(freed_in_pythons_heap) {
+  double* volatile data = PyMem_Calloc(4, sizeof(double));
+  PyObject* result = doubles_at(data, 4);
+  PyMem_Free(data);
+  return result;
+}
+
 FUNCTION(freed_by_next_call) {
   static double* data;
   free(data);
@@ -250,6 +257,7 @@ static PyMethodDef functions[] = {TAKES(METH_O, proper_view),
                                   TAKES(METH_O, bare_memoryview),
                                   TAKES(METH_O, view_of_temporary),
                                   TAKES(METH_VARARGS, freed_before_return),
+                                  TAKES(METH_VARARGS, freed_in_pythons_heap),
                                   TAKES(METH_VARARGS, freed_by_next_call),
                                   TAKES(METH_VARARGS, on_the_stack),
                                   TAKES(METH_O, scratch),

@@ -2,6 +2,7 @@
 
 import array
 import collections
+import concurrent.futures
 import dataclasses
 import types
 import weakref
@@ -57,6 +58,15 @@ def check_view_of_bytes(data=b"some bytes"):
 
 def check_view_of_temporary(a=VECTOR):
     return extension.view_of_temporary(a)
+
+
+def check_freed_in_pythons_heap():
+    return extension.freed_in_pythons_heap()
+
+
+def check_made_on_a_thread():
+    with concurrent.futures.ThreadPoolExecutor(1) as pool:
+        return pool.submit(lambda: extension.view_of_temporary(np.ones(8)[::2])).result()
 
 
 def check_freed_before_return():

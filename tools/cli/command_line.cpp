@@ -85,7 +85,7 @@ void add_filter_option(CLI::App& command, CheckOptions& options) {
 }
 
 void add_jobs_option(CLI::App& command, CheckOptions& options) {
-  command.add_option("--jobs", options.jobs, "Workers at once [the cores, 8 at most]")
+  command.add_option("--jobs", options.jobs, "Workers at once [what the cores and memory allow, 8 at most]")
       ->type_name("N");
 }
 

@@ -5,14 +5,14 @@
 #include <cctype>
 #include <charconv>
 
+#include "harness/run/executor/container.hpp"
+
 namespace lifetime {
 namespace {
 
-int default_jobs() {
-  // Each worker loads the target, so more would cost memory and save little.
-  constexpr int most = 8;
+int usable_cores() {
   cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? std::min(CPU_COUNT(&cores), most) : 1;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
 /// "512M", "2GiB" or a number of bytes.
@@ -52,14 +52,17 @@ Shard parse_shard(const std::string& words) {
 Settings settings_from(const CheckOptions& options) {
   Settings settings{.filters = options.filters};
   if (!options.shard.empty()) settings.shard = parse_shard(options.shard);
-  settings.jobs = static_cast<int>(
-      within<std::int64_t>("--jobs", options.jobs.value_or(default_jobs()), 1, 256));
   settings.timeout = Seconds(within("--timeout", options.timeout.value_or(10), 0.01, 1e6));
   Limits& limits = settings.limits;
   limits.exact_iterations = options.iterations.has_value();
   limits.iterations = within<std::int64_t>(
       "--iterations", options.iterations.value_or(limits.iterations), 10, 1'000'000'000);
-  if (!options.max_memory.empty()) limits.max_memory = parse_size(options.max_memory);
+  const ContainerLimits container = container_limits();
+  limits.max_memory = options.max_memory.empty() ? container.memory_for_a_worker(limits.max_memory)
+                                                 : parse_size(options.max_memory);
+  const int jobs = container.workers(usable_cores(), limits.max_memory);
+  settings.jobs =
+      static_cast<int>(within<std::int64_t>("--jobs", options.jobs.value_or(jobs), 1, 256));
   return settings;
 }
 

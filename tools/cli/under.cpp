@@ -1,5 +1,6 @@
 #include "tools/cli/under.hpp"
 
+#include <sys/personality.h>
 #include <sys/utsname.h>
 
 #include <cstring>
@@ -77,7 +78,18 @@ std::string newest_cxx_runtime(const std::vector<fs::path>& binaries) {
   return newest.empty() ? "libstdc++.so.6" : newest.string();
 }
 
+bool can_fix_address_layout() {
+  const int before = personality(ADDR_NO_RANDOMIZE);
+  return before != -1 && personality(before) != -1;
+}
+
 void put_under_sanitizer(Launch& launch, bool is_instrumented) {
+  if (!can_fix_address_layout()) {
+    launch.hint_if_it_dies =
+        "; personality(ADDR_NO_RANDOMIZE) is denied here, and an older sanitizer cannot start "
+        "without it, so use GCC 14 or LLVM 18, set vm.mmap_rnd_bits=28 on the host, or allow the "
+        "call in the container's seccomp profile";
+  }
   const bool is_native = launch.host == HostKind::native;
   const std::string plugin = is_native ? launch.target_words.front() : "";
   launch.preload = find_sanitizer_runtime(launch.under, plugin, is_instrumented);

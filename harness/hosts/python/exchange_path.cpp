@@ -137,7 +137,7 @@ const DLPackExchangeAPI* find_table(const Object& capsule) {
 
 void add_exchange_path(Registry registry, const Declaration& declared) {
   const DLPackExchangeAPI* table = find_table(declared.call.attribute("capsule"));
-  if (!table) return;
+  if (!table) return add_once(registry.host.abilities.blind_spots, {Why::exchange_table_unknown});
   add_entry<ExchangeImporter, ExchangeExporter>(registry, declared, std::cref(*table));
   if (declared.imports) return;
   registry.host.exporters.push_back(std::make_unique<Allocator>(declared, *table));

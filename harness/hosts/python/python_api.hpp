@@ -2,6 +2,8 @@
 
 #include <sys/types.h>
 
+#include <cstddef>
+
 // The part of CPython's stable ABI that the host uses. Weak, so that the loader finds each name in
 // the running interpreter, and a native worker does without. PyObject stays incomplete: its layout
 // differs between builds.
@@ -31,6 +33,18 @@ struct PyType_Spec {
   unsigned int flags;
   PyType_Slot* slots;
 };
+
+struct PyMemAllocatorEx {
+  void* context;
+  void* (*malloc)(void* context, std::size_t size);
+  void* (*calloc)(void* context, std::size_t items, std::size_t size);
+  void* (*realloc)(void* context, void* block, std::size_t size);
+  void (*free)(void* context, void* block);
+};
+
+inline constexpr int raw_domain = 0;
+inline constexpr int memory_domain = 1;
+inline constexpr int object_domain = 2;
 
 struct Py_buffer {
   void* buf;
@@ -110,6 +124,8 @@ struct Py_buffer {
                                                      PyObject*),
                                      PyObject*);
 
+[[gnu::weak]] void PyMem_GetAllocator(int domain, PyMemAllocatorEx*);
+[[gnu::weak]] void PyMem_SetAllocator(int domain, PyMemAllocatorEx*);
 [[gnu::weak]] PyObject* PyFrame_GetCode(PyObject* frame);
 [[gnu::weak]] int PyFrame_GetLineNumber(PyObject* frame);
 

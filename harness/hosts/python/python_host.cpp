@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "harness/hosts/python/private_heap.hpp"
 #include "harness/hosts/python/python_paths.hpp"
 #include "harness/hosts/python/python_stacks.hpp"
 #include "harness/hosts/python/reference_watch.hpp"
@@ -41,9 +42,9 @@ class PythonHost : public Host {
         read_(adapter_.attribute("read")),
         owner_(adapter_.attribute("owner")),
         counter_(bridge_.attribute("counter")),
-        private_blocks_(bridge_.attribute("private_blocks")),
         settle_(bridge_.attribute("settle")) {
     describe_exceptions_with(bridge_.attribute("describe_exception"));
+    if (bridge_.attribute("has_private_heap").is_true()) count_private_heap();
     describe_abilities();
     stacks = python_stacks();
     if (bridge_.attribute("calls")) add_caller();
@@ -111,13 +112,10 @@ class PythonHost : public Host {
   /// Entries of the type cache come and go.
   void empty_own_caches() override { PyType_ClearCache(); }
 
-  std::int64_t private_blocks() override {
-    return private_blocks_ ? expect(private_blocks_()).integer() : 0;
-  }
-
   bool start_snapshots(const std::string& library, int journal) override {
     // Else the first guarded call would seem to keep the memory handler.
     if (caller) static_cast<PythonCaller&>(*caller).uncover_numpy();
+    stop_counting_private_heap();
     const Object file(Py_BuildValue("y", library.c_str()));
     const Object number(Py_BuildValue("i", journal));
     prepare_snapshot_ = bridge_.attribute("start_snapshots")(file.get(), number.get());
@@ -133,12 +131,13 @@ class PythonHost : public Host {
     return words ? expect(bridge_.attribute("with_file_names")(words.get())).string() : name;
   }
 
-  std::string holder_of(const std::vector<TrackedBlock>& blocks) override {
+  std::optional<std::string> holder_of(const std::vector<TrackedBlock>& blocks) override {
     const Object pairs = expect(Object(PyTuple_New(std::ssize(blocks))));
     ssize_t place = 0;
     for (const TrackedBlock& block : blocks)
       PyTuple_SetItem(pairs.get(), place++, Py_BuildValue("(kk)", block.address, block.size));
-    return expect(bridge_.attribute("holder_of")(pairs.get())).string();
+    const Object words = expect(bridge_.attribute("holder_of")(pairs.get()));
+    return is_none(words) ? std::nullopt : std::optional(words.string());
   }
 
   std::unique_ptr<OwnerWatch> watch(Handle tensor, bool with_owner) override {
@@ -261,7 +260,6 @@ class PythonHost : public Host {
   Object read_;
   Object owner_;
   Object counter_;
-  Object private_blocks_;
   Object settle_;
   std::vector<CallOnTensor> calls_;
   /// The arguments of `make`, kept from one turn of a loop to the next.

@@ -77,9 +77,10 @@ class FreedObjectSearch {
   bool is_freed(const PyObject* object) const {
     constexpr std::uint64_t overwritten = 0xdddddddd'dddddddd;
     const auto* header = reinterpret_cast<const std::uint64_t*>(object);
-    // An object in a free list keeps its type. In the short header, its count comes first.
-    return peek(header + words_ - 1).value_or(overwritten) == overwritten ||
-           (words_ == 2 && peek(header) == 0);
+    if (peek(header + words_ - 1).value_or(overwritten) == overwritten) return true;
+    // An object in a free list keeps its type. The long header has the count in two parts.
+    return words_ == 2 ? peek(header) == 0
+                       : peek(header + 1).value_or(0) >> 32U == 0 && peek(header + 2) < 4U;
   }
 
   std::size_t words_;

@@ -4,8 +4,8 @@
 
 namespace lifetime::snapshot {
 
-/// Has malloc and its kin use the tracked heap from now on. False if it is not libc's malloc that
-/// the process uses: another one has functions of its own, which would be handed our blocks.
+/// Has malloc and its kin use the tracked heap from now on. False if the program has
+/// an allocator of its own, or one that cannot tell the size of a block.
 bool take_over_malloc();
 
 /// `frame` is the hook's `__builtin_dwarf_cfa()`. It aborts, as libc does, for what is no block.

@@ -21,10 +21,14 @@ std::vector<Range> without(const std::vector<Range>& ranges, Range gap) {
 }  // namespace
 
 Memory::Memory(Address stack_in_use) {
-  for (std::uint32_t size_class = 0; size_class < size_class_count; ++size_class) {
+  for (std::uint32_t size_class = 0; size_class <= foreign_class; ++size_class) {
     slots_[size_class] = size_classes[size_class].slots;
     firsts_[size_class + 1] = firsts_[size_class] + slots_[size_class];
   }
+  for (std::uint32_t slot = 0; slot < slots_[foreign_class]; ++slot)
+    foreign_.push_back(block_in_slot(foreign_class, slot));
+  std::ranges::sort(foreign_, {}, &Block::start);
+
   std::vector<Range> candidates;
   for (Region region : private_regions()) {
     if (region.is_writable && !region.is_main_stack) old_data_.push_back(region);
@@ -43,8 +47,17 @@ Memory::Memory(Address stack_in_use) {
     for (Address gigabyte = range.start >> 30U; gigabyte <= range.end >> 30U; ++gigabyte)
       gigabytes_in_use_[gigabyte % gigabytes_in_use_.size()] = true;
   }
-  for (const Range& range : candidates)
-    touched_.visit(range, [&](Range part) { roots_.push_back(part); });
+  for (const Range& range : candidates) touched_.visit(range, [&](Range part) { add_root(part); });
+}
+
+void Memory::add_root(Range range) {
+  auto next = std::ranges::upper_bound(foreign_, range.start, {}, &Block::start);
+  if (next != foreign_.begin()) --next;
+  for (; next != foreign_.end() && next->start < range.end; ++next) {
+    if (range.start < next->start) roots_.push_back({range.start, next->start});
+    range.start = std::max(range.start, next->start + room_of(*next));
+  }
+  if (range.start < range.end) roots_.push_back(range);
 }
 
 bool Memory::is_in_regions(Address start, std::size_t size) const {

@@ -50,12 +50,19 @@ class Memory {
   /// The allocated ones, by address.
   template <class Visit>
   void for_each_block(Visit visit) const {
+    const auto visit_foreign = [&](bool is_below) {
+      for (const Block& block : foreign_) {
+        if ((block.start < heap_base) == is_below && block.info->is_allocated()) visit(block);
+      }
+    };
+    visit_foreign(true);
     for (std::uint32_t size_class = 0; size_class < size_class_count; ++size_class) {
       for (std::uint32_t slot = 0; slot < slots_[size_class]; ++slot) {
         const Block block = block_in_slot(size_class, slot);
         if (block.info->is_allocated() && block.info->kind != BlockKind::own) visit(block);
       }
     }
+    visit_foreign(false);
   }
 
   /// Calls `visit` with the place and the value of each word of the block that may be a pointer.
@@ -77,6 +84,7 @@ class Memory {
   }
 
  private:
+  void add_root(Range range);
   bool is_in_regions(Address start, std::size_t size) const;
 
   /// As a packed struct has them.
@@ -92,8 +100,10 @@ class Memory {
     }
   }
 
-  std::array<std::uint32_t, size_class_count> slots_{};
-  std::array<std::size_t, size_class_count + 1> firsts_{};
+  std::array<std::uint32_t, foreign_class + 1> slots_{};
+  std::array<std::size_t, foreign_class + 2> firsts_{};
+  /// By address.
+  std::vector<Block> foreign_;
   TouchedPages touched_;
   std::vector<Range> old_data_;
   std::bitset<1U << 17U> gigabytes_in_use_;

@@ -60,6 +60,11 @@ bool map_exactly(Range pages, int protection) {
   return mapped == pages.start;
 }
 
+bool extend_mapping(Address from, Address to) {
+  return page_ceiling(from) == page_ceiling(to) ||
+         map_exactly({page_ceiling(from), page_ceiling(to)}, PROT_READ | PROT_WRITE);
+}
+
 void unmap(Range pages) {
   if (pages.end > pages.start) syscall(SYS_munmap, pages.start, pages.end - pages.start);
 }

@@ -14,6 +14,8 @@ constexpr Address page_ceiling(Address address) { return page_floor(address + pa
 
 // These go straight to the kernel, past every hook.
 bool map_exactly(Range pages, int protection);
+/// For writable memory that ends with the page of `from`.
+bool extend_mapping(Address from, Address to);
 void unmap(Range pages);
 bool protect(Range pages, int protection);
 /// Makes anonymous memory zeros, and gives whole pages back.

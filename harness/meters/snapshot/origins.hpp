@@ -23,6 +23,9 @@ struct Origin {
   Address borrowed_type = 0;
 };
 
+/// Where an object of the host's has its type.
+inline constinit Address type_offset = 8;
+
 /// The interpreter, and the function in it that runs the host's language.
 void set_host_code(Range module, Address evaluator);
 void add_checked_code(Range module);

@@ -63,8 +63,8 @@ class Marker {
   }
 
   void mark(Address place, Address value) {
-    if (value >> heap_bits != heap_mark) return;
     if (mapping_range.holds(value)) return mark_mapping(place, value);
+    if (!is_tracked(value)) return;
     // With a tag and far into a block, it is much likelier to be data.
     constexpr Address longest_header = 64;
     const Block block = target_of(value);

@@ -60,12 +60,12 @@ class PointerSweep {
 
 }  // namespace
 
-std::string definer_of(const char* name) {
+std::optional<LoadedModule> definer_of(const char* name) {
   for (const LoadedModule& module : loaded_modules()) {
     if (module.definition_of(name) && !module.definition_of("lifetime_check_heap_totals"))
-      return module.file();
+      return module;
   }
-  return "";
+  return std::nullopt;
 }
 
 bool redirect(std::span<const Redirection> redirections, Sweep extent) {

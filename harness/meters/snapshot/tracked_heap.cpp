@@ -30,11 +30,6 @@ std::size_t padded(std::size_t size, BlockKind kind) {
   return kind == BlockKind::native ? size + 8 : size;
 }
 
-bool extend(Address from, Address to) {
-  return page_ceiling(from) == page_ceiling(to) ||
-         map_exactly({page_ceiling(from), page_ceiling(to)}, PROT_READ | PROT_WRITE);
-}
-
 bool add_slots(std::uint32_t size_class) {
   SizeClass& own = size_classes[size_class];
   const std::size_t size = slot_size(size_class);
@@ -44,8 +39,8 @@ bool add_slots(std::uint32_t size_class) {
   const Block first = block_in_slot(size_class, own.mapped_slots);
   const Block end = block_in_slot(size_class, own.mapped_slots + more);
   const Address data_end = size < least_unmapped ? end.start : first.start + page_size;
-  if (!extend(first.start, data_end)) return false;
-  if (!extend(address_of(first.info), address_of(end.info))) {
+  if (!extend_mapping(first.start, data_end)) return false;
+  if (!extend_mapping(address_of(first.info), address_of(end.info))) {
     unmap({page_ceiling(first.start), page_ceiling(data_end)});
     return false;
   }
@@ -53,28 +48,37 @@ bool add_slots(std::uint32_t size_class) {
   return true;
 }
 
-/// Large slots are too dear to keep apart.
-std::uint32_t& free_list_for(std::uint32_t size_class, BlockKind kind, std::uint32_t origin) {
-  const bool is_apart =
+/// The number of its first slot, plus one. The interpreter leaves stale words to its own blocks,
+/// so those of native code are kept apart, unless they are large and that is too dear.
+std::uint32_t& free_list_for(std::uint32_t size_class, std::uint16_t foreign_heap, BlockKind kind,
+                             std::uint32_t origin) {
+  constinit static std::array<std::array<std::uint32_t, 8>, size_class_count> firsts{};
+  const bool is_native =
       (kind == BlockKind::native || origin != 0) && slot_size(size_class) <= page_size;
-  return size_classes[size_class].first_free[is_apart ? 1 : 0];
+  const int group = keeps_objects_apart && kind == BlockKind::object ? 1 + foreign_heap : 0;
+  return firsts[size_class][2 * group + (is_native ? 1 : 0)];
 }
 
 void add_to_free_slots(const Block& block) {
-  block.info->state = BlockState::free;
-  block.info->size = std::exchange(
-      free_list_for(block.size_class, block.info->kind, block.info->origin), block.slot + 1);
+  BlockInfo& info = *block.info;
+  const ForeignSlot slot = block.size_class == foreign_class
+                               ? foreign_slot(block.slot)
+                               : ForeignSlot{0, static_cast<std::uint16_t>(block.size_class)};
+  info.state = BlockState::free;
+  info.size = std::exchange(free_list_for(slot.size_class, slot.heap, info.kind, info.origin),
+                            block.slot + 1);
 }
 
 Range beyond_first_page(const Block& block) {
   return {block.start + page_size, block.start + slot_size(block.size_class)};
 }
 
-[[gnu::always_inline]] inline Block take_free_slot(std::uint32_t size_class, BlockKind kind,
+[[gnu::always_inline]] inline Block take_free_slot(std::uint32_t size_class,
+                                                   std::uint16_t foreign_heap, BlockKind kind,
                                                    std::uint32_t origin) {
-  std::uint32_t& first = free_list_for(size_class, kind, origin);
+  std::uint32_t& first = free_list_for(size_class, foreign_heap, kind, origin);
   while (first != 0 && !this_thread.wants_new_slots) {
-    const Block block = block_in_slot(size_class, first - 1);
+    const Block block = block_in_slot(foreign_heap == 0 ? size_class : foreign_class, first - 1);
     first = block.info->size;
     if (block.info->is_retired) continue;
     if (slot_size(size_class) < least_returned)
@@ -102,22 +106,8 @@ Range beyond_first_page(const Block& block) {
   return true;
 }
 
-}  // namespace
-
-bool fits_its_slot(const Block& block, std::size_t size) {
-  return size < largest_block / 2 && class_for(padded(size, block.info->kind)) == block.size_class;
-}
-
-void* allocate_block(std::size_t size, std::size_t alignment, BlockKind kind,
-                     std::uint32_t origin) {
-  if (size > largest_block - 8 || alignment > largest_block) return nullptr;
-  std::size_t room = padded(size, kind);
-  if (alignment > 16) room = std::bit_ceil(std::max(room, alignment));
-  const std::uint32_t size_class = class_for(room);
-  const std::scoped_lock locked(heap_lock);
-  Block block = take_free_slot(size_class, kind, origin);
-  if (!block) block = take_new_slot(size_class);
-  if (!block || (slot_size(size_class) >= least_unmapped && !map_rest(block, kind))) return nullptr;
+[[gnu::always_inline]] inline void* begin_block(const Block& block, std::size_t size,
+                                                BlockKind kind, std::uint32_t origin) {
   const BlockInfo info{.size = static_cast<std::uint32_t>(size),
                        .period = kind == BlockKind::own ? nobodys : period_here(),
                        .generation = block.info->generation + 1U,
@@ -133,11 +123,49 @@ void* allocate_block(std::size_t size, std::size_t alignment, BlockKind kind,
   return &at<char>(block.start);
 }
 
+}  // namespace
+
+bool fits_its_slot(const Block& block, std::size_t size) {
+  return size < largest_block / 2 &&
+         slot_size(class_for(padded(size, block.info->kind))) == room_of(block);
+}
+
+void* allocate_block(std::size_t size, std::size_t alignment, BlockKind kind,
+                     std::uint32_t origin) {
+  if (size > largest_block - 8 || alignment > largest_block) return nullptr;
+  std::size_t room = padded(size, kind);
+  if (alignment > 16) room = std::bit_ceil(std::max(room, alignment));
+  const std::uint32_t size_class = class_for(room);
+  const std::scoped_lock locked(heap_lock);
+  Block block = take_free_slot(size_class, 0, kind, origin);
+  if (!block) block = take_new_slot(size_class);
+  if (!block || (slot_size(size_class) >= least_unmapped && !map_rest(block, kind))) return nullptr;
+  return begin_block(block, size, kind, origin);
+}
+
+void* allocate_foreign_block(std::size_t size, std::uint16_t heap, std::uint32_t origin,
+                             void* (*take)(std::size_t)) {
+  if (size > largest_block - 8) return nullptr;
+  const auto size_class = static_cast<std::uint16_t>(class_for(size));
+  std::unique_lock locked(heap_lock);
+  Block block = take_free_slot(size_class, heap, BlockKind::object, origin);
+  if (!block) {
+    // It may free other blocks.
+    locked.unlock();
+    const Address start = address_of(take(slot_size(size_class)));
+    locked.lock();
+    std::uint32_t& count = size_classes[foreign_class].slots;
+    if (start == 0 || !add_foreign_slot(count, {start, size_class, heap})) return nullptr;
+    block = block_in_slot(foreign_class, count++);
+  }
+  return begin_block(block, size, BlockKind::object, origin);
+}
+
 void recycle(const Block& block) {
-  const std::size_t size = slot_size(block.size_class);
-  if (size >= least_unmapped) unmap(beyond_first_page(block));
-  if (size >= least_returned)
-    wipe({block.start, block.start + (size >= least_unmapped ? page_size : size)});
+  const std::size_t size = room_of(block);
+  const bool is_unmapped = size >= least_unmapped && block.size_class != foreign_class;
+  if (is_unmapped) unmap(beyond_first_page(block));
+  if (size >= least_returned) wipe({block.start, block.start + (is_unmapped ? page_size : size)});
   add_to_free_slots(block);
 }
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 
-#include "harness/meters/snapshot/observed.hpp"
+#include "harness/meters/snapshot/foreign_slots.hpp"
 
 // An allocator with an address range of its own. No word from before it was started can point into
 // it, blocks begin as zeros, and it writes nothing into them. So a pointer to a block is a pointer
@@ -57,6 +57,8 @@ inline constexpr unsigned class_bits = 33;
 inline constexpr Address first_slot_offset = Address{3} << 30;
 inline constexpr std::size_t largest_block = std::size_t{1} << 30;
 inline constexpr std::uint32_t size_class_count = 116;
+/// It stands for the size class of all foreign slots.
+inline constexpr std::uint32_t foreign_class = size_class_count;
 /// What the size classes leave of the range is for mappings.
 inline constexpr Range mapping_range{heap_base + (Address{size_class_count} << class_bits),
                                      heap_base + (Address{1} << heap_bits)};
@@ -66,12 +68,9 @@ inline constexpr Range info_range{mapping_range.end, mapping_range.end + (Addres
 struct SizeClass {
   std::uint32_t slots = 0;
   std::uint32_t mapped_slots = 0;
-  /// Numbers, plus one. The interpreter leaves stale words to its own blocks, so the second list
-  /// is for those of native code.
-  std::array<std::uint32_t, 2> first_free{};
 };
 
-inline constinit std::array<SizeClass, size_class_count> size_classes;
+inline constinit std::array<SizeClass, size_class_count + 1> size_classes;
 
 struct SlotShape {
   std::size_t size;
@@ -92,19 +91,39 @@ inline constexpr auto slot_shapes = [] {
 constexpr std::size_t slot_size(std::uint32_t size_class) { return slot_shapes[size_class].size; }
 static_assert(slot_size(size_class_count - 1) == largest_block);
 
+inline BlockInfo* info_of_slot(std::uint32_t size_class, std::uint32_t slot) {
+  return &at<BlockInfo>(info_range.start + (Address{size_class} << class_bits) +
+                        slot * sizeof(BlockInfo));
+}
+
 [[gnu::always_inline]] inline Block block_in_slot(std::uint32_t size_class, std::uint32_t slot) {
-  const Address offset = Address{size_class} << class_bits;
-  return {heap_base + offset + first_slot_offset + slot * slot_size(size_class),
-          &at<BlockInfo>(info_range.start + offset + slot * sizeof(BlockInfo)), size_class, slot};
+  const Address start = size_class == foreign_class
+                            ? foreign_slot(slot).start
+                            : heap_base + (Address{size_class} << class_bits) + first_slot_offset +
+                                  slot * slot_size(size_class);
+  return {start, info_of_slot(size_class, slot), size_class, slot};
+}
+
+inline std::size_t room_of(const Block& block) {
+  return slot_size(block.size_class == foreign_class ? foreign_slot(block.slot).size_class
+                                                     : block.size_class);
+}
+
+/// Whether a slot may have the address. It is quick, for the many words that are no pointers.
+inline bool is_tracked(Address address) {
+  return block_range.holds(address) || (has_foreign_slots && foreign_slot_at(address) != 0);
 }
 
 inline std::uint32_t size_class_at(Address address) {
-  return static_cast<std::uint32_t>((address - heap_base) >> class_bits);
+  return block_range.holds(address) ? (address - heap_base) >> class_bits : foreign_class;
 }
 
 /// The slot that the address lies in, whatever its state.
 [[gnu::always_inline]] inline Block block_at(Address address) {
-  if (!block_range.holds(address)) return {};
+  if (!block_range.holds(address)) {
+    const std::uint32_t number = has_foreign_slots ? foreign_slot_at(address) : 0;
+    return number == 0 ? Block{} : block_in_slot(foreign_class, number - 1);
+  }
   const std::uint32_t size_class = size_class_at(address);
   const Address offset = address % (Address{1} << class_bits);
   if (offset < first_slot_offset) return {};
@@ -118,6 +137,14 @@ bool fits_its_slot(const Block& block, std::size_t size);
 
 /// Zeros. Null if it is too large, or the range has no room.
 void* allocate_block(std::size_t size, std::size_t alignment, BlockKind kind, std::uint32_t origin);
+
+/// The same for an object that has to lie in a heap of another allocator, from which `take` gets
+/// zeros to which nothing points.
+void* allocate_foreign_block(std::size_t size, std::uint16_t heap, std::uint32_t origin,
+                             void* (*take)(std::size_t size));
+
+/// Other threads may read the count of an object that was freed, so its slot is only for objects.
+inline constinit bool keeps_objects_apart = false;
 
 /// The last blocks that checked code has allocated. Number N is at N modulo the size.
 inline constinit std::array<Address, 128> newest_blocks{};

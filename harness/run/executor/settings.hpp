@@ -38,6 +38,8 @@ struct Launch {
   std::shared_ptr<void> scratch;
   /// The command and the environment are made for it already.
   Tool under = Tool::none;
+  /// It begins with "; ".
+  std::string hint_if_it_dies;
   /// Whether the target may be called from several threads at once. If it is empty, an adapter
   /// says so itself, and a checks file is not.
   std::optional<bool> threads;

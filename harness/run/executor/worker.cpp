@@ -7,6 +7,7 @@
 #include <csignal>
 
 #include "harness/meters/process_size.hpp"
+#include "harness/run/executor/container.hpp"
 
 namespace lifetime {
 namespace {
@@ -26,7 +27,7 @@ std::string last_line(const std::string& output) {
 }  // namespace
 
 Worker::Worker(const Launch& launch, const Settings& settings, const std::string& tensors_message)
-    : settings_(settings) {
+    : settings_(settings), hint_(launch.hint_if_it_dies), kills_before_(kills_for_memory()) {
   std::array<int, 2> ends{};
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "make a socket");
   channel_ = Channel(Descriptor(ends[0]));
@@ -43,6 +44,7 @@ void Worker::start(const Batch& batch) {
   journal_.clear();
   process_->forget_output();
   forced_ending_ = Ending::finished;
+  kills_before_ = kills_for_memory();
   state_ = State::busy;
   channel_.send_later(encode(batch));
   last_sign_of_life_ = Clock::now();
@@ -77,7 +79,9 @@ void Worker::advance_loading() {
     state_ = State::idle;
   } else if (status) {
     process_->drain_output();
-    throw CannotCheck(text("its worker {} while loading{}", describe_status(*status),
+    if (was_killed_for_memory(*status))
+      throw CannotCheck("the kernel killed its worker for lack of memory; lower --jobs");
+    throw CannotCheck(text("its worker {} while loading{}{}", describe_status(*status), hint_,
                            last_line(process_->last_output())));
   }
   if (settings_.debugger) return;
@@ -138,12 +142,19 @@ BatchOutcome Worker::outcome(int wait_status) {
                              ? lifetime::state(Clause::died_of_signal, WTERMSIG(wait_status))
                              : lifetime::state(Clause::exited, WEXITSTATUS(wait_status)),
          .last_output = process_->last_output()};
+  if (end.ending == Ending::crashed && was_killed_for_memory(wait_status))
+    end.ending = Ending::killed_for_memory;
   if (end.ending == Ending::hung) {
     end.how_it_ended = lifetime::state(Clause::timed_out, text("{:g}", settings_.timeout.count()));
-  } else if (end.ending == Ending::out_of_memory) {
+  } else if (end.ending != Ending::crashed) {
     end.how_it_ended = {};
   }
   return outcome;
+}
+
+bool Worker::was_killed_for_memory(int wait_status) const {
+  return WIFSIGNALED(wait_status) && WTERMSIG(wait_status) == SIGKILL &&
+         kills_for_memory() > kills_before_;
 }
 
 BatchOutcome Worker::abort() {

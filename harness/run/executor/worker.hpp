@@ -44,11 +44,14 @@ class Worker {
  private:
   void advance_loading();
   void watch_batch();
+  bool was_killed_for_memory(int wait_status) const;
   void signal_batch(int signal) const;
   BatchOutcome outcome(int wait_status);
   Seconds quiet_time() const { return std::chrono::steady_clock::now() - last_sign_of_life_; }
 
   const Settings& settings_;
+  std::string hint_;
+  std::int64_t kills_before_;
   Journal journal_;
   Channel channel_;
   std::unique_ptr<Process> process_;

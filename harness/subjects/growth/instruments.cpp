@@ -95,7 +95,7 @@ Proof prove_heap(Host& host) {
 void read_heap(Host& host, bool quick, Sample& sample) {
   host.empty_own_caches();
   const HeapTotals totals = live_heap();
-  sample.heap_blocks = totals.blocks + (lifetime_check_heap_totals ? host.private_blocks() : 0);
+  sample.heap_blocks = totals.blocks;
   sample.heap_bytes = totals.bytes;
   host.read_managed_heap(sample);
   if (!quick) sample.unmetered_bytes = unmetered_bytes();

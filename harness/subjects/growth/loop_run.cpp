@@ -318,10 +318,11 @@ void LoopRun::record_leak_site(std::span<const Sample> samples, Reading lost_cou
       std::this_thread::sleep_for(10ms);
     }
   });
-  std::string holder = script_.host.holder_of(likeliest.blocks);
+  std::optional<std::string> holder = script_.host.holder_of(likeliest.blocks);
   // Native memory is held through the object that owns it.
-  if (holder.empty()) holder = script_.host.holder_of(blocks);
-  record(lenders_.job(), {.kind = EventKind::holder_found, .text = holder});
+  if (holder.value_or("").empty()) holder = script_.host.holder_of(blocks);
+  if (!holder) return record_unchecked(Why::grows_by_immortals);
+  record(lenders_.job(), {.kind = EventKind::holder_found, .text = *holder});
 }
 
 void LoopRun::record_unchecked(Why why) const {

@@ -4,11 +4,11 @@ if(LIFETIME_CHECK_SANITIZE OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   return()
 endif()
 
-set(meters components detour fork malloc_hooks memory memory_map origins own_memory quarantine
-  reachability redirection resources tracked_heap unread_globals x86_64)
+set(meters components detour foreign_slots fork malloc_hooks memory memory_map old_pointers
+  origins own_memory quarantine reachability redirection resources tracked_heap unread_globals x86_64)
 list(TRANSFORM meters REPLACE ".+" "../../meters/snapshot/\\0.cpp")
-set(python allocator api_results border call_watch count_log cpython entry_points imports miscounts object_graph
-  planted_faults scan sightings snapshot)
+set(python allocator api_results border call_watch count_log cpython entry_points free_threading
+  imports miscounts object_graph planted_faults scan sightings snapshot)
 list(TRANSFORM python REPLACE ".+" "../../hosts/python/snapshot/\\0.cpp")
 
 add_library(lifetime_check_snapshot SHARED ${meters} ${python}

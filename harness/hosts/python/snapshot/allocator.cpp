@@ -6,7 +6,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "harness/hosts/python/snapshot/cpython.hpp"
+#include "harness/hosts/python/snapshot/free_threading.hpp"
 #include "harness/meters/snapshot/malloc_hooks.hpp"
 #include "harness/meters/snapshot/memory_map.hpp"
 #include "harness/meters/snapshot/origins.hpp"
@@ -15,13 +15,17 @@
 namespace lifetime::snapshot {
 namespace {
 
-constexpr int memory_domain = 1;
-constexpr int object_domain = 2;
-
 constinit bool has_debug_hooks = false;
-/// What pymalloc's count of its blocks is short by.
-constinit std::int64_t uncounted_blocks = 0;
+/// What the interpreter's count of its blocks is short by.
+constinit std::atomic<std::int64_t> uncounted_blocks = 0;
 constinit PyObject* (*count_of_pymalloc)(PyObject*, PyObject*) = nullptr;
+
+void count_blocks(std::int64_t change) {
+  // With a GIL it needs no locked instruction.
+  if (!cpython.is_free_threaded())
+    return uncounted_blocks.store(uncounted_blocks + change, std::memory_order_relaxed);
+  uncounted_blocks += change;
+}
 
 /// Suites look for leaks of their own with sys.getallocatedblocks.
 PyObject* count_all_blocks(PyObject* module, PyObject* nothing) {
@@ -34,6 +38,7 @@ PyObject* count_all_blocks(PyObject* module, PyObject* nothing) {
 
 std::size_t size_of_old(Address block) {
   if (has_debug_hooks) return __builtin_bswap64(at<std::uint64_t>(block - 16));
+  if (cpython.is_free_threaded()) return size_in_mimalloc(block);
   const std::size_t size = size_in_pool(block);
   return size != 0 ? size : old_block_size(&at<char>(block));
 }
@@ -42,6 +47,7 @@ std::size_t size_of_old(Address block) {
 void free_old(Address start, Address frame) {
   constexpr std::size_t least_unmapped_size = std::size_t{64} << 20;
   Range block{start, start + size_of_old(start)};
+  // A collector that walks mimalloc's pages reads only the start of a block.
   if (block.end - start >= least_unmapped_size) {
     unmap({page_ceiling(start + page_size), page_floor(block.end)});
     block.end = start + page_size;
@@ -49,13 +55,23 @@ void free_old(Address start, Address frame) {
   free_old_block(block, origin_above(frame, 1), nullptr);
 }
 
+void* take_foreign_slot(std::size_t size) {
+  // mimalloc counts it for good.
+  count_blocks(-1);
+  return take_from_collected_heap(size);
+}
+
 template <BlockKind Kind>
 struct Domain {
   static inline constinit PyMemAllocatorEx previous{};
 
   static void* allocate(std::size_t size, Address frame) {
-    if (void* block = allocate_block(size, 16, Kind, origin_above(frame))) {
-      ++uncounted_blocks;
+    const std::uint16_t heap =
+        Kind == BlockKind::object && cpython.is_free_threaded() ? collected_heap() : 0;
+    const std::uint32_t origin = origin_above(frame);
+    if (void* block = heap == 0 ? allocate_block(size, 16, Kind, origin)
+                                : allocate_foreign_block(size, heap, origin, take_foreign_slot)) {
+      count_blocks(1);
       return block;
     }
     // Not from malloc, whose blocks are ours.
@@ -63,10 +79,10 @@ struct Domain {
   }
 
   static void release(void* block, Address frame) {
-    const bool is_tracked = block_range.holds(address_of(block));
-    if (!block || (!is_tracked && !is_observing)) return previous.free(previous.context, block);
-    --uncounted_blocks;
-    is_tracked ? free_tracked(address_of(block), frame) : free_old(address_of(block), frame);
+    const bool is_own = is_tracked(address_of(block));
+    if (!block || (!is_own && !is_observing)) return previous.free(previous.context, block);
+    count_blocks(-1);
+    is_own ? free_tracked(address_of(block), frame) : free_old(address_of(block), frame);
   }
 
   static void* malloc(void*, std::size_t size) {
@@ -80,9 +96,9 @@ struct Domain {
 
   static void* realloc(void*, void* block, std::size_t size) {
     const Address frame = address_of(__builtin_dwarf_cfa());
-    if (block_range.holds(address_of(block))) {
+    if (is_tracked(address_of(block))) {
       void* resized = resize_tracked(address_of(block), size, frame, allocate);
-      if (resized && resized != block) --uncounted_blocks;
+      if (resized && resized != block) count_blocks(-1);
       return resized;
     }
     void* moved = allocate(size, frame);
@@ -114,10 +130,19 @@ struct FreeListBypass {
 
   static void install() {
     // Later releases have a few more bytes, which only types with watchers use.
-    std::memcpy(copy.data(), Type, type_size);
+    std::memcpy(copy.data(), Type, type_size + cpython.extra_header);
     field_of(address_of(Type), TypeField::dealloc) = address_of(dealloc);
   }
 };
+
+/// From 3.15 on, a free-threaded build takes that from mimalloc too.
+bool is_raw_memory_tracked() {
+  PyMemAllocatorEx raw{};
+  PyMem_GetAllocator(raw_domain, &raw);
+  void* block = raw.malloc(raw.context, 1);
+  raw.free(raw.context, block);
+  return is_tracked(address_of(block));
+}
 
 constexpr int minor_with_int_free_list = 14;
 
@@ -130,13 +155,20 @@ void drain(PyObject* (*make)()) {
 
 }  // namespace
 
-bool take_over_python_allocator() {
+bool take_over_python_allocator(bool has_malloc) {
   const auto current_name =
       reinterpret_cast<const char* (*)()>(dlsym(RTLD_DEFAULT, "_PyMem_GetCurrentAllocatorName"));
   const std::string_view name = current_name && current_name() ? current_name() : "";
   has_debug_hooks = name.ends_with("_debug");
-  if (cpython.is_free_threaded() || (!has_debug_hooks && name != "pymalloc" && name != "malloc"))
+  PyMemAllocatorEx objects{};
+  PyMem_GetAllocator(object_domain, &objects);
+  if (cpython.is_free_threaded()
+          ? !name.starts_with("mimalloc") || !learn_free_threading(objects, has_debug_hooks)
+          : !has_debug_hooks && name != "pymalloc" && name != "malloc")
     return false;
+  keeps_objects_apart = cpython.is_free_threaded();
+  if (cpython.is_free_threaded() && has_malloc && !is_raw_memory_tracked())
+    Domain<BlockKind::native>::install(raw_domain);
   Domain<BlockKind::host>::install(memory_domain);
   Domain<BlockKind::object>::install(object_domain);
   if (const Address counter = address_of(PySys_GetObject("getallocatedblocks"));

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "harness/hosts/python/snapshot/api_results.hpp"
-#include "harness/hosts/python/snapshot/cpython.hpp"
+#include "harness/hosts/python/snapshot/free_threading.hpp"
 #include "harness/meters/snapshot/memory_map.hpp"
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/meters/snapshot/tracked_heap.hpp"
@@ -30,7 +30,15 @@ std::span<const Address> fields_in(Address object) {
   constexpr Address most_read = 256;
   const Address size = std::min(field_of(type_of(object), TypeField::basic_size), most_read);
   // The header of a string is shorter than its type says.
-  return {&at<Address>(object + 8), has_flag(type_of(object), unicode_subclass) ? 1 : size / 8 - 1};
+  const bool is_string = has_flag(type_of(object), unicode_subclass);
+  return {&type_of(object), is_string ? 1 : (size - type_offset) / 8};
+}
+
+/// As `traverse`, unless another thread could change the object meanwhile.
+template <class Visit>
+void look_into(Address object, Visit visit) {
+  if (const ContainerLock lock(object); lock.keeps_it_still() && can_traverse(object))
+    traverse(object, visit);
 }
 
 bool has_hidden_fields(Address object) {
@@ -70,9 +78,9 @@ bool can_afford_globals_of(const NativeFunction& function) {
 bool holds(Address holder, Address object) {
   if (holder == 0 || holder == object || count_of(holder) <= 0) return false;
   if (std::ranges::count(fields_in(holder), object) > 0) return true;
-  if (is_namespace(holder) || !can_traverse(holder)) return false;
+  if (is_namespace(holder)) return false;
   bool is_found = false;
-  traverse(holder, [&, visits = 0](Address referent) mutable {
+  look_into(holder, [&, visits = 0](Address referent) mutable {
     is_found = is_found || referent == object;
     return !is_found && ++visits < most_visits;
   });
@@ -104,8 +112,10 @@ CallWatch::CallWatch(const NativeFunction& function, const Signature& signature,
   for (std::size_t i = 0; i < size_ && size_ < room_; ++i) {
     const Address holder = watched_[i < arguments_ ? arguments_ - 1 - i : i].object.address;
     if (!is_wide && type_of(holder) != address_of(&PyTuple_Type)) continue;
-    if (is_namespace(holder) || !can_traverse(holder)) continue;
-    traverse(holder, [&, visits = 0](Address referent) mutable {
+    // Another thread may free what is no argument.
+    if (i >= arguments_ && !is_alone_with_objects()) break;
+    if (is_namespace(holder)) continue;
+    look_into(holder, [&, visits = 0](Address referent) mutable {
       add(referent, holder);
       return size_ < room_ && ++visits < most_visits;
     });
@@ -236,7 +246,7 @@ void CallWatch::note_unowned_items(Address result) const {
     return ++visits < most_visits;
   };
   if (can_traverse(result)) {
-    traverse(result, note_if_unowned);
+    look_into(result, note_if_unowned);
   } else if (has_hidden_fields(result)) {
     std::ranges::for_each(fields_in(result).subspan(1), note_if_unowned);
   }

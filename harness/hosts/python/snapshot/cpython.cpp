@@ -25,6 +25,8 @@ bool learn_interpreter() {
   cpython.constants = {symbol_address("_Py_NoneStruct"), symbol_address("_Py_TrueStruct"),
                        symbol_address("_Py_FalseStruct"),
                        symbol_address("_Py_NotImplementedStruct")};
+  type_offset = 8 + cpython.extra_header;
+  cpython.code_type = symbol_address("PyCode_Type");
   cpython.frame_type = symbol_address("PyFrame_Type");
   cpython.function_type = symbol_address("PyFunction_Type");
   cpython.weak_reference_types = {symbol_address("_PyWeakref_RefType"),
@@ -50,7 +52,8 @@ bool is_constant(Address object) {
 
 Address header_size(Address type) {
   const bool is_managed = cpython.minor >= 11 && has_flag(type, managed_dict | managed_weakref);
-  return (has_flag(type, has_gc) ? gc_header_size : 0) + (is_managed ? 16 : 0);
+  const bool is_linked = has_flag(type, has_gc) && !cpython.is_free_threaded();
+  return (is_linked ? gc_header_size : 0) + (is_managed ? 16 : 0);
 }
 
 bool can_traverse(Address object) {
@@ -59,7 +62,7 @@ bool can_traverse(Address object) {
   if (type == address_of(&PyTuple_Type) || type == address_of(&PyDict_Type)) return true;
   // A static type has no header of the collector's.
   if (has_flag(type, type_subclass) && !has_flag(object, heap_type)) return false;
-  return next_in_gc_list(object) != 0;
+  return cpython.is_free_threaded() ? has_bit(object, tracked_bit) : next_in_gc_list(object) != 0;
 }
 
 std::vector<Address> running_frames() {

@@ -11,19 +11,12 @@
 #pragma GCC visibility push(default)
 extern "C" {
 
-struct PyMemAllocatorEx {
-  void* context;
-  void* (*malloc)(void* context, std::size_t size);
-  void* (*calloc)(void* context, std::size_t items, std::size_t size);
-  void* (*realloc)(void* context, void* block, std::size_t size);
-  void (*free)(void* context, void* block);
-};
-
 [[gnu::weak]] extern PyObject PyType_Type, PyLong_Type, PyFloat_Type, PyModule_Type,
     PyCFunction_Type;
 
-[[gnu::weak]] void PyMem_GetAllocator(int domain, PyMemAllocatorEx*);
-[[gnu::weak]] void PyMem_SetAllocator(int domain, PyMemAllocatorEx*);
+[[gnu::weak]] PyThreadState* PyGILState_GetThisThreadState();
+[[gnu::weak]] void PyMutex_Unlock(std::uint8_t* mutex);
+[[gnu::weak]] void* PyInterpreterState_Get();
 [[gnu::weak]] PyThreadState* PyThreadState_Get();
 [[gnu::weak]] PyObject* PySys_GetObject(const char* name);
 [[gnu::weak]] PyObject* PyEval_GetFrame();
@@ -48,6 +41,7 @@ struct Interpreter {
   std::array<Address, 4> constants{};
   Address frame_type = 0;
   Address function_type = 0;
+  Address code_type = 0;
   std::array<Address, 3> weak_reference_types{};
 
   /// A native worker has none.
@@ -113,22 +107,41 @@ bool is_subtype(Address type, Address base);
 inline Address definition_of(Address function) { return field_of(function, 16); }
 inline Address receiver_of(Address function) { return field_of(function, 24); }
 
-// The rest is for builds with a GIL.
+/// For a free-threaded build. Where only the collector frees the object, that has a reference too.
+std::int32_t count_in_parts(Address object);
+/// It gives this for an immortal object, and where the parts cannot be added up.
+inline constexpr std::int32_t not_counted = INT32_MAX;
 
-inline std::int32_t count_of(Address object) { return at<std::int32_t>(object); }
+inline std::int32_t count_of(Address object) {
+  return cpython.is_free_threaded() ? count_in_parts(object) : at<std::int32_t>(object);
+}
+
+/// In a free-threaded build: whether the collector has that reference, and whether it tracks it.
+enum CollectorBit : std::uint8_t { tracked_bit = 1, deferred_bit = 1U << 6U };
+inline bool has_bit(Address object, CollectorBit bit) {
+  return cpython.is_free_threaded() && (at<std::uint8_t>(object + 11) & bit) != 0;
+}
+
 /// Neither dead nor immortal.
 inline bool is_counted(std::int32_t count) { return count > 0 && count < (1 << 30); }
 /// A call may make an object so, as by interning it. A count that has fallen below zero is not.
 inline bool is_immortal(Address object) {
+  if (cpython.is_free_threaded()) return at<std::uint32_t>(object + 12) == UINT32_MAX;
   const std::int32_t count = count_of(object);
   return count < 0 && (cpython.minor >= 14 ? count != -1 : at<Address>(object) >> 32U == 0);
 }
-/// Whether the word can be the count of an object. From 3.14 on, its top has flags.
-inline bool is_count(Address word) { return (word >> 32U & 0xffffU) == 0; }
+/// Whether it can be the header of an object. From 3.14 on, the top of a count has flags.
+inline bool has_count(Address object) {
+  return cpython.is_free_threaded() ? count_of(object) >= 0
+                                    : (at<Address>(object) >> 32U & 0xffffU) == 0;
+}
+
+inline Address object_header_size() { return 16 + cpython.extra_header; }
 
 /// None and the like, which have counts before 3.12.
 bool is_constant(Address object);
 
+/// Only builds with a GIL have it.
 inline constexpr Address gc_header_size = 16;
 inline Address next_in_gc_list(Address object) {
   return at<Address>(object - gc_header_size) & ~Address{3};
@@ -160,7 +173,9 @@ inline Address code_of_function(Address function) { return field_of(function, 48
 /// The slots of a list that are beyond its length.
 Range unused_items(Address list);
 /// Where a weak reference has its referent.
-inline Range referent_in(Address reference) { return {reference + 16, reference + 24}; }
+inline Range referent_in(Address reference) {
+  return {reference + object_header_size(), reference + object_header_size() + 8};
+}
 
 /// The value of an int that has as many digits as a pointer needs, or 0. `type_place` is where the
 /// object has its type, and 24 bytes can be read from there.

@@ -119,7 +119,7 @@ void check_library_around(Address address, const std::string& name) {
   const Range module = module_around(address);
   if (!module.holds(address) || is_host_code(address) || is_checked_code(address)) return;
   add_checked_code(module);
-  if (!cpython.is_free_threaded()) watch_api_results(module);
+  watch_api_results(module);
   const std::scoped_lock locked(records_lock);
   lasting<KnownCode>().modules.emplace_back(module, name);
 }

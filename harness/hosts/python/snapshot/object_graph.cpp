@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "harness/hosts/python/snapshot/cpython.hpp"
+#include "harness/hosts/python/snapshot/free_threading.hpp"
 #include "harness/meters/snapshot/fault_guard.hpp"
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/meters/snapshot/unread_globals.hpp"
@@ -29,6 +29,22 @@ bool is_native_type(Address type) {
 bool may_be_lost(Address pointer) {
   const Block block = block_at(pointer);
   return block ? block.info->period != nobodys : mapping_range.holds(pointer);
+}
+
+/// A free-threaded build does not count some containers, whose references still count.
+bool is_in_graph(Address object) {
+  const std::int32_t count = count_of(object);
+  return is_counted(count) || (count == not_counted && has_bit(object, tracked_bit));
+}
+
+Balance first_balance_of(Identity object) {
+  const std::int32_t count = count_of(object.address);
+  const std::int32_t collectors = has_bit(object.address, deferred_bit) ? 1 : 0;
+  return {.object = object,
+          .count = count,
+          .traversed = collectors,
+          .pointers = collectors,
+          .last_count = count};
 }
 
 bool is_weak_reference(Address type) {
@@ -79,7 +95,7 @@ const Balance* ObjectGraph::object_in(const Block& block) const {
 }
 
 [[gnu::always_inline]] inline const Balance* ObjectGraph::find(Address object) const {
-  if (block_range.holds(object)) {
+  if (is_tracked(object)) {
     const Block block = memory_.allocated_block_at(object);
     const Balance* found = block ? object_in(block) : nullptr;
     return found && found->object.address == object ? found : nullptr;
@@ -117,7 +133,7 @@ bool ObjectGraph::is_type(Address address) {
   Address& recent = recent_types_[address / 16 % recent_types_.size()];
   if (address < page_size || address % 8 != 0) return false;
   if (recent == address) return true;
-  if (!memory_.can_read(address, type_size)) return false;
+  if (!memory_.can_read(address, type_size + cpython.extra_header)) return false;
   const Address order = field_of(address, TypeField::mro);
   // The items of a tuple come after its hash, where it has one.
   const Address items = field_of(address_of(&PyTuple_Type), TypeField::basic_size);
@@ -129,19 +145,20 @@ bool ObjectGraph::is_type(Address address) {
 }
 
 bool ObjectGraph::is_object(Address address) {
-  return is_count(at<Address>(address)) && is_type(type_of(address));
+  return has_count(address) && is_type(type_of(address));
 }
 
 void ObjectGraph::add_tracked_object(const Block& block) {
-  for (Address header = 0; header <= 32 && header + 16 <= block.info->size; header += 16) {
+  for (Address header = 0; header <= 32 && header + object_header_size() <= block.info->size;
+       header += 16) {
     const Address object = block.start + header;
     if (!is_object(object) || header_size(type_of(object)) != header) continue;
     const std::int32_t count = count_of(object);
     if (count == 0) return dead_objects_.push_back({block, type_of(object)});
-    if (!is_counted(count)) return knowledge_.further_roots.push_back(object);
+    if (!is_counted(count)) knowledge_.further_roots.push_back(object);
+    if (!is_in_graph(object)) return;
     knowledge_.header_sizes[memory_.number_of(block)] = static_cast<std::uint8_t>(header);
-    balances_.push_back(
-        {.object = identity_in(block, object), .count = count, .last_count = count});
+    balances_.push_back(first_balance_of(identity_in(block, object)));
     by_slot_[memory_.number_of(block)] = static_cast<std::uint32_t>(balances_.size());
     return;
   }
@@ -152,15 +169,14 @@ Balance* ObjectGraph::add_old_object(Address address) {
   const bool is_static_type =
       has_flag(type, type_subclass) && is_type(address) && !has_flag(address, heap_type);
   if (has_flag(type, type_subclass) && !is_type(address)) return nullptr;
-  if (has_flag(type, has_gc) && !is_static_type) {
+  if (has_flag(type, has_gc) && !is_static_type && !cpython.is_free_threaded()) {
     if (!memory_.is_old_data(address - gc_header_size, gc_header_size)) return nullptr;
     const Address next = next_in_gc_list(address);
     if (next != 0 && (!memory_.can_read(next, gc_header_size) ||
                       (at<Address>(next + 8) & ~Address{3}) != address - gc_header_size))
       return nullptr;
   }
-  balances_.push_back(
-      {.object = {address, 0}, .count = count_of(address), .last_count = count_of(address)});
+  balances_.push_back(first_balance_of({address, 0}));
   old_objects_.set(address, static_cast<std::uint32_t>(balances_.size()));
   return &balances_.back();
 }
@@ -168,10 +184,10 @@ Balance* ObjectGraph::add_old_object(Address address) {
 /// An object from before the meters is found by the first pointer to it.
 Balance* ObjectGraph::object_at(Address address) {
   if (const Balance* known = find(address)) return &balances_[known - balances_.data()];
-  if (!memory_.is_old_data(address, 16)) return nullptr;
+  if (!memory_.is_old_data(address, object_header_size()) || is_tracked(address)) return nullptr;
   if (at<Address>(address) == 0 && type_of(address) == cpython.frame_type)
     dead_old_frames_.push_back(address);
-  return is_counted(count_of(address)) && is_object(address) ? add_old_object(address) : nullptr;
+  return is_in_graph(address) && is_object(address) ? add_old_object(address) : nullptr;
 }
 
 ObjectGraph::Place ObjectGraph::place_of(const Block& block) const {
@@ -192,17 +208,13 @@ inline void ObjectGraph::count_word(Address place, Address value, Place kind) {
 std::vector<const Balance*> ObjectGraph::sorted_balances() const {
   std::vector<const Balance*> sorted;
   sorted.reserve(balances_.size());
-  bool has_tracked = false;
-  const auto add_tracked = [&] {
-    if (std::exchange(has_tracked, true)) return;
-    for (const Balance& tracked : std::span(balances_).first(tracked_count_))
-      sorted.push_back(&tracked);
-  };
-  old_objects_.for_each([&](Address address, std::uint32_t index) {
-    if (address > heap_base) add_tracked();
-    sorted.push_back(&balances_[index - 1]);
-  });
-  add_tracked();
+  for (const Balance& tracked : std::span(balances_).first(tracked_count_))
+    sorted.push_back(&tracked);
+  old_objects_.for_each(
+      [&](Address, std::uint32_t index) { sorted.push_back(&balances_[index - 1]); });
+  std::ranges::inplace_merge(sorted, sorted.begin() + static_cast<std::ptrdiff_t>(tracked_count_),
+                             {}, [](const Balance* one) -> Address { return one->object.address; });
+  std::erase_if(sorted, [](const Balance* one) { return one->count == not_counted; });
   return sorted;
 }
 
@@ -220,7 +232,7 @@ void ObjectGraph::count_pointer(const Word& word) {
   // A type is in an integer as the key under which its base lists it.
   if (value == address_of(&PyLong_Type) && place % 8 == 0 && memory_.can_read(place, 24)) {
     if (const Address handle = pointer_in_int(place);
-        handle >> heap_bits == heap_mark && !is_type(handle)) {
+        (handle >> heap_bits == heap_mark || is_tracked(handle)) && !is_type(handle)) {
       knowledge_.further_roots.push_back(handle);
       count_pointer({place, handle, Place::native});
     }
@@ -242,7 +254,9 @@ void ObjectGraph::count_pointer(const Word& word) {
       at<Address>(place + 8) == code_of_function(value & ~Address{7}))
     borrowed_.push_back({place, place + 16});
   if (kind == Place::host) {
-    if (is_hash_of_subclass_key(place, value)) borrowed_.push_back({place, place + 8});
+    if (value % 16 == 0 && has_flag(type_of(value), type_subclass) && is_tracked(value) &&
+        (is_hash_of_subclass_key(place, value) || is_in_table_of_types(place, value)))
+      borrowed_.push_back({place, place + 8});
     return;
   }
   ++object->native_pointers;
@@ -252,12 +266,10 @@ void ObjectGraph::count_pointer(const Word& word) {
 
 /// A base lists its subclasses in a dict: the address as the hash and the key.
 bool ObjectGraph::is_hash_of_subclass_key(Address place, Address value) const {
-  if (!block_range.holds(value) || value % 16 != 0 || !has_flag(type_of(value), type_subclass) ||
-      !memory_.can_read(place, 24))
-    return false;
+  if (!memory_.can_read(place, 24)) return false;
   const Address key = at<Address>(place + 8);
-  return memory_.can_read(key, 32) && type_of(key) == address_of(&PyLong_Type) &&
-         pointer_in_int(key + 8) == value;
+  return memory_.can_read(key, object_header_size() + 16) &&
+         type_of(key) == address_of(&PyLong_Type) && pointer_in_int(key + type_offset) == value;
 }
 
 bool ObjectGraph::is_in_other_module(Address address) const {

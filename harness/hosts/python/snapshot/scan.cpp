@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "harness/hosts/python/snapshot/cpython.hpp"
+#include "harness/hosts/python/snapshot/free_threading.hpp"
 #include "harness/hosts/python/snapshot/miscounts.hpp"
 #include "harness/hosts/python/snapshot/object_graph.hpp"
 #include "harness/meters/snapshot/origins.hpp"
@@ -166,6 +166,7 @@ ScanResult scan(const Circumstances& circumstances, bool sees_objects, Address s
   if (const Range unused = stack_in_use != 0 && cpython.is_loaded() ? unused_frames() : Range{};
       unused.end != 0)
     std::fill(&at<char>(unused.start), &at<char>(unused.end), 0);
+  count_for_all_threads();
   const Memory memory(stack_in_use);
   Sightings sightings(circumstances);
   ObjectGraph graph(memory, sightings.other_modules(), sees_objects);

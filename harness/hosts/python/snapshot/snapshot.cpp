@@ -9,7 +9,7 @@
 
 #include "harness/hosts/python/snapshot/allocator.hpp"
 #include "harness/hosts/python/snapshot/border.hpp"
-#include "harness/hosts/python/snapshot/cpython.hpp"
+#include "harness/hosts/python/snapshot/free_threading.hpp"
 #include "harness/hosts/python/snapshot/planted_faults.hpp"
 #include "harness/hosts/python/snapshot/scan.hpp"
 #include "harness/meters/snapshot/fork.hpp"
@@ -137,7 +137,7 @@ void start_meters() {
   });
   has_malloc = take_over_malloc();
   if (has_malloc) watch_resources();
-  has_objects = cpython.is_loaded() && take_over_python_allocator();
+  has_objects = cpython.is_loaded() && take_over_python_allocator(has_malloc);
   if (has_objects) watch_counts_at_border();
   is_observing = true;
 }
@@ -162,11 +162,8 @@ std::vector<MeterState> prove_meters(Period period) {
              one.sighting.object.empty() != of_object;
     });
   };
-  const Reason no_malloc =
-      has_malloc ? Reason{} : state(Why::malloc_is_not_libcs, definer_of("malloc"));
-  const Reason no_objects{has_objects                  ? Why::none
-                          : cpython.is_free_threaded() ? Why::is_free_threaded
-                                                       : Why::unknown_python_allocator};
+  const Reason no_malloc{has_malloc ? Why::none : Why::malloc_cannot_be_replaced};
+  const Reason no_objects{has_objects ? Why::none : Why::unknown_python_allocator};
   std::vector meters{meter_state("heap", no_malloc, has(Sight::lost_blocks)),
                      meter_state("mappings", no_malloc, has(Sight::lost_mapping)),
                      meter_state("frees", no_malloc,
@@ -194,6 +191,8 @@ std::optional<std::vector<PeriodSighting>> take_snapshot(const Circumstances& ci
     lost.add(result.lost);
     stale_targets.add(result.stale_targets);
   };
+  std::optional<StoppedWorld> world;
+  if (circumstances.running == nobodys) world.emplace();
   if (!run_in_fork(work)) return std::nullopt;
   std::vector<PeriodSighting> found = decoded(sightings.read<char>());
   const auto is_in_doubt = [&](const PeriodSighting& one) {
