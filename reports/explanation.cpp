@@ -67,6 +67,7 @@ std::string contract_of(Rule rule, const Protocol& terms) {
     case heap_growth:
     case rss_growth:
     case handle_growth: return "none is needed: a call that is repeated must not use ever more";
+    case uncollectable_cycle: return "Python: a container shows the collector what it holds";
     case memory_error:
     case data_race: return "C and C++: this is undefined behaviour";
   }
@@ -107,6 +108,14 @@ constexpr std::string_view export_legacy =
 constexpr std::string_view unless_meant =
     "It may be a cache, or what the tests keep. To know whether it ever stops, repeat the call in "
     "a check.";
+
+constexpr std::string_view own_it =
+    "Take a reference to an object before you call anything that can run Python code, and look at "
+    "a container anew afterwards. Set a member to its new value before you drop the old one.";
+constexpr std::string_view bound_it =
+    "Free what each call adds, or bound the container or the pool that keeps it.";
+constexpr std::string_view checks_results =
+    "Python: a call either returns a result or sets an exception";
 
 constexpr auto clause_words = std::to_array<ClauseWords>({
     {Clause::argument_kept, "never lets go of an argument", "", give_back},
@@ -167,9 +176,6 @@ constexpr auto clause_words = std::to_array<ClauseWords>({
     {Clause::blocks_lost, "allocates memory that is never freed", "",
      "Free the block, or give back the reference to the object, on every path: also when the call "
      "raises, and in the deallocator of whatever it is stored in."},
-    {Clause::cycle_lost, "makes a cycle that is never freed", "",
-     "Give the type Py_TPFLAGS_HAVE_GC, a tp_traverse that visits every object that it holds, and "
-     "a tp_clear."},
     {Clause::mappings_lost, "loses a mapping", "",
      "Call munmap on every path, also when the call raises."},
     {Clause::references_surplus, "does not give back a reference", "",
@@ -189,6 +195,29 @@ constexpr auto clause_words = std::to_array<ClauseWords>({
     {Clause::memory_held, "keeps adding memory through many tests", "", unless_meant},
     {Clause::descriptors_held, "keeps opening files through many tests", "", unless_meant},
     {Clause::threads_held, "keeps starting threads through many tests", "", unless_meant},
+    {Clause::freed_block_read, "reads memory after it is freed", "", own_it},
+    {Clause::result_dangles, "leaves an object that points into freed memory", "",
+     "Let the object hold a reference to the owner of its memory, or copy. pybind11 and nanobind "
+     "call that keep_alive."},
+    {Clause::buffer_on_stack, "returns a view of its own stack", "",
+     "Copy the data, or allocate it and give the view an owner."},
+    {Clause::exception_missing, "fails without setting an exception", checks_results,
+     "Set an exception on every path that returns NULL or -1. After malloc, that is "
+     "PyErr_NoMemory."},
+    {Clause::exception_ignored, "goes on after a call has failed", checks_results,
+     "Check the result of each call that can fail, and return NULL or -1 if it has."},
+    {Clause::member_not_traversed,
+     "hides a member from the collector, so a cycle through it is never freed", "",
+     "Visit the member in tp_traverse, and clear it in tp_clear."},
+    {Clause::type_not_traversed, "hides its type from the collector", "",
+     "An instance of a heap type owns a reference to its type. Call Py_VISIT(Py_TYPE(self)) in "
+     "tp_traverse."},
+    {Clause::no_collector_support,
+     "has no support for the collector, so a cycle through it is never freed"},
+    {Clause::memory_piles_up, "keeps more memory with each call", "", bound_it},
+    {Clause::size_piles_up, "keeps more memory with each call", "", bound_it},
+    {Clause::descriptors_pile_up, "leaves a file descriptor open with each call"},
+    {Clause::threads_pile_up, "leaves a thread running with each call"},
 });
 
 std::string_view deed_of(const RuleInfo& rule, const Finding& finding) {
@@ -213,6 +242,11 @@ Explanation explanation_of(const Finding& finding) {
   if (finding.trigger == export_trigger) {
     explanation.deed = "returns an object whose export loses memory";
     return explanation;
+  }
+  if (finding.is_deep && rule.rule == Rule::crash) {
+    return {
+        "crashes", "Python: a call returns or raises, whatever it is given",
+        "Check each argument and each result before you use it, and raise an exception instead."};
   }
   if (is_of_tests(finding) && rule.rule == Rule::crash) {
     return {"ends the process", "",

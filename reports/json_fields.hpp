@@ -69,6 +69,8 @@ void fields(Field& field, Violation& violation) {
   field.optional("count", violation.count);
   field.optional("bytes", violation.bytes);
   field.optional("untraced", violation.is_untraced);
+  field.optional("deep", violation.is_deep);
+  field.optional("when", violation.when);
 }
 
 template <class Field>
@@ -165,6 +167,7 @@ void fields(Field& field, Finding& finding) {
   field("stacks", finding.stacks);
   field("output", finding.output);
   field.optional("held_by", finding.held_by);
+  field.optional("deep", finding.is_deep);
   field("failing_cases", finding.cases);
 }
 
@@ -222,6 +225,17 @@ void fields(Field& field, FunctionNote& note) {
 }
 
 template <class Field>
+void fields(Field& field, Depth& depth) {
+  field("twins", depth.twins);
+  field("unfinished", depth.unfinished);
+  field("aborts", depth.aborts);
+  field("sites", depth.sites);
+  field("failed_sites", depth.failed_sites);
+  field("functions", depth.functions);
+  field("uncalled", depth.uncalled);
+}
+
+template <class Field>
 void fields(Field& field, TargetSummary& target) {
   field("name", target.name);
   field("version", target.version);
@@ -241,6 +255,7 @@ void fields(Field& field, TargetSummary& target) {
   field.optional("functions", target.functions);
   field.optional("modules", target.modules);
   field.optional("scopes", target.scopes);
+  field.optional("depth", target.depth);
 }
 
 template <class Field>

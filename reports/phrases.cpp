@@ -226,6 +226,29 @@ std::string words_of(const ViolationDetail& detail) {
     case threads_held:
       return text("{} are still running at the end", counted(fields.number(0), "thread"));
     case killed: return "the process was killed, perhaps for lack of memory";
+    case freed_block_read: return text("a block of {} was read after it was freed", fields.size());
+    case result_dangles: return text("reading it touches a freed block of {}", fields.size());
+    case buffer_on_stack: return "its buffer lies in a frame that has returned";
+    case exception_missing: return "the call reports a failure, and no exception is set";
+    case exception_ignored: return "the call returns a result, and an exception is set";
+    case member_not_traversed:
+      return fields.into("it holds {2}, which its tp_traverse does not visit");
+    case type_not_traversed:
+      return "a subclass that has one of its own instances as an attribute is never freed";
+    case no_collector_support:
+      return fields.into("it holds {2}, and the collector cannot look into it");
+    case memory_piles_up:
+    case size_piles_up:
+      return text("{} by {} in {}",
+                  detail.kind == memory_piles_up ? "the heap grew"
+                                                 : "resident memory outside the heap grew",
+                  fields.size(), counted(fields.number(0), "call"));
+    case descriptors_pile_up:
+    case threads_pile_up:
+      return text("{} left after {}",
+                  counted(fields.number(1),
+                          detail.kind == threads_pile_up ? "more thread" : "more file descriptor"),
+                  counted(fields.number(0), "call"));
     case size_grows: return growth_words("the process's size", fields);
     case exception_lost: return "the pending exception was cleared or replaced";
     case used_capsule_taken: return "it takes a capsule that is already used";

@@ -9,15 +9,6 @@
 namespace lifetime {
 namespace {
 
-std::string some_of(Strings names, bool is_verbose) {
-  constexpr std::size_t most_named = 3;
-  if (const std::size_t all = names.size(); all > most_named && !is_verbose) {
-    names.resize(most_named);
-    names.push_back(text("and {} more", grouped(static_cast<std::int64_t>(all - most_named))));
-  }
-  return join(names, ", ");
-}
-
 std::string tally_of_tests(const Run& run, const SuiteGate& gate) {
   std::int64_t clean = 0;
   std::int64_t failing = 0;
@@ -64,11 +55,15 @@ std::string FailureTexts::text_for(const Run& run, const CaseResult& test, const
     if (violation.severity != Severity::error || gate.accepts(test, violation) ||
         !said_.emplace(key, test.test).second)
       continue;
-    const Finding finding{.key = key,
-                          .trigger = std::ranges::find(run.findings, key, &Finding::key)->trigger,
-                          .example = test.test,
-                          .detail = violation.detail,
-                          .stacks = violation.stacks};
+    const Finding finding{
+        .key = key,
+        .trigger = !violation.when.empty()
+                       ? violation.when
+                       : std::ranges::find(run.findings, key, &Finding::key)->trigger,
+        .example = test.test,
+        .detail = violation.detail,
+        .stacks = violation.stacks,
+        .is_deep = violation.is_deep};
     const FindingGroup group = group_of_one(run, finding);
     if (const auto [first, is_new] = first_tests_.try_emplace(key, test.test); is_new) {
       print_finding(console, run, group);
@@ -103,9 +98,13 @@ void print_suite_summary(Console& console, const Run& run, const SuiteGate& gate
     console.line(text("{} called {}", counted(native, "test"),
                       modules.empty() ? "native code" : some_of(modules, is_verbose)));
   }
-  console.line(
-      "this covers lost memory, miscounted references and misused frees in the calls that the "
-      "tests make, but not memory that is still held");
+  if (const std::optional<Depth>& depth = run.targets.front().depth) {
+    for (const std::string& line : depth_lines(*depth, is_verbose)) console.line(line);
+  } else {
+    console.line(
+        "this covers lost memory, miscounted references and misused frees in the calls that the "
+        "tests make, but not memory that is still held");
+  }
   print_what_is_left_out(console, run, is_verbose);
 }
 

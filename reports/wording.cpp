@@ -71,10 +71,11 @@ std::vector<LabelledLine> summary_of_tests(const FindingGroup& group) {
   const Finding& finding = *group.lead;
   std::vector<LabelledLine> lines{{"seen", words_of(finding.detail)}};
   if (finding.trigger != call_trigger) lines.push_back({"when", finding.trigger});
-  const std::map<std::string, std::string> labels{{"freed again", "again at"},
-                                                  {"freed", "freed at"},
-                                                  {"function", "defined"},
-                                                  {"crash", "where"}};
+  const std::map<std::string, std::string> labels{
+      {"freed again", "again at"}, {"freed", "freed at"},  {function_title, "defined"},
+      {"crash", "where"},          {"read", "read at"},    {"written", "write at"},
+      {"taken", "taken at"},       {"dropped", "drop at"}, {"borrowed", "got at"},
+      {failure_title, "fails at"}};
   for (const Stack& stack : finding.stacks) {
     if (labels.contains(stack.title) && !stack.location.empty())
       lines.push_back({labels.at(stack.title), stack.location});
@@ -125,6 +126,7 @@ std::string complaint_text(const Complaint& complaint) {
 
 std::string replay_command(const Run& run, const Finding& finding) {
   if (is_of_tests(finding)) {
+    if (finding.is_deep) return shell_command({"pytest", finding.example, "--lifetimes-deep"});
     // What is held shows only through many tests.
     const bool is_held =
         finding.key.severity == Severity::warning && finding.trigger == call_trigger;
@@ -296,6 +298,31 @@ std::string exploration_text(const Exploration& exploration) {
   if (exploration.aborts > 0)
     words += text("; {} on a failed allocation", counted(exploration.aborts, "abort"));
   return words;
+}
+
+Strings depth_lines(const Depth& depth, bool is_verbose) {
+  Strings lines{text("{} of {} called; {} made {} of the {} that allocate fail",
+                     grouped(depth.functions - std::ssize(depth.uncalled)),
+                     counted(depth.functions, "native function"), counted(depth.twins, "twin"),
+                     grouped(depth.failed_sites), counted(depth.sites, "call site"))};
+  if (depth.aborts > 0)
+    lines.push_back(
+        text("{} aborted on purpose when an allocation failed", counted(depth.aborts, "twin")));
+  if (depth.unfinished > 0)
+    lines.push_back(
+        text("not checked: {} stopped at a wall or a limit", counted(depth.unfinished, "twin")));
+  if (!depth.uncalled.empty())
+    lines.push_back("not checked: never called: " + some_of(depth.uncalled, is_verbose));
+  return lines;
+}
+
+std::string some_of(Strings names, bool is_verbose) {
+  constexpr std::size_t most_named = 3;
+  if (const std::size_t all = names.size(); all > most_named && !is_verbose) {
+    names.resize(most_named);
+    names.push_back(text("and {} more", grouped(static_cast<std::int64_t>(all - most_named))));
+  }
+  return join(names, ", ");
 }
 
 std::string findings_text(const Run& run) {

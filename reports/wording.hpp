@@ -58,4 +58,10 @@ std::string exploration_text(const Exploration& exploration);
 /// "1 error, 2 warnings, 3 known"
 std::string findings_text(const Run& run);
 
+/// What a deep run has covered, and what not.
+Strings depth_lines(const Depth& depth, bool is_verbose);
+
+/// The first few, and how many more there are.
+std::string some_of(Strings names, bool is_verbose);
+
 }  // namespace lifetime

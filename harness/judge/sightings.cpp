@@ -17,6 +17,18 @@ ViolationDetail detail_of(Sight kind, std::int64_t count, std::int64_t bytes,
     case Sight::type_kept: return stated(Clause::type_not_released);
     case Sight::freed_twice: return stated(Clause::block_freed_twice);
     case Sight::written_after_release: return stated(Clause::freed_block_written);
+    case Sight::read_after_release: return stated(Clause::freed_block_read);
+    case Sight::result_dangles: return stated(Clause::result_dangles);
+    case Sight::result_on_stack: return stated(Clause::buffer_on_stack);
+    case Sight::exception_missing: return stated(Clause::exception_missing);
+    case Sight::exception_ignored: return stated(Clause::exception_ignored);
+    case Sight::member_not_traversed: return stated(Clause::member_not_traversed);
+    case Sight::type_not_traversed: return stated(Clause::type_not_traversed);
+    case Sight::no_collector_support: return stated(Clause::no_collector_support);
+    case Sight::memory_piles_up: return stated(Clause::memory_piles_up);
+    case Sight::size_piles_up: return stated(Clause::size_piles_up);
+    case Sight::descriptors_pile_up: return stated(Clause::descriptors_pile_up);
+    case Sight::threads_pile_up: return stated(Clause::threads_pile_up);
     case Sight::held_memory: return stated(Clause::memory_held);
     case Sight::held_descriptors: return stated(Clause::descriptors_held);
     case Sight::held_threads: return stated(Clause::threads_held);
@@ -30,7 +42,7 @@ ViolationDetail detail_of(Sight kind, std::int64_t count, std::int64_t bytes,
 }  // namespace
 
 void add_stacks(std::vector<Stack>& stacks, const std::vector<Stack>& more) {
-  constexpr std::size_t most = 8;
+  constexpr std::size_t most = 24;
   for (const Stack& stack : more) {
     const auto is_alike = [&](const Stack& known) {
       return known.title == stack.title && known.location == stack.location;
@@ -38,6 +50,8 @@ void add_stacks(std::vector<Stack>& stacks, const std::vector<Stack>& more) {
     if (!stack.frames.empty() && stacks.size() < most && std::ranges::none_of(stacks, is_alike))
       stacks.push_back(stack);
   }
+  std::ranges::stable_partition(stacks,
+                                [](const Stack& one) { return one.title != function_title; });
 }
 
 void add_sighting(std::vector<Violation>& violations, const Sighting& sighting,
@@ -46,10 +60,15 @@ void add_sighting(std::vector<Violation>& violations, const Sighting& sighting,
   added.function = std::move(function);
   // It is real, but may be another library's or another test's.
   if (sighting.link >= Link::test_among_others) added.severity = Severity::warning;
+  if (sighting.provocation >= Provocation::own_code) added.severity = Severity::warning;
+  added.is_deep = sighting.provocation != Provocation::none;
+  added.when = sighting.when;
   auto known = std::ranges::find_if(violations, [&](const Violation& other) {
     return std::tie(other.rule, other.severity, other.function) ==
            std::tie(added.rule, added.severity, added.function);
   });
+  // Each twin shows the cost of one call anew, so it only adds its lines.
+  if (known != violations.end() && added.is_deep) return add_stacks(known->stacks, sighting.stacks);
   if (known == violations.end()) known = violations.insert(known, std::move(added));
   const bool is_first = known->count == 0 && known->stacks.empty();
   known->count += sighting.count;
@@ -61,6 +80,15 @@ void add_sighting(std::vector<Violation>& violations, const Sighting& sighting,
   } else if (known->detail.fields.size() == 3) {
     known->detail = state(known->detail.kind, known->count, known->bytes, known->detail.fields[2]);
   }
+}
+
+std::vector<Sighting> plainest_first(std::vector<Sighting> sightings) {
+  std::ranges::stable_sort(sightings, {}, [](const Sighting& one) {
+    const bool is_twins = one.provocation != Provocation::none;
+    return std::tuple(one.provocation, one.when.size(), one.when,
+                      is_twins && !one.stacks.empty() ? one.stacks.back().frames : Strings{});
+  });
+  return sightings;
 }
 
 void add_sightings_of_case(std::vector<Violation>& violations,

@@ -9,6 +9,9 @@ namespace lifetime {
 void add_sighting(std::vector<Violation>& violations, const Sighting& sighting,
                   std::string function);
 
+/// The order in which to add them. Twins end in any order, and the findings must not depend on it.
+std::vector<Sighting> plainest_first(std::vector<Sighting> sightings);
+
 /// For a case, whose other meters may have shown the same rule broken. A proof takes their place.
 void add_sightings_of_case(std::vector<Violation>& violations,
                            const std::vector<Sighting>& sightings);

@@ -65,7 +65,7 @@ CaseResult result_of(const TestObservation& test, Holdings& holdings) {
                     .functions = test.calls,
                     .unchecked = test.unchecked,
                     .test = test.id};
-  for (const Sighting& sighting : test.sightings) {
+  for (const Sighting& sighting : plainest_first(test.sightings)) {
     if (!is_held(sighting) || holdings.goes_on(test, sighting))
       add_sighting(result.violations, sighting, function_of(sighting));
   }
@@ -107,15 +107,19 @@ std::vector<Finding> findings_of_tests(const std::vector<CaseResult>& results) {
     for (const Violation& violation : result.violations) {
       const FindingKey key = key_of(result, violation);
       const auto [place, is_new] = places.try_emplace(key, findings.size());
-      if (is_new) {
-        findings.push_back(
-            {.key = key,
-             .trigger = violation.is_untraced ? untraced_trigger(result.functions) : call_trigger,
-             .example = result.id(),
-             .detail = violation.detail});
+      if (is_new) findings.push_back({.key = key});
+      Finding& finding = findings[place->second];
+      // What the real process has shown says more than what a twin has.
+      if (is_new || (finding.is_deep && !violation.is_deep)) {
+        finding.trigger = !violation.when.empty() ? violation.when
+                          : violation.is_untraced ? untraced_trigger(result.functions)
+                                                  : call_trigger;
+        finding.example = result.id();
+        finding.detail = violation.detail;
+        finding.is_deep = violation.is_deep;
       }
-      findings[place->second].cases.push_back(result.id());
-      add_stacks(findings[place->second].stacks, violation.stacks);
+      finding.cases.push_back(result.id());
+      add_stacks(finding.stacks, violation.stacks);
     }
   }
   std::ranges::stable_sort(findings, {}, [](const Finding& one) { return one.key.severity; });

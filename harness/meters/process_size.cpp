@@ -20,8 +20,10 @@ ProcessSize process_size(pid_t process) {
   if (!file || read(file.number(), line.data(), line.size() - 1) <= 0) return {};
   char* rest = nullptr;
   const std::int64_t virtual_pages = std::strtoll(line.data(), &rest, 10);
-  const std::int64_t resident_pages = std::strtoll(rest, nullptr, 10);
-  return {resident_pages * getpagesize(), virtual_pages * getpagesize()};
+  const std::int64_t resident_pages = std::strtoll(rest, &rest, 10);
+  const std::int64_t shared_pages = std::strtoll(rest, nullptr, 10);
+  return {resident_pages * getpagesize(), virtual_pages * getpagesize(),
+          shared_pages * getpagesize()};
 }
 
 int thread_count() {

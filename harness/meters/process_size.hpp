@@ -9,6 +9,8 @@ namespace lifetime {
 struct ProcessSize {
   std::int64_t resident_bytes = 0;
   std::int64_t virtual_bytes = 0;
+  /// The resident part that belongs to files, or is shared.
+  std::int64_t shared_bytes = 0;
 };
 
 /// Zeros if the process has gone. Allocates nothing, so it does not move the heap meter.

@@ -105,7 +105,7 @@ constexpr auto clauses = std::to_array<ClauseInfo>({
     {Clause::threads_grow, "threads-grow", Rule::handle_growth},
     {Clause::mappings_grow, "mappings-grow", Rule::handle_growth},
     {Clause::blocks_lost, "blocks-lost", Rule::heap_growth},
-    {Clause::cycle_lost, "cycle-lost", Rule::heap_growth},
+    {Clause::cycle_lost, "cycle-lost", Rule::uncollectable_cycle},
     {Clause::mappings_lost, "mappings-lost", Rule::heap_growth},
     {Clause::references_surplus, "references-surplus", Rule::owner_leak},
     {Clause::references_missing, "references-missing", Rule::stolen_reference},
@@ -116,6 +116,19 @@ constexpr auto clauses = std::to_array<ClauseInfo>({
     {Clause::descriptors_held, "descriptors-held", Rule::handle_growth, Severity::warning},
     {Clause::threads_held, "threads-held", Rule::handle_growth, Severity::warning},
     {Clause::killed, "killed", Rule::crash},
+    {Clause::freed_block_read, "freed-block-read", Rule::use_after_release},
+    {Clause::result_dangles, "result-dangles", Rule::dangling_export},
+    {Clause::buffer_on_stack, "buffer-on-stack", Rule::dangling_export},
+    {Clause::exception_missing, "exception-missing", Rule::exception_lost},
+    {Clause::exception_ignored, "exception-ignored", Rule::exception_lost},
+    {Clause::member_not_traversed, "member-not-traversed", Rule::uncollectable_cycle},
+    {Clause::type_not_traversed, "type-not-traversed", Rule::uncollectable_cycle},
+    {Clause::no_collector_support, "no-collector-support", Rule::uncollectable_cycle,
+     Severity::warning},
+    {Clause::memory_piles_up, "memory-piles-up", Rule::heap_growth},
+    {Clause::size_piles_up, "size-piles-up", Rule::rss_growth},
+    {Clause::descriptors_pile_up, "descriptors-pile-up", Rule::handle_growth},
+    {Clause::threads_pile_up, "threads-pile-up", Rule::handle_growth},
 });
 
 constexpr std::size_t first_clause = 2;

@@ -119,6 +119,20 @@ enum class Clause : std::uint8_t {
   descriptors_held,
   threads_held,
   killed,
+  // A twin has shown these, with the same fields.
+  freed_block_read,
+  result_dangles,
+  buffer_on_stack,
+  exception_missing,
+  exception_ignored,
+  member_not_traversed,
+  type_not_traversed,
+  no_collector_support,
+  // These have the calls, and the rise.
+  memory_piles_up,
+  size_piles_up,
+  descriptors_pile_up,
+  threads_pile_up,
 };
 
 using ViolationDetail = Statement<Clause>;

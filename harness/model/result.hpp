@@ -42,6 +42,9 @@ struct Violation {
   std::int64_t bytes = 0;
   /// From a snapshot: no native call was seen to do it.
   bool is_untraced = false;
+  /// Only twins have shown it, and the first of them did this differently.
+  bool is_deep = false;
+  std::string when;
 };
 
 /// Whether a snapshot has shown it.

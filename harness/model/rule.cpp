@@ -113,8 +113,10 @@ constexpr auto rules = std::to_array<RuleInfo>({
      "back.",
      {.is_growth = true, .meter = Meter::size}},
     {exception_lost, "exception-lost", "loses a pending exception during a release",
-     "A release cleared or replaced a pending exception.",
-     "The harness sets an exception, drops the holder, and looks for the same exception.",
+     "A release cleared or replaced a pending exception. In a deep run, a call fails without an "
+     "exception, or returns a result with one.",
+     "The harness sets an exception, drops the holder, and looks for the same exception. A twin "
+     "compares the call's result with the pending exception.",
      "Save and restore the exception in destructors and deleters. Test a capsule's name with "
      "PyCapsule_IsValid, which sets no error that you then have to clear."},
     {protocol,
@@ -186,6 +188,16 @@ constexpr auto rules = std::to_array<RuleInfo>({
      {.symptoms = {owner_leak, heap_growth, rss_growth},
       .is_growth = true,
       .meter = Meter::handles}},
+    {uncollectable_cycle,
+     "uncollectable-cycle",
+     "makes a cycle that is never freed",
+     "A cycle through a native object is never freed. In a deep run, a type that has no support "
+     "for the collector at all is a warning.",
+     "A snapshot finds objects that only point to each other, and that the collector cannot free. "
+     "A twin gives the object a member, and asks its tp_traverse for that.",
+     "Give the type Py_TPFLAGS_HAVE_GC, a tp_traverse that visits every object that it holds, and "
+     "a tp_clear.",
+     {.explains_growth = true}},
 });
 static_assert(is_in_order(rules, &RuleInfo::rule));
 

@@ -30,6 +30,7 @@ enum class Rule : std::uint8_t {
   data_race,
   stolen_reference,
   handle_growth,
+  uncollectable_cycle,
 };
 const Strings& names_of(Rule);
 

@@ -64,6 +64,8 @@ struct Finding {
   /// What people wrote about it there.
   std::string reason;
   std::string link;
+  /// Only twins have shown it.
+  bool is_deep = false;
 };
 
 inline bool is_of_tests(const Finding& finding) { return finding.key.target == suite_target; }
@@ -89,6 +91,21 @@ struct PlannedLifecycle {
   bool possible = true;
   /// It is impossible only because --threads was not given.
   bool needs_threads = false;
+};
+
+/// How far the twins of a deep run have come.
+struct Depth {
+  std::int64_t twins = 0;
+  /// Those that met a wall or a limit, and so have shown nothing.
+  std::int64_t unfinished = 0;
+  /// Those that ended the process on purpose when an allocation failed.
+  std::int64_t aborts = 0;
+  /// The call sites that were seen to allocate, and those of them that were made to fail.
+  std::int64_t sites = 0;
+  std::int64_t failed_sites = 0;
+  /// The native functions of the checked extensions, and those that nothing has called.
+  std::int64_t functions = 0;
+  Strings uncalled;
 };
 
 struct TargetSummary {
@@ -119,6 +136,8 @@ struct TargetSummary {
   /// whose tests were all meant to be.
   Strings modules;
   Strings scopes;
+  /// Empty unless the run was deep.
+  std::optional<Depth> depth;
 };
 
 /// A tensor or a lifecycle, as far as reports and triggers need it.

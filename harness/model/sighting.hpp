@@ -20,6 +20,20 @@ enum class Sight : std::uint8_t {
   type_kept,
   freed_twice,
   written_after_release,
+  /// Only a twin sees these.
+  read_after_release,
+  result_dangles,
+  result_on_stack,
+  exception_missing,
+  exception_ignored,
+  member_not_traversed,
+  type_not_traversed,
+  no_collector_support,
+  /// `count` is the number of calls, and `bytes` the rise.
+  memory_piles_up,
+  size_piles_up,
+  descriptors_pile_up,
+  threads_pile_up,
   /// Made by one stack in several tests, and still there at the end.
   held_memory,
   held_descriptors,
@@ -31,13 +45,13 @@ enum class Sight : std::uint8_t {
 };
 
 inline const Strings& names_of(Sight) {
-  static const Strings names{"lost-blocks",  "lost-cycle",
-                             "lost-mapping", "surplus",
-                             "stolen",       "type-kept",
-                             "freed-twice",  "written-after-release",
-                             "held-memory",  "held-descriptors",
-                             "held-threads", "signalled",
-                             "exited",       "killed"};
+  static const Strings names = split(
+      "lost-blocks lost-cycle lost-mapping surplus stolen type-kept freed-twice "
+      "written-after-release read-after-release result-dangles result-on-stack exception-missing "
+      "exception-ignored member-not-traversed type-not-traversed no-collector-support "
+      "memory-piles-up size-piles-up descriptors-pile-up threads-pile-up held-memory "
+      "held-descriptors held-threads signalled exited killed",
+      ' ');
   return names;
 }
 
@@ -58,6 +72,27 @@ inline const Strings& names_of(Link) {
   return names;
 }
 
+/// What it has taken to see something. From `own_code` on, that may never happen.
+enum class Provocation : std::uint8_t {
+  /// The real process has shown it.
+  none,
+  /// A twin has made the same call.
+  call_itself,
+  /// A twin has done what any Python code can.
+  python_code,
+  /// Or what only the library's own Python code can.
+  own_code,
+  /// A twin has repeated the call, but not for long enough to rule out a cache.
+  short_loop,
+  failed_allocation,
+};
+
+inline const Strings& names_of(Provocation) {
+  static const Strings names{"none",     "call-itself", "python-code",
+                             "own-code", "short-loop",  "failed-allocation"};
+  return names;
+}
+
 struct Sighting {
   Sight kind = Sight::lost_blocks;
   Link link = Link::call;
@@ -69,6 +104,9 @@ struct Sighting {
   /// The object, or the first of them, in a reader's words.
   std::string object;
   std::vector<Stack> stacks;
+  Provocation provocation = Provocation::none;
+  /// What a twin has done differently.
+  std::string when;
 };
 
 /// The process cannot be trusted afterwards.

@@ -21,6 +21,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="fail the tests in which an extension loses memory or miscounts references",
     )
     group.addoption(
+        "--lifetimes-deep",
+        action="store_true",
+        help="as --lifetimes, and also try the native calls with failures and other arguments",
+    )
+    group.addoption(
         "--lifetimes-baseline",
         metavar="FILE",
         help="accept the losses in this file [the config's, or lifetime-check-baseline.toml]",

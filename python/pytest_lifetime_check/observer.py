@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 # Tests get so many times as long as a snapshot took before the next is due.
 _PACE = 10
+# Cores are idle while the last twins of a batch end, but reports show the progress.
+_SECONDS_FOR_TWINS = 5.0
 # Where a failure is to stop the run, snapshots may take so many seconds more.
 _SECONDS_FOR_STOPPING = 3.0
 
@@ -73,7 +75,7 @@ class Observer:
             import_host_package(library)
             from pytest_lifetime_check.suite_meters import SuiteMeters
 
-            self._meters = SuiteMeters(library, journal)
+            self._meters = SuiteMeters(library, journal, self._config.option.lifetimes_deep)
         except (ProgramError, OSError, RuntimeError) as error:
             self._obstacle = str(error)
 
@@ -87,9 +89,13 @@ class Observer:
 
     def _take_snapshot(self, meters: SuiteMeters, is_last: bool) -> None:
         began = perf_counter()
+        meters.native.wait_for_twins()
+        waited = perf_counter() - began
         meters.take_snapshot(is_last, self._has_missed_changes)
         seconds = perf_counter() - began
-        self._due = perf_counter() + _PACE * seconds
+        self._due = (
+            perf_counter() + _PACE * (seconds - waited) + min(_PACE * waited, _SECONDS_FOR_TWINS)
+        )
         self._spare_seconds -= seconds
         self._is_waiting = False
         if self._reporter:

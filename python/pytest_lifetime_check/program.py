@@ -41,7 +41,8 @@ def add_program_options(parser: pytest.Parser) -> None:
 def wants_all_tests(config: pytest.Config) -> bool:
     options = config.option
     is_idle = any(config.getoption(name, False) for name in ("collectonly", "setuponly", "help"))
-    return bool(options.lifetimes or options.lifetimes_update_baseline) and not is_idle
+    is_on = options.lifetimes or options.lifetimes_deep or options.lifetimes_update_baseline
+    return bool(is_on) and not is_idle
 
 
 def wants_report(config: pytest.Config) -> bool:

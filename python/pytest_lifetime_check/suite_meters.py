@@ -16,12 +16,13 @@ from lifetime_check._snapshot.meters import (
     encoded,
     load_meters,
     overwrite_spare_dict_keys,
+    start_twins,
 )
 from pytest_lifetime_check.project import Project
 
 
 class SuiteMeters:
-    def __init__(self, library: str, journal: int) -> None:
+    def __init__(self, library: str, journal: int, is_deep: bool) -> None:
         self.native = load_meters(library)
         self._checked: tuple[Project, Extensions] | None = None
         # At its end, tracemalloc puts back the allocator that it found.
@@ -32,6 +33,12 @@ class SuiteMeters:
         finally:
             if traced_frames:
                 tracemalloc.start(traced_frames)
+        if is_deep:
+            try:
+                start_twins(self.native)
+            except RuntimeError:
+                self.native.stop()
+                raise
 
     @property
     def is_prepared(self) -> bool:

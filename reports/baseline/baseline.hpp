@@ -52,6 +52,8 @@ struct AcceptedFinding {
   bool predates_snapshots = false;
   /// Of a suite, by id.
   std::map<std::string, AcceptedLoss> tests;
+  /// Only a deep run can see it.
+  bool is_deep = false;
 };
 
 /// Which cases a target had, and which of them it accepted.

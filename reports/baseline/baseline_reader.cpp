@@ -58,7 +58,7 @@ std::map<std::string, AcceptedLoss> read_tests(const TomlTable& entry) {
 AcceptedFinding read_finding(const TomlTable& table, Comments& comments) {
   table.allow_only({"target", "rule", "severity", "role", "function", "reason", "link", "versions",
                     "trigger", "cases", "case_count", "measured_in", "bytes_per_exchange", "losses",
-                    "allocated_in", "iterations", "tests"});
+                    "allocated_in", "iterations", "tests", "deep"});
   return {.key = {table.required("target", table.string("target")), read_name<Rule>(table, "rule"),
                   read_name<Severity>(table, "severity"), read_name<Role>(table, "role"),
                   table.required("function", table.string("function"))},
@@ -71,7 +71,8 @@ AcceptedFinding read_finding(const TomlTable& table, Comments& comments) {
           .losses = read_losses(table),
           .allocated_in = table.string("allocated_in").value_or(""),
           .iterations = table.integer("iterations", 0, INT32_MAX).value_or(0),
-          .tests = read_tests(table)};
+          .tests = read_tests(table),
+          .is_deep = table.boolean("deep").value_or(false)};
 }
 
 RecordedCoverage read_coverage(const TomlTable& table, Comments& comments) {

@@ -87,6 +87,7 @@ void write_finding(std::ostream& stream, const AcceptedFinding& entry) {
   write_text(stream, "function", entry.key.function);
   write_notes(stream, entry.notes, true);
   if (!entry.trigger.empty()) write_text(stream, "trigger", entry.trigger);
+  if (entry.is_deep) stream << "deep = true\n";
   write_list(stream, "cases", entry.cases.lines(), true);
   write_number(stream, "case_count", entry.case_count);
   write_number(stream, "iterations", entry.iterations);

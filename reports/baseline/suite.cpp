@@ -37,7 +37,7 @@ Strings allocators_in(const Violation& violation) {
 bool may_be_renamed(const AcceptedFinding& entry, const CaseResult& test,
                     const Violation& violation) {
   if (std::ranges::count(test.violations, entry.key.rule, &Violation::rule) > 0) return false;
-  const Rules leaks{Rule::heap_growth, Rule::owner_leak};
+  const Rules leaks{Rule::heap_growth, Rule::owner_leak, Rule::uncollectable_cycle};
   const Rules outside_the_heap{Rule::rss_growth, Rule::handle_growth};
   const bool may_keep_a_handle = violation.detail.kind == Clause::mappings_lost ||
                                  (violation.rule == Rule::owner_leak && violation.bytes > 0);
@@ -93,8 +93,10 @@ class Attendance {
     return checked(id) || (is_in_scope(id) && !listed_.contains(stored_id(id)));
   }
 
+  bool can_see(const AcceptedFinding& entry) const { return !entry.is_deep || target_.depth; }
+
   bool is_stale(const AcceptedFinding& entry) const {
-    if (entry.key.target != suite_target) return false;
+    if (entry.key.target != suite_target || !can_see(entry)) return false;
     if (is_of_schema_2(entry)) {
       const CaseResult* test = checked(entry.key.function);
       return test ? test->status != Status::failed : speaks_of(entry.key.function);
@@ -166,6 +168,16 @@ const AcceptedFinding* SuiteGate::entry_for(const CaseResult& test,
   return found == by_key_.end() ? nullptr : found->second;
 }
 
+std::optional<SuiteGate::Objection> SuiteGate::further_allocator(const AcceptedFinding& entry,
+                                                                 const Violation& violation) {
+  const Strings known = split(entry.allocated_in, ';');
+  for (const std::string& name : allocators_in(violation)) {
+    if (!name.empty() && !entry.allocated_in.empty() && !contains(known, name))
+      return Objection{ComplaintKind::moved, text("what it loses now also comes from {}", name)};
+  }
+  return std::nullopt;
+}
+
 std::optional<SuiteGate::Objection> SuiteGate::objection_of(const AcceptedFinding& entry,
                                                             const CaseResult& test,
                                                             const Violation& violation) {
@@ -176,6 +188,8 @@ std::optional<SuiteGate::Objection> SuiteGate::objection_of(const AcceptedFindin
                                                 byte_size(entry.bytes_per_exchange))};
   }
   const auto accepted = entry.tests.find(stored_id(test.test));
+  // Which test's call gets the twins depends on their order.
+  if (violation.is_deep) return further_allocator(entry, violation);
   if (accepted == entry.tests.end())
     return Objection{ComplaintKind::spread, "it has spread to tests that did not show it before"};
   const AcceptedLoss& before = accepted->second;
@@ -189,11 +203,7 @@ std::optional<SuiteGate::Objection> SuiteGate::objection_of(const AcceptedFindin
                                                 grouped(before.count), grouped(violation.count))};
   }
   const Strings allocators = allocators_in(violation);
-  const Strings known = split(entry.allocated_in, ';');
-  for (const std::string& name : allocators) {
-    if (!name.empty() && !entry.allocated_in.empty() && !contains(known, name))
-      return Objection{ComplaintKind::moved, text("what it loses now also comes from {}", name)};
-  }
+  if (auto objection = further_allocator(entry, violation)) return objection;
   // Without names, one line is not told from the places into which it was inlined.
   if (std::ssize(allocators) > before.lines && !contains(allocators, ""))
     return Objection{ComplaintKind::moved, "what it loses comes from a further line"};
@@ -261,6 +271,9 @@ std::vector<AcceptedFinding> update_suite_baseline(Baseline& baseline, const Run
   for (AcceptedFinding& entry : baseline.findings) {
     if (attendance.is_stale(entry)) {
       stale.push_back(std::move(entry));
+    } else if (!attendance.can_see(entry)) {
+      places[entry.key] = kept.size();
+      kept.push_back(std::move(entry));
     } else if (is_of_schema_2(entry) && attendance.checked(entry.key.function)) {
       old_notes[entry.key.function] = entry.notes;
     } else {
@@ -275,8 +288,9 @@ std::vector<AcceptedFinding> update_suite_baseline(Baseline& baseline, const Run
   for (const CaseResult& test : run.cases) {
     for (const Violation& violation : test.violations) {
       const auto [place, is_new] = places.try_emplace(key_of(test, violation), kept.size());
-      if (is_new) kept.push_back({place->first});
+      if (is_new) kept.push_back({.key = place->first, .is_deep = true});
       AcceptedFinding& entry = kept[place->second];
+      entry.is_deep = entry.is_deep && violation.is_deep;
       record_violation(entry, test, violation);
       if (const auto old = old_notes.find(test.test); old != old_notes.end())
         add_notes(entry.notes, old->second);

@@ -23,6 +23,8 @@ class SuiteGate {
 
   /// Null if none speaks of it.
   const AcceptedFinding* entry_for(const CaseResult& test, const Violation& violation) const;
+  static std::optional<Objection> further_allocator(const AcceptedFinding& entry,
+                                                    const Violation& violation);
   static std::optional<Objection> objection_of(const AcceptedFinding& entry, const CaseResult& test,
                                                const Violation& violation);
 

@@ -73,7 +73,9 @@ void SuiteReader::take_in(SuiteEntry entry, std::set<std::size_t>& changed) {
       const auto place = indices_.find(token);
       if (place == indices_.end()) continue;
       tests_[place->second].sightings.push_back(sighting);
-      if (tests.size() == 1) changed.insert(place->second);
+      const bool is_early =
+          sighting.provocation != Provocation::none && !tests_[place->second].is_seen;
+      if (tests.size() == 1 && !is_early) changed.insert(place->second);
     }
   }
   for (const MeterState& meter : entry.meters) {
@@ -83,6 +85,7 @@ void SuiteReader::take_in(SuiteEntry entry, std::set<std::size_t>& changed) {
   }
   for (const Reason& why : entry.blind_spots) add_once(target_.blind_spots, why);
   for (const std::string& module : entry.modules) add_once(target_.modules, module);
+  twins_.add(entry.twins);
   is_interrupted_ = is_interrupted_ || entry.is_interrupted;
 }
 
@@ -111,7 +114,9 @@ std::vector<TestToken> SuiteReader::read_on() {
 void SuiteReader::note_silent_deaths() {
   std::map<std::int64_t, TestObservation*> last_tests;
   for (TestObservation& test : tests_) last_tests[test.process] = &test;
-  const auto is_end = [](const Sighting& sighting) { return sighting.kind >= Sight::signalled; };
+  const auto is_end = [](const Sighting& sighting) {
+    return sighting.kind >= Sight::signalled && sighting.provocation == Provocation::none;
+  };
   for (const auto& [process, test] : last_tests) {
     if (!test->is_seen && std::ranges::none_of(test->sightings, is_end))
       test->sightings.push_back({Sight::killed});
@@ -130,6 +135,12 @@ Evidence SuiteReader::evidence_of(const std::vector<TestToken>& tokens) const {
   return evidence_with(std::move(tests));
 }
 
-Evidence SuiteReader::whole_evidence() const { return evidence_with(tests_); }
+Evidence SuiteReader::whole_evidence() const {
+  Evidence evidence = evidence_with(tests_);
+  std::set<std::string> called;
+  for (const TestObservation& test : tests_) called.insert(test.calls.begin(), test.calls.end());
+  if (!twins_.functions.empty()) evidence.frame.targets.front().depth = twins_.depth(called);
+  return evidence;
+}
 
 }  // namespace lifetime

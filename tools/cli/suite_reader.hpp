@@ -37,6 +37,7 @@ class SuiteReader {
   std::vector<TestToken> tokens_;
   std::map<TestToken, std::size_t> indices_;
   TargetSummary target_{.name = suite_target, .host = "python"};
+  TwinTally twins_;
   bool is_interrupted_ = false;
 };
 

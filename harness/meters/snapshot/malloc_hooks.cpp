@@ -32,8 +32,12 @@ const HeapObserver* heap_observer() {
 
 void* allocate_aligned(std::size_t alignment, std::size_t size, Address frame) {
   if (is_malloc_taken_over.load(std::memory_order_relaxed)) {
-    if (void* block = allocate_block(size, alignment, BlockKind::native, origin_above(frame)))
-      return block;
+    const std::uint32_t origin = origin_above(frame);
+    if (is_refused(origin)) {
+      errno = ENOMEM;
+      return nullptr;
+    }
+    if (void* block = allocate_block(size, alignment, BlockKind::native, origin)) return block;
   }
   return alignment <= 16
              ? std::bit_cast<decltype(&::calloc)>(originals.calloc)(1, size)
@@ -220,6 +224,7 @@ void free_tracked(Address start, Address frame) {
   }
   if (this_thread.dying != 0 && block.info->kind == BlockKind::native)
     note_borrowing(block, this_thread.dying);
+  if (heap_policy && heap_policy->takes_freed(block, frame)) return;
   free_block(block, origin_above(frame, block.info->is_allocated() ? 1 : 4));
 }
 
@@ -227,14 +232,17 @@ void* resize_tracked(Address start, std::size_t size, Address frame,
                      void* (*allocate)(std::size_t, Address)) {
   const Block block = block_starting_at(start);
   const std::size_t old_size = block.info->state == BlockState::free ? 0 : block.info->size;
-  if (block.info->is_allocated() && fits_its_slot(block, size) && !heap_observer()) {
+  if (block.info->is_allocated() && fits_its_slot(block, size) && !heap_observer() &&
+      !(heap_policy && heap_policy->moves_blocks())) {
     if (size < old_size) std::memset(&at<char>(start + size), 0, old_size - size);
     heap_lock.lock();
     block.info->size = static_cast<std::uint32_t>(size);
     heap_lock.unlock();
     return &at<char>(start);
   }
+  this_thread.is_shrinking = size <= old_size;
   void* moved = allocate(size, frame);
+  this_thread.is_shrinking = false;
   if (!moved) return nullptr;
   std::memcpy(moved, &at<char>(start), std::min(size, old_size));
   free_tracked(start, frame);

@@ -24,25 +24,34 @@ std::string_view take_word(std::string_view& line) {
   return word;
 }
 
-/// "START-END rw-p OFFSET DEVICE INODE NAME"
-void add_region(std::vector<Region>& regions, std::string_view line) {
-  const std::string_view span = take_word(line);
-  const std::string_view access = take_word(line);
-  for (int skipped = 0; skipped < 3; ++skipped) take_word(line);
-  if (access.size() != 4 || access[0] != 'r' || access[3] != 'p') return;
-  const bool is_writable = access[1] == 'w';
-  // Reading a device's memory can have effects.
-  if (is_writable ? line.starts_with("/dev/") && !line.starts_with("/dev/zero") : !line.empty())
-    return;
-  Region region{.is_writable = is_writable, .is_main_stack = line == "[stack]"};
+/// Calls `visit` with the range, the access, such as "rw-p", and the name of each mapping.
+template <class Visit>
+void for_each_mapping(Visit visit) {
+  const Descriptor maps = open_own("/proc/self/maps");
+  std::string all;
+  std::array<char, 4096> chunk;
+  for (ssize_t size = 0; (size = read(maps.number(), chunk.data(), chunk.size())) > 0;)
+    all.append(chunk.data(), static_cast<std::size_t>(size));
   const auto number_in = [](std::string_view digits) {
     Address number = 0;
     std::from_chars(digits.data(), digits.data() + digits.size(), number, 16);
     return number;
   };
-  region.start = number_in(span.substr(0, span.find('-')));
-  region.end = number_in(span.substr(span.find('-') + 1));
-  regions.push_back(region);
+  // "START-END ACCESS OFFSET DEVICE INODE NAME"
+  for (std::string_view line : split(all, '\n')) {
+    const std::string_view span = take_word(line);
+    const std::string_view access = take_word(line);
+    for (int skipped = 0; skipped < 3; ++skipped) take_word(line);
+    if (access.size() != 4) continue;
+    visit(Range{number_in(span.substr(0, span.find('-'))),
+                number_in(span.substr(span.find('-') + 1))},
+          access, line);
+  }
+}
+
+bool is_device(std::string_view name) {
+  return name.starts_with("/dev/") && !name.starts_with("/dev/zero") &&
+         !name.starts_with("/dev/shm/");
 }
 
 }  // namespace
@@ -86,13 +95,24 @@ void wipe(Range range) {
 }
 
 std::vector<Region> private_regions() {
-  const Descriptor maps = open_own("/proc/self/maps");
-  std::string all;
-  std::array<char, 4096> chunk;
-  for (ssize_t size = 0; (size = read(maps.number(), chunk.data(), chunk.size())) > 0;)
-    all.append(chunk.data(), static_cast<std::size_t>(size));
   std::vector<Region> regions;
-  for (const std::string& line : split(all, '\n')) add_region(regions, line);
+  for_each_mapping([&](Range range, std::string_view access, std::string_view name) {
+    const bool is_writable = access[1] == 'w';
+    // Reading a device's memory can have effects.
+    if (access[0] == 'r' && access[3] == 'p' && (is_writable ? !is_device(name) : name.empty()))
+      regions.push_back({range, is_writable, name == "[stack]"});
+  });
+  return regions;
+}
+
+std::vector<SharedRegion> shared_regions() {
+  std::vector<SharedRegion> regions;
+  for_each_mapping([&](Range range, std::string_view access, std::string_view name) {
+    const int protection = (access[0] == 'r' ? PROT_READ : 0) |
+                           (access[1] == 'w' ? PROT_WRITE : 0) | (access[2] == 'x' ? PROT_EXEC : 0);
+    if (access[3] == 's' || is_device(name))
+      regions.push_back({range, protection, is_device(name) || name.starts_with("anon_inode:")});
+  });
   return regions;
 }
 

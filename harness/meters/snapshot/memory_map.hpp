@@ -29,6 +29,13 @@ struct Region : Range {
 /// The private memory in which a program can have stored a pointer, in order.
 std::vector<Region> private_regions();
 
+struct SharedRegion : Range {
+  int protection = 0;
+  bool is_device = false;
+};
+
+std::vector<SharedRegion> shared_regions();
+
 /// Leaves out the pages that were never touched, of which a program may reserve terabytes.
 class TouchedPages {
  public:

@@ -58,6 +58,8 @@ struct ThreadState {
   /// What is allocated now is nobody's, as at an import.
   int excused = 0;
   bool is_unwinding = false;
+  /// No real allocator fails that.
+  bool is_shrinking = false;
   /// Blocks come from slots that were never used, to which no stale word can point.
   bool wants_new_slots = false;
   /// The stack can be read up to here.

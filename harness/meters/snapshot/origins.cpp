@@ -162,7 +162,6 @@ _Unwind_Reason_Code learn_frame(_Unwind_Context* context, void* argument) {
   this_thread.is_unwinding = false;
 }
 
-constexpr std::uint32_t most_origins = 1U << 17;
 constinit std::array<Origin, most_origins> origin_list;
 constinit std::array<std::atomic<std::uint32_t>, 2 * most_origins> origin_index;
 constinit std::uint32_t origin_count = 0;

@@ -6,6 +6,8 @@
 
 namespace lifetime::snapshot {
 
+inline constexpr std::uint32_t most_origins = 1U << 17U;
+
 /// Where checked code allocated or freed something. Each has a number; 0 is for all other code.
 struct Origin {
   /// The native call that was running, or 0.

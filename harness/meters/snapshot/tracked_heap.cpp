@@ -115,12 +115,19 @@ Range beyond_first_page(const Block& block) {
                        .kind = kind,
                        .state = BlockState::live};
   *block.info = info;
+  if (heap_policy && kind != BlockKind::own) heap_policy->note_allocation(block);
   if (origin != 0) {
     const std::uint32_t number = newest_count.load(std::memory_order_relaxed);
     newest_blocks[number % newest_blocks.size()] = block.start;
     newest_count.store(number + 1, std::memory_order_relaxed);
   }
   return &at<char>(block.start);
+}
+
+[[gnu::cold]] void* refuse(std::size_t size) {
+  constexpr std::size_t beyond_any_machine = std::size_t{1} << 42;
+  if (heap_policy && size < beyond_any_machine) heap_policy->note_shortage();
+  return nullptr;
 }
 
 }  // namespace
@@ -132,14 +139,17 @@ bool fits_its_slot(const Block& block, std::size_t size) {
 
 void* allocate_block(std::size_t size, std::size_t alignment, BlockKind kind,
                      std::uint32_t origin) {
-  if (size > largest_block - 8 || alignment > largest_block) return nullptr;
+  if (size > largest_block - 8 || alignment > largest_block) return refuse(size);
+  if (heap_policy && kind != BlockKind::own)
+    alignment = std::max(alignment, heap_policy->alignment_for(size));
   std::size_t room = padded(size, kind);
   if (alignment > 16) room = std::bit_ceil(std::max(room, alignment));
   const std::uint32_t size_class = class_for(room);
   const std::scoped_lock locked(heap_lock);
   Block block = take_free_slot(size_class, 0, kind, origin);
   if (!block) block = take_new_slot(size_class);
-  if (!block || (slot_size(size_class) >= least_unmapped && !map_rest(block, kind))) return nullptr;
+  if (!block || (slot_size(size_class) >= least_unmapped && !map_rest(block, kind)))
+    return refuse(size);
   return begin_block(block, size, kind, origin);
 }
 

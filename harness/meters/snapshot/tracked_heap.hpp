@@ -132,6 +132,29 @@ inline std::uint32_t size_class_at(Address address) {
   return slot < size_classes[size_class].slots ? block_in_slot(size_class, slot) : Block{};
 }
 
+/// How a deep run takes part in the program's allocations. None of these may allocate.
+class HeapPolicy {
+ public:
+  virtual bool refuses(std::uint32_t /*origin*/) { return false; }
+  virtual std::size_t alignment_for(std::size_t /*size*/) { return 0; }
+  /// It is called under `heap_lock`.
+  virtual void note_allocation(const Block&) {}
+  /// For an allocation that has failed, and that a larger machine would have had room for.
+  virtual void note_shortage() {}
+  virtual bool takes_freed(const Block&, Address /*frame*/) { return false; }
+  /// Whether realloc always does.
+  virtual bool moves_blocks() const { return false; }
+
+ protected:
+  ~HeapPolicy() = default;
+};
+
+inline constinit HeapPolicy* heap_policy = nullptr;
+
+inline bool is_refused(std::uint32_t origin) {
+  return heap_policy && !this_thread.is_shrinking && heap_policy->refuses(origin);
+}
+
 /// Whether the block can hold so many bytes without wasting its slot.
 bool fits_its_slot(const Block& block, std::size_t size);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 
 #include "harness/model/run.hpp"
 #include "harness/model/sighting.hpp"
@@ -17,6 +18,20 @@ inline constexpr int test_number_bits = 24;
 inline TestToken token_of(std::int64_t process, std::uint32_t number) {
   return process << test_number_bits | number;
 }
+
+/// A part of a `Depth`, from one process.
+struct TwinTally {
+  std::int64_t twins = 0;
+  std::int64_t unfinished = 0;
+  std::int64_t aborts = 0;
+  /// These are the same in each process.
+  std::set<std::uint64_t> sites;
+  std::set<std::uint64_t> failed_sites;
+  std::set<std::string> functions;
+
+  void add(const TwinTally& part);
+  Depth depth(const std::set<std::string>& called) const;
+};
 
 struct SuiteEntry {
   struct Test {
@@ -38,6 +53,7 @@ struct SuiteEntry {
   Strings modules;
   /// The process is ending at someone's wish.
   bool is_interrupted = false;
+  TwinTally twins;
 };
 
 /// One line, with its end.

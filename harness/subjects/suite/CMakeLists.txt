@@ -10,8 +10,11 @@ list(TRANSFORM meters REPLACE ".+" "../../meters/snapshot/\\0.cpp")
 set(python allocator api_results border call_watch count_log cpython entry_points free_threading
   imports miscounts object_graph planted_faults scan sightings snapshot)
 list(TRANSFORM python REPLACE ".+" "../../hosts/python/snapshot/\\0.cpp")
+set(twins call_sites count_watch difference faults fork_server inheritance objects page_guard
+  processor python_call recipes repetition schedule supervision twin twin_heap walls)
+list(TRANSFORM twins REPLACE ".+" "../../twins/\\0.cpp")
 
-add_library(lifetime_check_snapshot SHARED ${meters} ${python}
+add_library(lifetime_check_snapshot SHARED ${meters} ${python} ${twins}
   process_end.cpp suite_interface.cpp suite_observer.cpp worker_interface.cpp)
 target_link_libraries(lifetime_check_snapshot PRIVATE lifetime_check_meters)
 target_link_options(lifetime_check_snapshot PRIVATE LINKER:-z,now LINKER:-z,nodelete

@@ -2,56 +2,14 @@
 
 #include <memory>
 
-#include "harness/hosts/python/snapshot/cpython.hpp"
 #include "harness/hosts/python/snapshot/entry_points.hpp"
 #include "harness/hosts/python/snapshot/imports.hpp"
+#include "harness/hosts/python/snapshot/native_functions.hpp"
 #include "harness/subjects/suite/process_end.hpp"
-
-#pragma GCC visibility push(default)
-extern "C" {
-[[gnu::weak]] extern PyObject* PyExc_RuntimeError;
-[[gnu::weak]] int PyModule_AddFunctions(PyObject* module, PyMethodDef* functions);
-}
-#pragma GCC visibility pop
+#include "harness/twins/schedule.hpp"
 
 namespace lifetime::snapshot {
 namespace {
-
-std::string bytes_at(PyObject* arguments, ssize_t place) {
-  char* bytes = nullptr;
-  ssize_t size = 0;
-  if (PyBytes_AsStringAndSize(PyTuple_GetItem(arguments, place), &bytes, &size) != 0)
-    throw CannotCheck("an argument is not bytes");
-  return {bytes, static_cast<std::size_t>(size)};
-}
-
-Address object_at(PyObject* arguments, ssize_t place) {
-  return address_of(PyTuple_GetItem(arguments, place));
-}
-
-int number_at(PyObject* arguments, ssize_t place) {
-  return static_cast<int>(PyLong_AsLongLong(PyTuple_GetItem(arguments, place)));
-}
-
-/// Gives Python the result as a number, and an exception as one of its own.
-template <auto Work>
-constexpr PyMethodDef function_named(const char* name) {
-  const auto call = [](PyObject*, PyObject* arguments) -> PyObject* {
-    try {
-      if constexpr (std::is_void_v<decltype(Work(arguments))>) {
-        Work(arguments);
-        return Py_BuildValue("");
-      } else {
-        return PyLong_FromLongLong(Work(arguments));
-      }
-    } catch (const std::exception& error) {
-      PyErr_SetString(PyExc_RuntimeError, error.what());
-      return nullptr;
-    }
-  };
-  constexpr int takes_a_tuple = 1;
-  return {name, call, takes_a_tuple, nullptr};
-}
 
 void start(PyObject* given) {
   if (!learn_interpreter()) throw CannotCheck("this interpreter's objects have an unknown layout");
@@ -84,6 +42,10 @@ void watch_end(PyObject* given) { watch_for_end(started_suite(), number_at(given
 
 void prove(PyObject*) { started_suite().prove(); }
 
+void go_deep(PyObject* given) { start_twins(started_suite().journal(), PyTuple_GetItem(given, 0)); }
+
+void wait_for_all(PyObject*) { wait_for_twins(); }
+
 TestToken begin_test(PyObject* given) { return started_suite().begin_test(bytes_at(given, 0)); }
 void resume_test(PyObject*) { started_suite().resume_test(); }
 int end_test(PyObject* given) {
@@ -106,6 +68,8 @@ constinit std::array suite_functions{
     function_named<note_checked_dependencies>("note_checked_dependencies"),
     function_named<watch_end>("watch_for_end"),
     function_named<prove>("prove"),
+    function_named<go_deep>("start_twins"),
+    function_named<wait_for_all>("wait_for_twins"),
     function_named<begin_test>("begin_test"),
     function_named<resume_test>("resume_test"),
     function_named<end_test>("end_test"),

@@ -7,6 +7,7 @@
 #include "harness/hosts/python/snapshot/snapshot.hpp"
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/meters/snapshot/quarantine.hpp"
+#include "harness/twins/schedule.hpp"
 
 namespace lifetime::snapshot {
 namespace {
@@ -34,7 +35,10 @@ SuiteObserver::SuiteObserver(int journal) : journal_(journal), process_(getpid()
   start_meters();
 }
 
-SuiteObserver::~SuiteObserver() { stop_meters(); }
+SuiteObserver::~SuiteObserver() {
+  stop_twins();
+  stop_meters();
+}
 
 void SuiteObserver::write(const SuiteEntry& entry) const {
   const std::string line = encode(entry);
@@ -86,6 +90,7 @@ SnapshotNeed SuiteObserver::end_test(bool is_skipped) {
   current_period = nobodys;
   // A greenlet may have been left inside a native call.
   this_thread = {};
+  make_room_for_twins();
   gather_calls();
   TestObservation& test = running_.observation;
   test.is_skipped = is_skipped;
@@ -130,6 +135,11 @@ void SuiteObserver::take_snapshot(bool is_last, bool follows_unchecked) {
   circumstances_.lists_what_is_held = is_last;
   auto found = snapshot::take_snapshot(circumstances_);
   SuiteEntry entry{.tests = std::exchange(waiting_, {})};
+  // The twins are not the children of a fork that reports the end.
+  if (getpid() == process_) {
+    wait_for_twins();
+    entry.twins = take_twin_tally();
+  }
   for (auto& [token, test] : entry.tests) {
     test.is_seen = true;
     if (!test.is_native) continue;

@@ -18,6 +18,7 @@ class SuiteObserver {
   SuiteObserver& operator=(const SuiteObserver&) = delete;
   ~SuiteObserver();
 
+  int journal() const { return journal_; }
   void note_module(const std::string& name);
   void note_other_extension() { circumstances_.has_other_extensions = true; }
   void note_checked_dependencies() { circumstances_.checks_dependencies = true; }

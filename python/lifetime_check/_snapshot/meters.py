@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import _ctypes
 import ctypes
+import importlib
 import types
 from collections.abc import Callable
 from typing import Protocol, cast
@@ -27,6 +28,8 @@ class Meters(Protocol):
     def note_checked_dependencies(self) -> None: ...
     def watch_for_end(self, judge: int, /) -> None: ...
     def prove(self) -> None: ...
+    def start_twins(self, recipes: types.ModuleType, /) -> None: ...
+    def wait_for_twins(self) -> None: ...
     def begin_test(self, name: bytes, /) -> int: ...
     def resume_test(self) -> None: ...
     def end_test(self, is_skipped: bool, /) -> int: ...
@@ -38,6 +41,10 @@ def load_meters(library: str) -> Meters:
     module = types.ModuleType("lifetime_check_meters")
     ctypes.PyDLL(library).lifetime_check_add_functions(ctypes.py_object(module))
     return cast(Meters, module)
+
+
+def start_twins(meters: Meters) -> None:
+    meters.start_twins(importlib.import_module("lifetime_check._twins"))
 
 
 def check_ctypes(meters: Meters) -> None:

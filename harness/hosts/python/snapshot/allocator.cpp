@@ -69,6 +69,7 @@ struct Domain {
     const std::uint16_t heap =
         Kind == BlockKind::object && cpython.is_free_threaded() ? collected_heap() : 0;
     const std::uint32_t origin = origin_above(frame);
+    if (is_refused(origin)) return nullptr;
     if (void* block = heap == 0 ? allocate_block(size, 16, Kind, origin)
                                 : allocate_foreign_block(size, heap, origin, take_foreign_slot)) {
       count_blocks(1);

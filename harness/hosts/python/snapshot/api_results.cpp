@@ -61,7 +61,8 @@ struct GivenLists {
   std::vector<std::pair<std::uint32_t, GivenObject>> entries;
 };
 
-void note_given(Address object, bool is_new_reference) {
+void note_given(Address object, bool is_new_reference, const void* place) {
+  if (on_given_object) on_given_object(object, is_new_reference, address_of(place));
   constexpr std::ptrdiff_t most_in_a_list = 24;
   if (object == 0 || this_thread.given_list == 0) return;
   const std::int32_t count = count_of(object) - (is_new_reference ? 1 : 0);
@@ -94,7 +95,7 @@ Address hooked_api(Address a, Address b, Address c, Address d, Address e, Addres
                    StackArguments rest) {
   const Address result = std::bit_cast<Address (*)(Address, ...)>(api_originals[Number])(
       a, b, c, d, e, f, g, h, i, j, k, l, m, n, rest);
-  note_given(result, api_functions[Number].gives_new_reference);
+  note_given(result, api_functions[Number].gives_new_reference, __builtin_return_address(0));
   return result;
 }
 
@@ -102,7 +103,7 @@ template <std::size_t Number>
 Address hooked_plain_api(Address a, Address b, Address c, Address d) {
   const Address result = std::bit_cast<Address (*)(Address, Address, Address, Address)>(
       api_originals[Number])(a, b, c, d);
-  note_given(result, api_functions[Number].gives_new_reference);
+  note_given(result, api_functions[Number].gives_new_reference, __builtin_return_address(0));
   return result;
 }
 

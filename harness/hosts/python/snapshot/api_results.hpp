@@ -15,6 +15,10 @@ struct GivenObject {
   std::int32_t count = 0;
 };
 
+/// If it is set, it is told of each, with the address that the function returns to.
+inline constinit void (*on_given_object)(Address object, bool is_new_reference,
+                                         Address place) = nullptr;
+
 void watch_api_results(Range module);
 
 /// Begins a list for a native call on this thread, and returns its number.

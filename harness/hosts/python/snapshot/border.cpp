@@ -102,6 +102,10 @@ NativeFunction& count_call(const WrappedCode& code, const Arguments& given, Peri
     watch.finish();
     return 0;
   }
+  CallObserver* const observer =
+      this_thread.call_depth == 0 && period_here() != nobodys ? call_observer : nullptr;
+  const NativeCall call{function, code.signature, given, &code};
+  if (observer && observer->before(call)) return 0;
   std::optional<CallWatch> watch;
   if (watches_counts && period_here() != nobodys) {
     drain_free_lists();
@@ -110,6 +114,7 @@ NativeFunction& count_call(const WrappedCode& code, const Arguments& given, Peri
   const Address result = call_original_code(code, function, given, watch ? watch->given_list() : 0);
   if (watch) watch->finish(code.signature.returns_object ? result : 0);
   if (code.signature.returns_object && result != 0) wrap_what_is_new_in(result);
+  if (observer && observer == call_observer) observer->after(call);
   return result;
 }
 
@@ -125,6 +130,12 @@ Address cross(Address first, Address second, Address third, Address fourth, Addr
 
 /// A linker may fold functions of different kinds into one.
 void keep_what_is_common(Signature& known, const Signature& other) {
+  known.is_ordinary = known.is_ordinary && other.is_ordinary &&
+                      std::tie(known.has_tuple, known.vector, known.returns_object) ==
+                          std::tie(other.has_tuple, other.vector, other.returns_object);
+  known.chosen &= other.chosen;
+  known.is_symmetric = (known.is_symmetric || other.is_symmetric) && known.objects == other.objects;
+  known.may_end = known.may_end || other.may_end;
   known.objects &= other.objects;
   known.returns_object = known.returns_object && other.returns_object;
   known.is_dealloc = known.is_dealloc && other.is_dealloc;
@@ -133,6 +144,11 @@ void keep_what_is_common(Signature& known, const Signature& other) {
 }
 
 }  // namespace
+
+Address NativeCall::make(const Arguments& arguments) const {
+  return cross(arguments[0], arguments[1], arguments[2], arguments[3], arguments[4],
+               *static_cast<const WrappedCode*>(wrapped));
+}
 
 const NativeFunction& function_numbered(std::uint32_t number) {
   return lasting<Border>().functions.at(number - 1);
@@ -187,6 +203,19 @@ void forget_suspects() {
 }
 
 void watch_counts_at_border() { watches_counts = true; }
+
+void stop_watching_counts_at_border() { watches_counts = false; }
+
+std::vector<std::string> ordinary_functions() {
+  const std::scoped_lock locked(records_lock);
+  std::vector<std::string> names;
+  for (const auto& [code, wrapped] : lasting<Border>().wrapped) {
+    if (!wrapped.signature.is_ordinary || !is_checked_code(code)) continue;
+    if (wrapped.selected.empty()) names.push_back(wrapped.function->name);
+    for (const auto& [selector, function] : wrapped.selected) names.push_back(function->name);
+  }
+  return names;
+}
 
 std::vector<std::uint32_t> take_called_functions() {
   const std::scoped_lock locked(records_lock);

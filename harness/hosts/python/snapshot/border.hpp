@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -21,7 +22,21 @@ struct Signature {
   bool is_dealloc = false;
   /// Where several functions have the same code: the argument that tells them apart.
   std::uint8_t selector = 0;
+  /// The second is a tuple of arguments. With keywords, a dict of them follows.
+  bool has_tuple = false;
+  /// A bit for each of the objects that Python code can choose as it likes.
+  std::uint8_t chosen = 0;
+  /// Either of the first two may be the instance.
+  bool is_symmetric = false;
+  /// Python code can bring the call about at will, and it fails with NULL or -1.
+  bool is_ordinary = true;
+  /// NULL without an exception is the end of an iteration.
+  bool may_end = false;
+  /// It returns a number of 64 bits, and not a status.
+  bool returns_hash = false;
 };
+
+using Arguments = std::array<Address, 5>;
 
 struct NativeFunction {
   std::uint32_t number = 0;
@@ -42,6 +57,29 @@ struct NativeFunction {
   mutable Address suspect = 0;
 };
 
+struct NativeCall {
+  const NativeFunction& function;
+  const Signature& signature;
+  Arguments given;
+  const void* wrapped;
+
+  /// Makes it over the border, with these arguments.
+  Address make(const Arguments& arguments) const;
+};
+
+/// It is told of each call in a period that no other native call is around.
+class CallObserver {
+ public:
+  /// True makes the call return NULL at once.
+  virtual bool before(const NativeCall& call) = 0;
+  virtual void after(const NativeCall& call) = 0;
+
+ protected:
+  ~CallObserver() = default;
+};
+
+inline constinit CallObserver* call_observer = nullptr;
+
 /// From 1.
 const NativeFunction& function_numbered(std::uint32_t number);
 
@@ -52,12 +90,16 @@ void wrap(Address& pointer, const Signature& signature, const std::string& name,
 
 /// Calls are followed in their effect on reference counts.
 void watch_counts_at_border();
+void stop_watching_counts_at_border();
 
 /// Before objects can be freed unseen.
 void forget_suspects();
 
 /// The functions that were called in a period since this was last asked, in order.
 std::vector<std::uint32_t> take_called_functions();
+
+/// The names of all that Python code can call at will.
+std::vector<std::string> ordinary_functions();
 
 /// The names of those whose calls cannot be seen.
 std::vector<std::string> unwrapped_functions();

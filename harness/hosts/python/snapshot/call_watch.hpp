@@ -13,8 +13,6 @@
 
 namespace lifetime::snapshot {
 
-using Arguments = std::array<Address, 5>;
-
 class CallWatch {
  public:
   /// Reads the counts of the arguments and of what they hold. A function's first calls in a period

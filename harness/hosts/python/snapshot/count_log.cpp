@@ -116,6 +116,11 @@ void forget_moves() {
   lasting<CountLog>().moves.clear();
 }
 
+void forget_moves_of(Identity object) {
+  const std::scoped_lock locked(records_lock);
+  lasting<CountLog>().moves.erase(object.key());
+}
+
 bool take_suspicion_of_theft() {
   constexpr int most_for_a_function = 2;
   const std::scoped_lock locked(records_lock);

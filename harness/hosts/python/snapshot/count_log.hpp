@@ -58,6 +58,7 @@ void note_move(Identity object, const Move& move);
 using Moves = std::unordered_map<Address, std::vector<Move>>;
 const Moves& noted_moves();
 void forget_moves();
+void forget_moves_of(Identity object);
 /// Whether a call has dropped a reference without a visible reason since this was last asked. It
 /// says so only a few times for a function.
 bool take_suspicion_of_theft();

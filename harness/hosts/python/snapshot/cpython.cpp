@@ -32,6 +32,7 @@ bool learn_interpreter() {
   cpython.weak_reference_types = {symbol_address("_PyWeakref_RefType"),
                                   symbol_address("_PyWeakref_ProxyType"),
                                   symbol_address("_PyWeakref_CallableProxyType")};
+  cpython.counting_functions = {symbol_address("_Py_IncRef"), symbol_address("_Py_DecRef")};
   set_host_code(module_around(address_of(PyThreadState_Get)),
                 symbol_address("_PyEval_EvalFrameDefault"));
   const Address list = address_of(&PyList_Type);

@@ -12,7 +12,15 @@
 extern "C" {
 
 [[gnu::weak]] extern PyObject PyType_Type, PyLong_Type, PyFloat_Type, PyModule_Type,
-    PyCFunction_Type;
+    PyCFunction_Type, PyCapsule_Type;
+[[gnu::weak]] extern PyObject* PyExc_RuntimeError;
+[[gnu::weak]] void* PyCapsule_GetDestructor(PyObject*);
+[[gnu::weak]] PyObject* PyModule_New(const char* name);
+[[gnu::weak]] int PyModule_AddFunctions(PyObject* module, PyMethodDef* functions);
+[[gnu::weak]] PyObject* PyObject_CallMethod(PyObject*, const char* name, const char* format, ...);
+[[gnu::weak]] PyObject* PyDict_New();
+[[gnu::weak]] int PyDict_SetItem(PyObject*, PyObject* key, PyObject* value);
+[[gnu::weak]] ssize_t PyDict_Size(PyObject*);
 
 [[gnu::weak]] PyThreadState* PyGILState_GetThisThreadState();
 [[gnu::weak]] void PyMutex_Unlock(std::uint8_t* mutex);
@@ -43,6 +51,8 @@ struct Interpreter {
   Address function_type = 0;
   Address code_type = 0;
   std::array<Address, 3> weak_reference_types{};
+  /// What Py_INCREF and Py_DECREF call where they are not inlined; 0 where there is none.
+  std::array<Address, 2> counting_functions{};
 
   /// A native worker has none.
   bool is_loaded() const { return minor != 0; }
@@ -71,6 +81,8 @@ enum class TypeField : std::uint16_t {
   methods = 232,
   getset = 248,
   base = 256,
+  get = 272,
+  create = 312,
   mro = 344,
 };
 

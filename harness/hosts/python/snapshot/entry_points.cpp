@@ -29,48 +29,64 @@ struct Slot {
 };
 
 constexpr Signature unary{0b1};
-constexpr Signature binary{0b11};
-constexpr Signature ternary{0b111};
+constexpr Signature binary{.objects = 0b11, .chosen = 0b10};
+constexpr Signature ternary{.objects = 0b111, .chosen = 0b110};
+constexpr Signature operation{.objects = 0b11, .chosen = 0b10, .is_symmetric = true};
+constexpr Signature power{.objects = 0b111, .chosen = 0b10, .is_symmetric = true};
 constexpr Signature inquiry{0b1, false};
-constexpr Signature binary_procedure{0b11, false};
-constexpr Signature ternary_procedure{0b111, false};
+constexpr Signature binary_procedure{.objects = 0b11, .returns_object = false, .chosen = 0b10};
+constexpr Signature ternary_procedure{.objects = 0b111, .returns_object = false, .chosen = 0b110};
+constexpr Signature assignment{.objects = 0b101, .returns_object = false, .chosen = 0b100};
+constexpr Signature tuple_call{.objects = 0b111, .has_keywords = true, .has_tuple = true};
 constexpr Signature vectorcall{.vector = 1, .has_keywords = true};
+constexpr Signature ending{.objects = 0, .returns_object = false, .is_ordinary = false};
+constexpr Signature buffer_call{.returns_object = false, .is_ordinary = false};
 
 constexpr auto type_slots = std::to_array<Slot>({
-    {48, "tp_dealloc", {.objects = 0, .returns_object = false, .is_dealloc = true}},
+    {48,
+     "tp_dealloc",
+     {.objects = 0, .returns_object = false, .is_dealloc = true, .is_ordinary = false}},
     {64, "__getattr__", unary},
-    {72, "__setattr__", {0b101, false}},
+    {72, "__setattr__", assignment},
     {88, "__repr__", unary},
-    {120, "__hash__", inquiry},
-    {128, "__call__", ternary},
+    {120, "__hash__", {.returns_object = false, .returns_hash = true}},
+    {128, "__call__", tuple_call},
     {136, "__str__", unary},
-    {144, "__getattribute__", binary},
-    {152, "__setattr__", ternary_procedure},
-    {192, "tp_clear", {0, false}},
+    {144, "__getattribute__", {.objects = 0b11}},
+    {152, "__setattr__", {.objects = 0b111, .returns_object = false, .chosen = 0b100}},
+    {192, "tp_clear", ending},
     {200, "tp_richcompare", binary},
     {216, "__iter__", unary},
-    {224, "__next__", unary},
+    {224, "__next__", {.may_end = true}},
     {272, "__get__", ternary},
     {280, "__set__", ternary_procedure},
-    {296, "__init__", ternary_procedure},
-    {312, "__new__", ternary},
-    {392, "__del__", {0, false}},
+    {296,
+     "__init__",
+     {.objects = 0b111, .returns_object = false, .has_keywords = true, .has_tuple = true}},
+    {312, "__new__", tuple_call},
+    {392, "__del__", ending},
     {400, "__new__", vectorcall},
 });
 
 constexpr auto number_slots = std::to_array<Slot>({
-    {0, "__add__", binary},         {8, "__sub__", binary},        {16, "__mul__", binary},
-    {24, "__mod__", binary},        {32, "__divmod__", binary},    {40, "__pow__", ternary},
-    {48, "__neg__", unary},         {56, "__pos__", unary},        {64, "__abs__", unary},
-    {72, "__bool__", inquiry},      {80, "__invert__", unary},     {88, "__lshift__", binary},
-    {96, "__rshift__", binary},     {104, "__and__", binary},      {112, "__xor__", binary},
-    {120, "__or__", binary},        {128, "__int__", unary},       {144, "__float__", unary},
-    {152, "__iadd__", binary},      {160, "__isub__", binary},     {168, "__imul__", binary},
-    {176, "__imod__", binary},      {184, "__ipow__", ternary},    {192, "__ilshift__", binary},
-    {200, "__irshift__", binary},   {208, "__iand__", binary},     {216, "__ixor__", binary},
-    {224, "__ior__", binary},       {232, "__floordiv__", binary}, {240, "__truediv__", binary},
-    {248, "__ifloordiv__", binary}, {256, "__itruediv__", binary}, {264, "__index__", unary},
-    {272, "__matmul__", binary},    {280, "__imatmul__", binary},
+    {0, "__add__", operation},        {8, "__sub__", operation},
+    {16, "__mul__", operation},       {24, "__mod__", operation},
+    {32, "__divmod__", operation},    {40, "__pow__", power},
+    {48, "__neg__", unary},           {56, "__pos__", unary},
+    {64, "__abs__", unary},           {72, "__bool__", inquiry},
+    {80, "__invert__", unary},        {88, "__lshift__", operation},
+    {96, "__rshift__", operation},    {104, "__and__", operation},
+    {112, "__xor__", operation},      {120, "__or__", operation},
+    {128, "__int__", unary},          {144, "__float__", unary},
+    {152, "__iadd__", binary},        {160, "__isub__", binary},
+    {168, "__imul__", binary},        {176, "__imod__", binary},
+    {184, "__ipow__", ternary},       {192, "__ilshift__", binary},
+    {200, "__irshift__", binary},     {208, "__iand__", binary},
+    {216, "__ixor__", binary},        {224, "__ior__", binary},
+    {232, "__floordiv__", operation}, {240, "__truediv__", operation},
+    {248, "__ifloordiv__", binary},   {256, "__itruediv__", binary},
+    {264, "__index__", unary},        {272, "__matmul__", operation},
+    {280, "__imatmul__", binary},
 });
 
 constexpr auto sequence_slots = std::to_array<Slot>({
@@ -78,7 +94,7 @@ constexpr auto sequence_slots = std::to_array<Slot>({
     {8, "__add__", binary},
     {16, "__mul__", unary},
     {24, "__getitem__", unary},
-    {40, "__setitem__", {0b101, false}},
+    {40, "__setitem__", assignment},
     {56, "__contains__", binary_procedure},
     {64, "__iadd__", binary},
     {72, "__imul__", unary},
@@ -89,7 +105,7 @@ constexpr auto mapping_slots = std::to_array<Slot>(
 constexpr auto async_slots = std::to_array<Slot>(
     {{0, "__await__", unary}, {8, "__aiter__", unary}, {16, "__anext__", unary}});
 constexpr auto buffer_slots =
-    std::to_array<Slot>({{0, "__buffer__", inquiry}, {8, "__release_buffer__", inquiry}});
+    std::to_array<Slot>({{0, "__buffer__", buffer_call}, {8, "__release_buffer__", buffer_call}});
 
 struct GetSetDef {
   const char* name;
@@ -99,11 +115,14 @@ struct GetSetDef {
 Signature signature_of(const PyMethodDef& method) {
   constexpr int keywords = 0x2;
   constexpr int no_arguments = 0x4;
+  constexpr int one_argument = 0x8;
   constexpr int fastcall = 0x80;
   constexpr int takes_class = 0x200;
   if ((method.flags & no_arguments) != 0) return unary;
   const bool has_keywords = (method.flags & keywords) != 0;
-  if ((method.flags & fastcall) == 0) return has_keywords ? ternary : binary;
+  if ((method.flags & one_argument) != 0) return binary;
+  if ((method.flags & fastcall) == 0)
+    return has_keywords ? tuple_call : Signature{.objects = 0b11, .has_tuple = true};
   return {.vector = (method.flags & takes_class) != 0 ? std::uint8_t{2} : std::uint8_t{1},
           .has_keywords = has_keywords};
 }
@@ -174,8 +193,8 @@ bool wrap_type(Address type, const std::string& name) {
   for (auto* member = std::bit_cast<GetSetDef*>(field_of(type, TypeField::getset));
        member && member->name; ++member) {
     add(member->get, member->name, {.selector = 1}, member->closure);
-    add(member->set, member->name, {.objects = 0b11, .returns_object = false, .selector = 2},
-        member->closure);
+    add(member->set, member->name,
+        {.objects = 0b11, .returns_object = false, .selector = 2, .chosen = 0b10}, member->closure);
   }
   return has_checked_code;
 }
@@ -190,14 +209,14 @@ void wrap_callable(Address object, const std::string& name) {
   }
   if (has_flag(type, type_subclass)) return;
   if (Address& call = field_of(type, TypeField::call); is_checked_code(call))
-    wrap(call, ternary, name, object);
+    wrap(call, tuple_call, name, object);
   if (!has_flag(type, has_vectorcall)) return;
   auto& call = at<Address>(object + field_of(type, TypeField::vectorcall_offset));
   if (is_checked_code(call)) wrap(call, vectorcall, name, object);
 }
 
 void wrap_foreign_calls(Address type, const std::string& name) {
-  wrap(field_of(type, TypeField::call), ternary, name);
+  wrap(field_of(type, TypeField::call), tuple_call, name);
 }
 
 void wrap_what_is_new_in(Address result) {

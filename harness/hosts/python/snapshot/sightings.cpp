@@ -77,16 +77,18 @@ Sighting& Sightings::in_call(Sight kind, Period period, std::uint32_t function) 
   const auto [place, is_new] = found_.try_emplace({period, kind, 1, function});
   if (is_new) {
     const NativeFunction& called = function_numbered(function);
-    place->second = {
-        .kind = kind, .function = called.name, .stacks = {{"function", {frame_at(called.code)}}}};
+    place->second = {.kind = kind,
+                     .function = called.name,
+                     .stacks = {{function_title, {frame_at(called.code)}}}};
   }
   return place->second;
 }
 
 Sighting& Sightings::of_type(Sight kind, Period period, Address type) {
-  const Sighting first{.kind = kind,
-                       .function = name_of_type(type),
-                       .stacks = {{"function", {frame_at(field_of(type, TypeField::dealloc))}}}};
+  const Sighting first{
+      .kind = kind,
+      .function = name_of_type(type),
+      .stacks = {{function_title, {frame_at(field_of(type, TypeField::dealloc))}}}};
   return found_.try_emplace({period, kind, 3, type}, first).first->second;
 }
 

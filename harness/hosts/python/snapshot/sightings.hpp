@@ -44,6 +44,9 @@ class Sightings {
                 std::int64_t count, std::int64_t bytes);
 
   void add_stack(Sighting& sighting, const char* title, std::uint32_t origin) const;
+  /// "LIBRARY+OFFSET"
+  std::string frame_at(Address code) const;
+
   /// Whether the object or its type is of a library that is not checked.
   bool is_foreign(Address object) const;
   /// Whether the object is a part of the installed library that has the code. Such a library may
@@ -54,11 +57,9 @@ class Sightings {
 
   std::vector<PeriodSighting> take();
 
-  const Circumstances& circumstances;
+  const Circumstances circumstances;
 
  private:
-  std::string frame_at(Address code) const;
-
   std::vector<LoadedModule> modules_;
   std::map<std::tuple<Period, Sight, int, Address>, Sighting> found_;
   std::vector<PeriodSighting> held_;

@@ -84,18 +84,6 @@ std::vector<PeriodSighting> decoded(const std::vector<char>& line) {
   return sightings;
 }
 
-void mark_as_reported(const std::vector<Address>& lost) {
-  for (const Address start : lost) {
-    if (mapping_range.holds(start)) {
-      forget_mapping(start);
-      continue;
-    }
-    const std::scoped_lock locked(heap_lock);
-    BlockInfo& info = *block_at(start).info;
-    if (info.state == BlockState::live) info.state = BlockState::reported;
-  }
-}
-
 void retire_slots(const std::vector<Address>& starts) {
   const std::scoped_lock locked(heap_lock);
   for (const Address start : starts) {
@@ -148,6 +136,18 @@ void stop_meters() {
   forget_counts();
   forget_suspects();
   forget_pools();
+}
+
+void mark_as_reported(const std::vector<Address>& lost) {
+  for (const Address start : lost) {
+    if (mapping_range.holds(start)) {
+      forget_mapping(start);
+      continue;
+    }
+    const std::scoped_lock locked(heap_lock);
+    BlockInfo& info = *block_at(start).info;
+    if (info.state == BlockState::live) info.state = BlockState::reported;
+  }
 }
 
 bool sees_objects() { return has_objects; }

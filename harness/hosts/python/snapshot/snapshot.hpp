@@ -18,6 +18,9 @@ void stop_meters();
 /// Whether the interpreter's objects and their counts can be seen.
 bool sees_objects();
 
+/// For the blocks and mappings that a scan has found lost.
+void mark_as_reported(const std::vector<Address>& lost);
+
 /// Takes the first snapshot, with a planted fault of each kind in `period`, and says which meters
 /// have found theirs.
 std::vector<MeterState> prove_meters(Period period);

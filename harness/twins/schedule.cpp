@@ -1,0 +1,230 @@
+#include "harness/twins/schedule.hpp"
+
+#include <sys/wait.h>
+
+#include <cerrno>
+#include <mutex>
+#include <set>
+#include <unordered_map>
+
+#include "harness/meters/snapshot/origins.hpp"
+#include "harness/meters/snapshot/tracked_heap.hpp"
+#include "harness/twins/fork_server.hpp"
+#include "harness/twins/objects.hpp"
+#include "harness/twins/recipes.hpp"
+#include "harness/twins/walls.hpp"
+
+namespace lifetime::snapshot {
+namespace {
+
+/// For one function.
+constexpr std::size_t most_shapes = 12;
+constexpr int most_made_again = 24;
+constexpr int most_repeated = 2;
+constexpr int most_varied = 5;
+
+struct FunctionRecord {
+  std::set<std::uint64_t> shapes;
+  int made_again = 0;
+  int varied = 0;
+};
+
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool has_twins_already = false;
+
+std::size_t usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+bool makes_an_instance(const NativeFunction& function) {
+  return function.name.ends_with(".__init__") || function.name.ends_with(".__setstate__") ||
+         function.name.ends_with(".__new__");
+}
+
+class Schedule : public CallObserver, public HeapPolicy {
+ public:
+  explicit Schedule(int journal) : journal_(journal) {}
+
+  bool refuses(std::uint32_t origin) override {
+    if (origin != 0 && this_thread.call != 0 && !is_seen_[origin].exchange(true)) {
+      const std::scoped_lock locked(heap_lock);
+      new_origins_.add(origin);
+    }
+    return false;
+  }
+
+  bool before(const NativeCall& call) override {
+    has_twins_already = false;
+    const std::unique_lock locked(busy_, std::try_to_lock);
+    if (!locked || !can_have_twins(call) || PyErr_Occurred()) return false;
+    FunctionRecord& record = functions_[call.function.number];
+    if (record.shapes.size() == most_shapes) return false;
+    const PythonCall python(call);
+    if (!record.shapes.insert(python.shape()).second) return false;
+    has_twins_already = true;
+    TwinOrder order = order_for(call, python, record);
+    order.repeats = record.shapes.size() <= most_repeated && !makes_an_instance(call.function);
+    return start(order) == 0;
+  }
+
+  void after(const NativeCall& call) override {
+    if (new_origins_.all().empty()) return;
+    const int error = errno;
+    const std::unique_lock locked(busy_, std::try_to_lock);
+    if (!locked) return;
+    std::vector<CallSite> sites;
+    for (const std::uint32_t origin : take_new_origins()) {
+      if (const auto site = call_site_of(origin); site && tried_.lacks(*site))
+        sites.push_back(*site);
+    }
+    FunctionRecord& record = functions_[call.function.number];
+    if (!sites.empty() && !has_twins_already && can_have_twins(call) &&
+        record.made_again++ < most_made_again) {
+      const PythonCall python(call);
+      TwinOrder order = order_for(call, python, record);
+      order.is_again = true;
+      if (start(order) == 0) end_twin(TwinEnding::finished);
+    }
+    for (const CallSite& site : sites) {
+      tried_.add(site);
+      tally_.sites.insert(portable_name_of(site.place));
+    }
+    errno = error;
+  }
+
+  void wait_until(std::size_t left) {
+    const std::scoped_lock locked(busy_);
+    reap_until(left);
+  }
+
+  TwinTally take_tally() {
+    const std::scoped_lock locked(busy_);
+    return std::exchange(tally_, {});
+  }
+
+  void kill_all() const {
+    for (const pid_t server : servers_) kill(server, SIGKILL);
+  }
+
+  std::set<std::string> listed_functions;
+
+ private:
+  /// What ctypes calls takes addresses, which are the caller's promise.
+  static bool can_have_twins(const NativeCall& call) {
+    return call.signature.is_ordinary && is_checked_code(call.function.code);
+  }
+
+  std::vector<std::uint32_t> take_new_origins() {
+    heap_lock.lock();
+    const auto taken = std::exchange(new_origins_, {});
+    heap_lock.unlock();
+    return {taken.all().begin(), taken.all().end()};
+  }
+
+  TwinOrder order_for(const NativeCall& call, const PythonCall& python, FunctionRecord& record) {
+    TwinOrder order{call, python, journal_, token_of(getpid(), period_here()), tried_};
+    order.varies_arguments = record.varied++ < most_varied;
+    const std::vector<Address> objects = python.objects();
+    for (const Address object : std::span(objects).first(
+             makes_an_instance(call.function) ? 0 : std::min<std::size_t>(objects.size(), 2))) {
+      const Address type = type_of(object);
+      // A binding tool's functions are instances too.
+      if (is_checked_type(type) && !has_flag(type, type_subclass) &&
+          field_of(type, TypeField::get) == 0 && types_.insert(native_base_of(type)).second)
+        order.instances.push_back(object);
+    }
+    return order;
+  }
+
+  static Address native_base_of(Address type) {
+    while (is_host_code(field_of(type, TypeField::dealloc)) && has_flag(type, heap_type) &&
+           is_checked_type(field_of(type, TypeField::base)) &&
+           field_of(type, TypeField::methods) == 0)
+      type = field_of(type, TypeField::base);
+    return type;
+  }
+
+  pid_t start(const TwinOrder& order) {
+    // Within a test, the process waits only if it must.
+    reap_until(16 * cores_);
+    const pid_t server = start_fork_server(order);
+    if (server > 0) servers_.push_back(server);
+    if (server < 0) note_failure();
+    return server;
+  }
+
+  void note_failure() {
+    ++tally_.twins;
+    ++tally_.unfinished;
+  }
+
+  void reap_until(std::size_t left) {
+    for (;;) {
+      std::erase_if(servers_, [&](pid_t server) {
+        int status = 0;
+        if (waitpid(server, &status, __WCLONE | WNOHANG) == 0) return false;
+        if (status != 0) note_failure();
+        return true;
+      });
+      if (servers_.size() <= left) return;
+      if (while_waiting_for_twins) while_waiting_for_twins();
+      usleep(2000);
+    }
+  }
+
+  int journal_;
+  std::size_t cores_ = usable_cores();
+  /// Without a GIL, a call on another thread gets no twins meanwhile.
+  SpinLock busy_;
+  std::array<std::atomic<bool>, most_origins> is_seen_{};
+  /// Those that the running call is the first to allocate at.
+  FixedList<std::uint32_t, 1024> new_origins_;
+  std::unordered_map<std::uint32_t, FunctionRecord> functions_;
+  std::set<Address> types_;
+  TriedSites tried_;
+  std::vector<pid_t> servers_;
+  TwinTally tally_;
+};
+
+/// Never deleted, since another thread may be inside it.
+constinit Schedule* schedule = nullptr;
+
+}  // namespace
+
+void start_twins(int journal, PyObject* recipes) {
+  if (const std::string failure = test_walls(); !failure.empty())
+    throw CannotCheck("twins cannot be kept from doing harm, so none is made: " + failure);
+  set_recipes(recipes);
+  schedule = new Schedule(journal);
+  call_observer = schedule;
+  heap_policy = schedule;
+}
+
+bool has_twins() { return schedule != nullptr; }
+
+void make_room_for_twins() {
+  if (schedule) schedule->wait_until(2 * usable_cores());
+}
+
+void wait_for_twins() {
+  if (schedule) schedule->wait_until(0);
+}
+
+TwinTally take_twin_tally() {
+  if (!schedule) return {};
+  TwinTally tally = schedule->take_tally();
+  for (std::string& name : ordinary_functions()) {
+    if (schedule->listed_functions.insert(name).second) tally.functions.insert(std::move(name));
+  }
+  return tally;
+}
+
+void stop_twins() {
+  if (!schedule) return;
+  call_observer = nullptr;
+  heap_policy = nullptr;
+  schedule->kill_all();
+  std::exchange(schedule, nullptr)->wait_until(0);
+}
+
+}  // namespace lifetime::snapshot

@@ -1,0 +1,110 @@
+#include "harness/twins/twin_heap.hpp"
+
+#include <mutex>
+
+#include "harness/meters/snapshot/memory_map.hpp"
+#include "harness/meters/snapshot/origins.hpp"
+#include "harness/twins/call_sites.hpp"
+#include "harness/twins/count_watch.hpp"
+#include "harness/twins/page_guard.hpp"
+
+namespace lifetime::snapshot {
+namespace {
+
+constinit TwinHeap the_twin_heap;
+/// Other threads allocate as they please, and so are never failed.
+[[gnu::tls_model("initial-exec")]] constinit thread_local bool makes_the_call = false;
+
+void guard_block(const Block& block) {
+  // A collector without a GIL reads the slots that it has lent, free or not.
+  if (block.size_class != foreign_class && block.info->size > 0)
+    guard_pages_of({block.start, block.start + block.info->size});
+}
+
+}  // namespace
+
+TwinHeap& twin_heap() { return the_twin_heap; }
+
+void TwinHeap::start(Complaint on_second_free) {
+  on_second_free_ = on_second_free;
+  std::ranges::transform(size_classes, old_slots_.begin(), &SizeClass::slots);
+  makes_the_call = this_thread.wants_new_slots = true;
+  heap_policy = this;
+}
+
+void TwinHeap::stop() {
+  heap_policy = nullptr;
+  open_guarded_pages();
+}
+
+void TwinHeap::watch(const Suspect& suspect) {
+  if (suspect.ordinal != 0) {
+    watched_.add(suspect);
+  } else if (suspect.object != 0) {
+    watch_count_of(suspect.object);
+  }
+}
+
+void TwinHeap::set_guarding(bool is_on) {
+  is_guarding_ = is_on;
+  if (!is_on) return open_guarded_pages();
+  for (const FreedBlock& freed : freed_new_.all()) guard_block(block_at(freed.start));
+  for (const FreedBlock& freed : freed_old_.all()) guard_block(block_at(freed.start));
+}
+
+std::uint32_t TwinHeap::ordinal_of(const Block& block) const {
+  const auto found = std::ranges::find(made_.all(), block.start);
+  return found == made_.all().end() ? 0
+                                    : static_cast<std::uint32_t>(found - made_.all().begin() + 1);
+}
+
+const FreedBlock* TwinHeap::freed(const Block& block) const {
+  if (!block || block.info->state != BlockState::held_back) return nullptr;
+  const auto all = block.info->period == twin_period ? freed_new_.all() : freed_old_.all();
+  const auto found = std::ranges::find(all, block.start, &FreedBlock::start);
+  return found == all.end() ? nullptr : &*found;
+}
+
+bool TwinHeap::refuses(std::uint32_t origin) {
+  if (origin == 0 || !makes_the_call || (!sites_ && !failing_)) return false;
+  const std::optional<CallSite> site = call_site_of(origin);
+  if (site && sites_ && std::ranges::count(sites_->all(), *site) == 0) sites_->add(*site);
+  if (!site || site != failing_) return false;
+  failing_.reset();
+  failed_origin_ = origin;
+  return true;
+}
+
+std::size_t TwinHeap::alignment_for(std::size_t size) {
+  // Larger slots are whole pages anyway.
+  return made_.is_full() || size > 4 * page_size || this_thread.excused > 0 ? 0 : page_size;
+}
+
+void TwinHeap::note_allocation(const Block& block) {
+  if (this_thread.excused > 0 || !made_.add(block.start)) return;
+  for (const Suspect& suspect : watched_.all()) {
+    if (suspect.ordinal == made_.all().size()) watch_count_of(block.start + suspect.offset);
+  }
+}
+
+bool TwinHeap::takes_freed(const Block& block, Address frame) {
+  const std::uint32_t origin = origin_above(frame);
+  if (!block.info->is_allocated()) {
+    const FreedBlock* first = freed(block);
+    on_second_free_(block, first ? first->freed_at : 0, origin);
+  }
+  const std::scoped_lock locked(heap_lock);
+  block.info->state = BlockState::held_back;
+  const bool is_new = block.info->period == twin_period;
+  constexpr std::size_t least_wiped = 1U << 20U;
+  if (is_new && block.info->size >= least_wiped)
+    wipe({block.start, block.start + block.info->size});
+  const FreedBlock noted{block.start, origin};
+  const bool is_noted = block.slot >= old_slots_[block.size_class] || is_new
+                            ? is_new && room_of(block) >= page_size && freed_new_.add(noted)
+                            : freed_old_.add(noted);
+  if (is_noted && is_guarding_) guard_block(block);
+  return true;
+}
+
+}  // namespace lifetime::snapshot

@@ -1,0 +1,49 @@
+"""A constructor is called twice, or for a subclass."""
+
+from __future__ import annotations
+
+import gc
+import weakref
+from collections.abc import Iterator
+
+from lifetime_check._twins.call import Call, Variant, attempt, name_of, native_base_of
+from lifetime_check._twins.reading import read
+
+
+def _initialise_twice(call: Call) -> None:
+    call.describe(f"{call.method} is called a second time")
+    for _ in range(2):
+        call.make(call.fresh_arguments())
+    read(call, call.receiver)
+
+
+def _is_subclass_freed(call: Call, holds_instance: bool) -> bool:
+    subclass = attempt(type(call.kind), "Subclass", (call.kind,), {})
+    if subclass is None:
+        return True
+    instance = call.make_new(call.fresh_arguments(), subclass)
+    attempt(setattr, instance, "attribute_of_a_subclass", [])
+    read(call, instance)
+    if holds_instance:
+        subclass.instance = instance
+    watch = weakref.ref(subclass)
+    del subclass, instance
+    # The first collection may only free the instance.
+    gc.collect()
+    gc.collect()
+    return watch() is None
+
+
+def _subclass(call: Call) -> None:
+    call.native.set_provocation(b"own-code" if call.caller.is_private else b"python-code")
+    call.describe("the instance is of a subclass")
+    if _is_subclass_freed(call, False) and not _is_subclass_freed(call, True):
+        call.describe("it is subclassed", name_of(native_base_of(call.kind)))
+        call.native.convict(b"type-not-traversed", b"")
+
+
+def variants(call: Call) -> Iterator[Variant]:
+    if call.method in ("__init__", "__setstate__") and call.receiver is not None:
+        yield Variant(lambda _: _initialise_twice(call), is_joinable=False)
+    if call.kind is not None:
+        yield Variant(lambda _: _subclass(call), is_joinable=False)

@@ -1,0 +1,88 @@
+"""What a native object keeps of an argument has to be shown to the collector."""
+
+from __future__ import annotations
+
+import gc
+import sys
+import types
+import weakref
+from typing import Any
+
+from lifetime_check._snapshot.meters import encoded
+from lifetime_check._twins.call import Call, Variant, attempt, name_of, native_base_of
+from lifetime_check._twins.places import Place
+from lifetime_check._twins.reading import attributes_of
+from lifetime_check._twins.stand_ins import ATOMS, Hooks, stand_in
+
+_HAS_GC = 1 << 14
+_MOST_VISITS = 100_000
+
+
+def _member_like(value: object) -> Any:
+    """Even the interpreter's own types ignore a cycle through a subclass of str or int."""
+    return stand_in(object() if type(value) in ATOMS else value, Hooks())
+
+
+def _is_traversed(owner: object, member: object) -> bool:
+    seen, pending = {id(owner)}, [owner]
+    while pending and len(seen) < _MOST_VISITS:
+        for part in gc.get_referents(pending.pop()):
+            if part is member:
+                return True
+            if id(part) not in seen and not isinstance(
+                part, (type, types.ModuleType, types.FunctionType)
+            ):
+                seen.add(id(part))
+                pending.append(part)
+    return bool(pending)
+
+
+def _name_in(owner: object, member: object) -> str:
+    names = (one for one in attributes_of(type(owner)) if attempt(getattr, owner, one) is member)
+    return next((f"its member `{name}`" for name in names), "")
+
+
+def _convict(call: Call, kind: type, member: str) -> None:
+    base = native_base_of(kind)
+    call.describe(f"{member} refers back to the instance", name_of(base))
+    sight = b"member-not-traversed" if base.__flags__ & _HAS_GC else b"no-collector-support"
+    call.native.convict(sight, encoded(member))
+
+
+def check_member(call: Call, owner: object, member: object, words: str) -> None:
+    """For an owner that the twin cannot drop."""
+    if not _is_traversed(owner, member) and call.native.points_to(owner, member):
+        gc.unfreeze()
+        # Else it may only have borrowed it from a container.
+        if not any(isinstance(one, (dict, list, tuple, set)) for one in gc.get_referrers(member)):
+            _convict(call, type(owner), _name_in(owner, member) or words)
+
+
+def _survivor(call: Call, place: Place, closes_cycle: bool) -> tuple[type, str] | None:
+    """The type of the result and the name of its member, if the member outlives the result."""
+    member = _member_like(place.value)
+    watch = weakref.ref(member._stand_in_hooks)
+    count = sys.getrefcount(member)
+    result = call.make_new(place.filled_with(member))
+    words = f"what {call.method} gets as {place.label}"
+    if call.kind is None and call.is_native(call.receiver) and not closes_cycle:
+        is_native_result = call.is_native(result)
+        if not is_native_result and result is not member and sys.getrefcount(member) > count:
+            check_member(call, call.receiver, member, words)
+    if not call.is_native(result) or result is call.receiver:
+        return None
+    found = type(result), _name_in(result, member) or words
+    if closes_cycle:
+        member.owner = result
+    del member, result
+    gc.collect()
+    return found if watch() else None
+
+
+def variants(call: Call) -> list[Variant]:
+    def play(place: Place) -> None:
+        call.describe_at(place, f"{place.label} is of another class", keeps_type=False)
+        if not _survivor(call, place, False) and (found := _survivor(call, place, True)):
+            _convict(call, *found)
+
+    return call.one_by_one([one for one in call.places if not call.is_native(one.value)], play)

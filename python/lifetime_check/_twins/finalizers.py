@@ -1,0 +1,46 @@
+"""The call stores an argument whose finalizer runs the collector and uses the receiver."""
+
+from __future__ import annotations
+
+import gc
+
+from lifetime_check._twins.call import Call, Variant
+from lifetime_check._twins.places import Place
+from lifetime_check._twins.reading import read
+from lifetime_check._twins.special_methods import clear_receiver
+from lifetime_check._twins.stand_ins import Hooks, stand_in
+
+
+class _Collecting(Hooks):
+    def at_end(self) -> None:
+        gc.collect()
+
+
+class _Reentering(Hooks):
+    def __init__(self, call: Call) -> None:
+        self._call = call
+
+    def at_end(self) -> None:
+        call = self._call
+        read(call, call.receiver)
+        call.make(call.fresh_arguments())
+        clear_receiver(call)
+
+
+def variants(call: Call) -> list[Variant]:
+    def collect(place: Place) -> None:
+        """An instance has to be untracked before its members go."""
+        call.describe_at(place, f"the finalizer of {place.label} runs the collector")
+        call.make_new(place.filled_with(stand_in(place.value, _Collecting())))
+
+    def reenter(place: Place) -> None:
+        call.describe_at(place, f"the finalizer of {place.label} uses the receiver again")
+        # The first may be replaced by the same call, and the second is by emptying.
+        for release in (lambda: call.make(call.fresh_arguments()), lambda: clear_receiver(call)):
+            call.make(place.filled_with(stand_in(place.value, _Reentering(call))))
+            release()
+        read(call, call.receiver)
+
+    places = [place for place in call.places if not call.is_native(place.value)]
+    has_receiver = call.receiver is not None
+    return call.one_by_one(places, collect) + call.one_by_one(places * has_receiver, reenter)

@@ -1,0 +1,77 @@
+"""What Python code can do to an instance of each native type."""
+
+from __future__ import annotations
+
+import functools
+import types
+from collections.abc import Iterator
+from typing import Any
+
+from lifetime_check._twins.call import Call, Phase, Variant, attempt, name_of, native_base_of
+from lifetime_check._twins.cycles import check_member
+from lifetime_check._twins.reading import attributes_of, read, uses_of
+from lifetime_check._twins.stand_ins import Hooks
+
+
+def _begin(call: Call, kind: type, when: str, function: str = "") -> None:
+    is_public = not kind.__name__.startswith("_") or not call.caller.is_private
+    call.native.set_provocation(b"python-code" if is_public else b"own-code")
+    call.describe(when, function)
+    call.native.enter_phase(Phase.CALLING)
+
+
+def _new_alone(call: Call, kind: Any, _: int) -> None:
+    when, function = "the instance is made by __new__ alone", f"{name_of(kind)}.__new__"
+    _begin(call, kind, when, function)
+    for name, use in uses_of(kind):
+        if (instance := attempt(kind.__new__, kind)) is None:
+            break
+        call.describe(f"{when}, and `{name}` is used", function)
+        attempt(use, instance)
+        call.describe(when, function)
+        del instance
+    # What is left over belongs to the call that has left it.
+    call.describe(when)
+
+
+def _initialise_again(call: Call, instance: Any, _: int) -> None:
+    _begin(call, type(instance), "__setstate__ is called on an instance that has a state")
+    attempt(lambda: instance.__setstate__(instance.__reduce_ex__(2)[2]))
+    read(call, instance)
+    call.describe("__init__ is called again, without arguments")
+    attempt(instance.__init__)
+    read(call, instance)
+
+
+def _delete(call: Call, instance: Any, name: str) -> None:
+    _begin(call, type(instance), f"the attribute `{name}` is deleted")
+    try:
+        delattr(instance, name)
+    except Exception:
+        return
+    read(call, instance)
+    if instance is call.receiver:
+        call.make(call.given)
+
+
+def _assign(call: Call, instance: Any, name: str) -> None:
+    """No native call sets a plain member."""
+    _begin(call, type(instance), f"the attribute `{name}` is set")
+    before, member = attempt(getattr, instance, name), Hooks()
+    attempt(setattr, instance, name, member)
+    if attempt(getattr, instance, name) is member:
+        check_member(call, instance, member, name)
+        attempt(setattr, instance, name, before)
+
+
+def variants(call: Call) -> Iterator[Variant]:
+    for instance in call.new_instances:
+        kind = native_base_of(type(instance))
+        names = attributes_of(kind)
+        members = [
+            one for one in names if type(getattr(kind, one, None)) is types.MemberDescriptorType
+        ]
+        yield Variant(functools.partial(_new_alone, call, kind), is_joinable=False)
+        yield Variant(functools.partial(_initialise_again, call, instance), is_joinable=False)
+        yield from call.one_by_one(names, functools.partial(_delete, call, instance))
+        yield from call.one_by_one(members, functools.partial(_assign, call, instance))

@@ -1,0 +1,26 @@
+"""The arguments are copies that nothing else holds, so that a stolen reference frees one."""
+
+from __future__ import annotations
+
+from lifetime_check._twins.call import Call, Variant
+from lifetime_check._twins.places import LONGEST, SEQUENCES, Place, fresh
+from lifetime_check._twins.reading import read
+
+
+def variants(call: Call) -> list[Variant]:
+    def play(place: Place | None) -> None:
+        if place is None:
+            call.describe("the arguments are copies that nothing else holds")
+            given = call.fresh_arguments()
+        else:
+            when = f"{place.label} is an iterator over copies that nothing else holds"
+            call.describe_at(place, when, keeps_type=False)
+            given = place.filled_with(fresh(item) for item in place.value)
+        read(call, call.make(given))
+
+    sequences = [
+        place
+        for place in call.places
+        if type(place.value) in SEQUENCES and 0 < len(place.value) <= LONGEST
+    ]
+    return call.one_by_one([None, *sequences] if call.places else [], play)

@@ -1,0 +1,52 @@
+"""A method of an argument raises, or empties the containers and the receiver of the call."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Iterator
+
+from lifetime_check._twins.call import Call, ProvokedError, Variant, attempt
+from lifetime_check._twins.places import Place
+from lifetime_check._twins.reading import read
+from lifetime_check._twins.stand_ins import Hooks, empty, stand_in
+
+
+def clear_receiver(call: Call) -> None:
+    attempt(lambda: call.receiver.clear())
+
+
+class _Meddling(Hooks):
+    def __init__(self, call: Call, place: Place, number: int, raises: bool) -> None:
+        self._call, self._place, self._raises = call, place, raises
+        self._is_due = call.at_site(number)
+        self.containers: list[object] = []
+
+    def before(self, method: str) -> None:
+        if not self._is_due(method):
+            return
+        deed = "raises" if self._raises else "empties the containers of the call"
+        self._call.describe_at(self._place, f"{method} of {self._place.label} {deed}")
+        if self._raises:
+            raise ProvokedError
+        empty(self.containers)
+        clear_receiver(self._call)
+
+
+def _play(call: Call, place: Place, raises: bool, number: int) -> None:
+    hooks = _Meddling(call, place, number, raises)
+    call.describe_at(place, f"{place.label} is of a subclass, or acts like what it replaces")
+    given = place.filled_with(stand_in(place.value, hooks))
+    hooks.containers = given.values()
+    read(call, call.make(given))
+    hooks.containers = []
+
+
+def variants(call: Call) -> Iterator[Variant]:
+    can_be_cleared = hasattr(type(call.receiver), "clear")
+    has_containers = any(type(place.value) in (list, dict, set, bytearray) for place in call.places)
+    for place in call.places:
+        if call.is_native(place.value):
+            continue
+        yield Variant(functools.partial(_play, call, place, True))
+        if can_be_cleared or has_containers:
+            yield Variant(functools.partial(_play, call, place, False), not can_be_cleared)
