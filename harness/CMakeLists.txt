@@ -103,6 +103,7 @@ add_library(lifetime_check_engine SHARED
   subjects/batch_run.cpp
   subjects/check/call_watch.cpp
   subjects/check/result_watch.cpp
+  subjects/deep_run.cpp
   subjects/snapshot_run.cpp
   subjects/snapshots.cpp
   subjects/exchange/churn.cpp
@@ -157,6 +158,7 @@ lifetime_check_library(lifetime_check_runner
     run/explore/shrinker.cpp
     run/explore/simplification.cpp
     run/inquiry/blame.cpp
+    run/inquiry/deep_round.cpp
     run/inquiry/confirmation.cpp
     run/inquiry/self_test.cpp
     run/inquiry/hang_filter.cpp

@@ -24,7 +24,10 @@ std::vector<Strings> marks_of(const Finding& finding) {
   if (finding.key.rule == Rule::crash && !finding.stacks.empty())
     marks[0].push_back(finding.stacks[0].location);
   const Strings id = split(finding.example, '/');
-  if (is_of_tests(finding)) {
+  if (finding.is_deep && !finding.stacks.empty() && !finding.stacks[0].source.empty() &&
+      finding.stacks[0].title != allocation_title && finding.stacks[0].title != function_title) {
+    marks.push_back({"line", finding.stacks[0].source});
+  } else if (is_of_tests(finding)) {
     // One line may be a wrapper of the allocator, so its caller has to be the same too.
     if (!finding.stacks.empty() && finding.stacks[0].frames.size() > 1) {
       const Strings& frames = finding.stacks[0].frames;

@@ -42,6 +42,7 @@ void fields(Field& field, Stack& stack) {
   field("frames", stack.frames);
   field.optional("location", stack.location);
   field.optional("source", stack.source);
+  field.optional("when", stack.when);
 }
 
 template <class Field>
@@ -133,6 +134,7 @@ void fields(Field& field, CaseEvidence& evidence) {
   field("first", evidence.first);
   field.optional("blames", evidence.blames);
   field.optional("reruns", evidence.reruns);
+  field.optional("deep", evidence.deep);
 }
 
 template <class Field>

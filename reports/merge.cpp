@@ -29,6 +29,7 @@ std::string difference(const Run& one, const Run& other) {
     if (first.host_version != second.host_version) return "the host of " + first.name;
     if (first.plan != second.plan) return "the cases of " + first.name;
     if (first.under != second.under) return "--under";
+    if (first.depth.has_value() != second.depth.has_value()) return "--deep";
   }
   return "";
 }
@@ -73,7 +74,13 @@ void check_cases(const std::vector<SavedRun>& shards) {
 
 void merge_target(TargetSummary& whole, const TargetSummary& part) {
   const std::string error = has_loaded(whole) ? part.error : whole.error;
-  if (whole.paths.empty()) whole = part;
+  if (whole.paths.empty()) {
+    whole = part;
+  } else if (whole.depth && part.depth) {
+    for (const auto count :
+         {&Depth::twins, &Depth::unfinished, &Depth::aborts, &Depth::sites, &Depth::failed_sites})
+      (*whole.depth).*count += (*part.depth).*count;
+  }
   whole.error = error;
   for (const MeterState& meter : part.meters) {
     MeterState* merged = find_named(whole.meters, meter.name);

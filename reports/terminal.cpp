@@ -126,7 +126,8 @@ void print_finding(Console& console, const Run& run, const FindingGroup& group) 
   if (!finding.known) {
     console.labelled("steps", timeline_lines(finding.timeline));
     for (const Stack& stack : finding.stacks) {
-      if (is_of_tests(finding) && stack.frames == Strings{stack.location}) continue;
+      if (!stack.when.empty() || (is_of_tests(finding) && stack.frames == Strings{stack.location}))
+        continue;
       Strings lines{stack.title + ":"};
       for (const std::string& frame : stack.frames) {
         if (lines.size() <= most_frames) lines.push_back("  " + frame);
@@ -156,6 +157,11 @@ void print_run(Console& console, const Run& run, bool is_verbose) {
     for (const TargetSummary& target : run.targets) print_target(console, run, target);
   } else {
     print_coverage_briefly(console, run);
+  }
+  for (const TargetSummary& target : run.targets) {
+    for (const std::string& line :
+         target.depth ? depth_lines(*target.depth, is_verbose) : Strings{})
+      console.line(text("{}: {}", target.name, line));
   }
   if (const std::string note = grouping_text(run, groups.size()); !note.empty()) console.line(note);
   if (run.exploration) console.line(exploration_text(*run.exploration));

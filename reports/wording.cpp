@@ -77,7 +77,7 @@ std::vector<LabelledLine> summary_of_tests(const FindingGroup& group) {
       {"taken", "taken at"},       {"dropped", "drop at"}, {"borrowed", "got at"},
       {failure_title, "fails at"}};
   for (const Stack& stack : finding.stacks) {
-    if (labels.contains(stack.title) && !stack.location.empty())
+    if (labels.contains(stack.title) && !stack.location.empty() && stack.when.empty())
       lines.push_back({labels.at(stack.title), stack.location});
   }
   std::ranges::move(origin_lines(finding), std::back_inserter(lines));
@@ -137,6 +137,7 @@ std::string replay_command(const Run& run, const Finding& finding) {
   if (const TargetSummary* target = find_named(run.targets, finding.key.target)) {
     words.insert(words.end(), target->replay_arguments.begin(), target->replay_arguments.end());
   }
+  if (finding.is_deep) words.emplace_back("--deep");
   const Strings parts = split(finding.example, '/');
   const Scenario* lifecycle = parts.size() == 4 ? find_named(run.lifecycles, parts[2]) : nullptr;
   if (lifecycle && !lifecycle->file.empty())
@@ -180,7 +181,7 @@ std::vector<LabelledLine> origin_lines(const Finding& finding) {
   std::vector<LabelledLine> lines;
   if (!finding.held_by.empty()) lines.push_back({"held by", finding.held_by});
   for (const Stack& stack : finding.stacks) {
-    if (stack.title != allocation_title || stack.location.empty()) continue;
+    if (stack.title != allocation_title || stack.location.empty() || !stack.when.empty()) continue;
     // As in "f (x.so, x.c:3)".
     const std::string first = stack.location.substr(0, stack.location.find(')'));
     const bool has_line = first.find(':', first.find('(')) != std::string::npos;
@@ -188,6 +189,23 @@ std::vector<LabelledLine> origin_lines(const Finding& finding) {
         {"made at", stack.location +
                         (has_line ? "" : "; for the line, build it with -g and do not strip it")});
   }
+  constexpr std::size_t most_others = 12;
+  Strings others;
+  for (const Stack* last = nullptr; const Stack& stack : finding.stacks) {
+    if (stack.when.empty()) continue;
+    if (stack.title == failure_title && last && last->title != failure_title) {
+      others.back() += " in " + stack.location;
+    } else {
+      others.push_back(
+          text("{}, when {}", stack.location.empty() ? stack.title : stack.location, stack.when));
+    }
+    last = &stack;
+  }
+  if (const std::size_t all = others.size(); all > most_others) {
+    others.resize(most_others);
+    others.push_back(text("{} more, which the JSON report has", all - most_others));
+  }
+  for (std::string& other : others) lines.push_back({"also at", std::move(other)});
   return lines;
 }
 
@@ -301,10 +319,13 @@ std::string exploration_text(const Exploration& exploration) {
 }
 
 Strings depth_lines(const Depth& depth, bool is_verbose) {
-  Strings lines{text("{} of {} called; {} made {} of the {} that allocate fail",
-                     grouped(depth.functions - std::ssize(depth.uncalled)),
-                     counted(depth.functions, "native function"), counted(depth.twins, "twin"),
-                     grouped(depth.failed_sites), counted(depth.sites, "call site"))};
+  Strings lines;
+  if (depth.functions > 0) {
+    lines.push_back(text("{} of {} called", grouped(depth.functions - std::ssize(depth.uncalled)),
+                         counted(depth.functions, "native function")));
+  }
+  lines.push_back(text("{}; of {} seen to allocate, {} made to fail", counted(depth.twins, "twin"),
+                       counted(depth.sites, "call site"), grouped(depth.failed_sites)));
   if (depth.aborts > 0)
     lines.push_back(
         text("{} aborted on purpose when an allocation failed", counted(depth.aborts, "twin")));

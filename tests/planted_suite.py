@@ -56,12 +56,19 @@ BEFORE_3_12 = {"test_none": (STOLEN, "faults.return_borrowed_none", "None lost 1
 OPTIONS = ("--lifetimes", "--junitxml=j.xml", "--lifetimes-json=run.json")
 
 
-def build_extension(python, folder, name="faults", optimisation="-O1"):
+def build_extension(python, folder, name="faults", optimisation="-O1", options=()):
     ask = "import sysconfig; print(sysconfig.get_path('include'))"
     if name == "extension":
         ask += "; import numpy; print(numpy.get_include())"
     headers = subprocess.check_output([python, "-c", ask], text=True).splitlines()
-    options = ("-shared", "-fPIC", "-g", optimisation, *(f"-I{header}" for header in headers))
+    options = (
+        "-shared",
+        "-fPIC",
+        "-g",
+        optimisation,
+        *options,
+        *(f"-I{header}" for header in headers),
+    )
     source = cli.ROOT / f"tests/planted/{name}.c"
     subprocess.run(["gcc", *options, source, "-o", folder / f"{name}.so"], check=True)
 

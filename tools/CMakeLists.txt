@@ -5,6 +5,7 @@ lifetime_check_library(lifetime_check_cli
     cli/compare.cpp
     cli/config.cpp
     cli/dispatch.cpp
+    cli/cython_lines.cpp
     cli/display.cpp
     cli/emit.cpp
     cli/explain.cpp

@@ -67,7 +67,10 @@ class Host {
   virtual void plant_leak() = 0;
 
   /// A host that has objects starts a snapshot's meters itself, and returns true.
-  virtual bool start_snapshots(const std::string& /*library*/, int /*journal*/) { return false; }
+  virtual bool start_snapshots(const std::string& /*library*/, int /*journal*/,
+                               bool /*with_twins*/) {
+    return false;
+  }
   /// Clears away the host's own stale pointers.
   virtual void prepare_snapshot() {}
   /// For a snapshot's name of an object.

@@ -96,6 +96,14 @@ void apply_candidates(std::vector<Candidate> candidates, const std::map<FindingK
   }
 }
 
+void add_deep_violations(CaseResult& result, std::vector<Violation> violations) {
+  for (Violation& violation : violations) {
+    violation.confirmation = Confirmation::repeated;
+    result.violations.push_back(std::move(violation));
+  }
+  result.status = Status::failed;
+}
+
 /// No single case shows it: the same function releases after one failure and not after another.
 void mark_unclear_ownership(std::vector<CaseResult>& cases) {
   std::set<std::pair<std::string, std::string>> sometimes_keeps;
@@ -149,9 +157,11 @@ Run decide(Evidence evidence) {
   const std::map<FindingKey, Why> doubts = doubts_in(candidates, evidence.cases);
   run.cases.reserve(evidence.cases.size());
   std::vector<bool> is_decided;
+  std::map<std::size_t, std::vector<Violation>> deep;
   for (CaseEvidence& known : evidence.cases) {
+    if (!known.deep.empty()) deep[run.cases.size()] = known.deep;
     is_decided.push_back(known.is_decided);
-    if (run.shard.count > 1 && !known.first.result.violations.empty())
+    if (run.shard.count > 1 && !(known.first.result.violations.empty() && known.deep.empty()))
       run.evidence.push_back(known);
     const bool is_masked = known.reruns.empty() ? known.first.growth_is_masked
                                                 : known.reruns.back().trial.growth_is_masked;
@@ -161,6 +171,8 @@ Run decide(Evidence evidence) {
   evidence.cases = std::vector<CaseEvidence>();
   apply_candidates(std::move(candidates), doubts, is_decided, run);
   mark_unclear_ownership(run.cases);
+  for (auto& [index, violations] : deep)
+    add_deep_violations(run.cases[index], std::move(violations));
   mark_inconclusive_loops(run.cases);
   excuse_faults_of_one_side(run);
   run.findings = findings_of(run);

@@ -6,6 +6,7 @@
 #include "harness/judge/growth.hpp"
 #include "harness/judge/scenarios.hpp"
 #include "harness/judge/severity.hpp"
+#include "harness/judge/sightings.hpp"
 #include "harness/judge/trigger.hpp"
 #include "harness/model/abilities.hpp"
 #include "harness/model/tags.hpp"
@@ -144,9 +145,17 @@ std::vector<Cost> costs_of(const std::vector<Failure>& failures, const std::stri
   return costs;
 }
 
-Finding finding_of(const Run& run, const FindingKey& key, const std::vector<Failure>& failures,
+Finding finding_of(const Run& run, const FindingKey& key, std::vector<Failure> failures,
                    const Scenarios& scenarios) {
-  Finding finding{.key = key, .confirmation = confirmation_of(failures)};
+  const auto is_deep = [](const Failure& failure) { return failure.violation->is_deep; };
+  const bool is_only_deep = std::ranges::all_of(failures, is_deep);
+  // Beside a plain run's, they only add their lines.
+  std::vector<Failure> deep;
+  if (!is_only_deep) {
+    std::ranges::copy_if(failures, std::back_inserter(deep), is_deep);
+    std::erase_if(failures, is_deep);
+  }
+  Finding finding{.key = key, .confirmation = confirmation_of(failures), .is_deep = is_only_deep};
   for (const Failure& failure : failures) finding.cases.push_back(failure.result->id());
   const Failure& example = *std::ranges::find_if(failures, [&](const Failure& failure) {
     return failure.violation->confirmation == finding.confirmation;
@@ -156,8 +165,15 @@ Finding finding_of(const Run& run, const FindingKey& key, const std::vector<Fail
   finding.timeline = example.result->timeline;
   finding.detail = violation.detail;
   finding.stacks = violation.stacks;
+  for (const Failure& twin : deep)
+    add_twins_stacks(finding.stacks, twin.violation->stacks, twin.violation->when);
   finding.output = violation.output;
   finding.held_by = violation.held_by;
+  if (is_only_deep) {
+    finding.trigger = violation.when.empty() ? "on its own examples" : violation.when;
+    finding.timeline.clear();
+    return finding;
+  }
   if (is_growth(key.rule) || keeps_something(key.rule)) {
     finding.costs = costs_of(failures, finding.example);
     // A count that is off may cost no memory at all.

@@ -39,19 +39,54 @@ ViolationDetail detail_of(Sight kind, std::int64_t count, std::int64_t bytes,
   return {};
 }
 
+bool is_alike(const Stack& one, const Stack& other) {
+  return one.title == other.title &&
+         (one.location.empty() ? one.frames == other.frames : one.location == other.location);
+}
+
 }  // namespace
 
 void add_stacks(std::vector<Stack>& stacks, const std::vector<Stack>& more) {
-  constexpr std::size_t most = 24;
+  constexpr std::size_t most = 8;
   for (const Stack& stack : more) {
-    const auto is_alike = [&](const Stack& known) {
-      return known.title == stack.title && known.location == stack.location;
-    };
-    if (!stack.frames.empty() && stacks.size() < most && std::ranges::none_of(stacks, is_alike))
+    const auto is_it = [&](const Stack& known) { return is_alike(known, stack); };
+    if (!stack.frames.empty() && stack.when.empty() &&
+        std::ranges::count(stacks, "", &Stack::when) < std::ptrdiff_t{most} &&
+        std::ranges::none_of(stacks, is_it))
       stacks.push_back(stack);
   }
-  std::ranges::stable_partition(stacks,
-                                [](const Stack& one) { return one.title != function_title; });
+  std::ranges::stable_sort(stacks, {}, [](const Stack& one) {
+    return std::pair(!one.when.empty(), one.title == function_title && one.when.empty());
+  });
+}
+
+void add_twins_stacks(std::vector<Stack>& stacks, std::vector<Stack> more,
+                      const std::string& when) {
+  constexpr std::size_t most = 64;
+  const auto others =
+      std::ranges::find_if(more, [](const Stack& one) { return !one.when.empty(); });
+  const auto add_place = [&](std::span<const Stack> place, const std::string& words) {
+    const auto is_known = [&](const Stack& stack) {
+      return stack.frames.empty() || std::ranges::any_of(stacks, [&](const Stack& known) {
+               return is_alike(known, stack);
+             });
+    };
+    if (stacks.size() >= most || std::ranges::all_of(place, is_known)) return;
+    for (const Stack& stack : place) stacks.emplace_back(stack).when = words;
+  };
+  if (when.empty()) {
+    add_stacks(stacks, more);
+  } else if (others != more.begin()) {
+    std::vector place{more.front()};
+    const auto failed = std::ranges::find(more.begin() + 1, others, failure_title, &Stack::title);
+    if (failed != others) place.push_back(*failed);
+    add_place(place, when);
+  }
+  for (auto next = others; next != more.end();) {
+    const auto first = next++;
+    if (next != more.end() && next->title == failure_title && first->title != failure_title) ++next;
+    add_place({first, next}, first->when);
+  }
 }
 
 void add_sighting(std::vector<Violation>& violations, const Sighting& sighting,
@@ -68,7 +103,8 @@ void add_sighting(std::vector<Violation>& violations, const Sighting& sighting,
            std::tie(added.rule, added.severity, added.function);
   });
   // Each twin shows the cost of one call anew, so it only adds its lines.
-  if (known != violations.end() && added.is_deep) return add_stacks(known->stacks, sighting.stacks);
+  if (known != violations.end() && added.is_deep)
+    return add_twins_stacks(known->stacks, sighting.stacks, sighting.when);
   if (known == violations.end()) known = violations.insert(known, std::move(added));
   const bool is_first = known->count == 0 && known->stacks.empty();
   known->count += sighting.count;
@@ -85,7 +121,7 @@ void add_sighting(std::vector<Violation>& violations, const Sighting& sighting,
 std::vector<Sighting> plainest_first(std::vector<Sighting> sightings) {
   std::ranges::stable_sort(sightings, {}, [](const Sighting& one) {
     const bool is_twins = one.provocation != Provocation::none;
-    return std::tuple(one.provocation, one.when.size(), one.when,
+    return std::tuple(one.provocation, one.rank, one.when,
                       is_twins && !one.stacks.empty() ? one.stacks.back().frames : Strings{});
   });
   return sightings;

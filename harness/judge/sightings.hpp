@@ -19,4 +19,8 @@ void add_sightings_of_case(std::vector<Violation>& violations,
 /// Adds those that come from other places, up to a few.
 void add_stacks(std::vector<Stack>& stacks, const std::vector<Stack>& more);
 
+/// For another twin with the same rule and function: adds its place, and the call that it has
+/// failed, unless both are known.
+void add_twins_stacks(std::vector<Stack>& stacks, std::vector<Stack> more, const std::string& when);
+
 }  // namespace lifetime

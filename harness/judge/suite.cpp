@@ -110,7 +110,11 @@ std::vector<Finding> findings_of_tests(const std::vector<CaseResult>& results) {
       if (is_new) findings.push_back({.key = key});
       Finding& finding = findings[place->second];
       // What the real process has shown says more than what a twin has.
-      if (is_new || (finding.is_deep && !violation.is_deep)) {
+      const bool is_example = is_new || (finding.is_deep && !violation.is_deep);
+      if (is_example) {
+        for (Stack& stack : finding.stacks) {
+          if (stack.when.empty() && finding.trigger != call_trigger) stack.when = finding.trigger;
+        }
         finding.trigger = !violation.when.empty() ? violation.when
                           : violation.is_untraced ? untraced_trigger(result.functions)
                                                   : call_trigger;
@@ -119,7 +123,7 @@ std::vector<Finding> findings_of_tests(const std::vector<CaseResult>& results) {
         finding.is_deep = violation.is_deep;
       }
       finding.cases.push_back(result.id());
-      add_stacks(finding.stacks, violation.stacks);
+      add_twins_stacks(finding.stacks, violation.stacks, is_example ? "" : violation.when);
     }
   }
   std::ranges::stable_sort(findings, {}, [](const Finding& one) { return one.key.severity; });

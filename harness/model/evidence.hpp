@@ -56,6 +56,8 @@ struct CaseEvidence {
   Trial first;
   std::vector<Blame> blames;
   std::vector<Rerun> reruns;
+  /// What only a deep run has shown. It is proved, and needs no further run.
+  std::vector<Violation> deep;
   /// `first.result` comes from a saved report, and has been decided already.
   bool is_decided = false;
 

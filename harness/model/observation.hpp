@@ -88,6 +88,8 @@ enum class EventKind : std::uint8_t {
   leaks_checked,
   /// `text` is an encoded Sighting.
   sighted,
+  /// `text` is an encoded SuiteEntry, with the tally of some twins.
+  twins_counted,
   /// It carries the Reason why Meter `value` is off.
   meter_off,
   /// The harness, or a verb of the adapter that may not fail, failed; `text` has the error.

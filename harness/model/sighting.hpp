@@ -107,6 +107,8 @@ struct Sighting {
   Provocation provocation = Provocation::none;
   /// What a twin has done differently.
   std::string when;
+  /// How many twins of the same call came before, which did plainer things.
+  std::int64_t rank = 0;
 };
 
 /// The process cannot be trusted afterwards.

@@ -18,6 +18,8 @@ struct Stack {
   std::string location;
   /// Its FILE:LINE, with the whole path.
   std::string source;
+  /// Set if another twin than the finding's own has shown it: what that one did differently.
+  std::string when;
 };
 
 }  // namespace lifetime

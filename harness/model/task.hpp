@@ -8,7 +8,7 @@ namespace lifetime {
 enum class SelfTest : std::uint8_t { none, bad_access, lost_blocks, race };
 
 /// Whether the steps run for a snapshot, which needs a process of its own.
-enum class Snapshot : std::uint8_t { none, too, only };
+enum class Snapshot : std::uint8_t { none, too, only, with_twins };
 
 /// One run of a case.
 struct Task {

@@ -11,6 +11,7 @@
 #include "harness/meters/self_test.hpp"
 #include "harness/meters/tool_link.hpp"
 #include "harness/model/step_parser.hpp"
+#include "harness/subjects/deep_run.hpp"
 #include "harness/subjects/exchange/guarded_run.hpp"
 #include "harness/subjects/growth/loop_run.hpp"
 #include "harness/subjects/snapshot_run.hpp"
@@ -83,6 +84,7 @@ Script script_of(Host& host, const Batch& batch, const std::vector<Lifecycle>& l
   std::vector<Script> scripts;
   scripts.reserve(batch.jobs.size());
   for (const Job& job : batch.jobs) scripts.push_back(script_of(host, batch, lifecycles, job));
+  if (batch.jobs.front().snapshot == Snapshot::with_twins) run_with_twins(host, scripts.front(), 0);
   // A snapshot takes no word on this thread's stack for a pointer.
   const auto run = std::make_unique<SnapshotRun>(host, scripts, sparing_for(batch, 0));
   run->run();
@@ -230,7 +232,7 @@ void run_batch(Host& host, Batch batch) {
   start_recording(batch.thorough);
   connect_tool();
   end_forks_of_the_target();
-  if (batch.jobs.front().snapshot == Snapshot::only) take_snapshots(host, batch);
+  if (batch.jobs.front().snapshot >= Snapshot::only) take_snapshots(host, batch);
   current_batch = new BatchRun(host, std::move(batch));
   if (!current_batch->run()) end_batch();
   // Registered last, so it runs after the host has ended and before the target's destructors.

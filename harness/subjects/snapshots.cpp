@@ -1,6 +1,7 @@
 #include "harness/subjects/snapshots.hpp"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -20,17 +21,19 @@ std::string library_beside_the_engine() {
 
 }  // namespace
 
-Snapshots::Snapshots(Host& host)
+Snapshots::Snapshots(Host& host, bool with_twins)
     : host_(host),
       file_(static_cast<int>(syscall(SYS_memfd_create, "lifetime-check", MFD_CLOEXEC))) {
   if (!file_) throw CannotCheck("no file can be opened");
+  // Twins report at any time.
+  fcntl(file_.number(), F_SETFL, O_APPEND);
   const std::string library = library_beside_the_engine();
   if (access(library.c_str(), F_OK) != 0)
     throw CannotCheck("this build has no meters for it, which need x86-64");
   void* loaded = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (!loaded) throw CannotCheck(dlerror());
   meters_ = static_cast<const WorkerMeters*>(dlsym(loaded, worker_meters_symbol));
-  if (!host.start_snapshots(library, file_.number()))
+  if (!host.start_snapshots(library, file_.number(), with_twins))
     meters_->start_without_python(file_.number(), &in_the_engine);
   throw_failure();
 }

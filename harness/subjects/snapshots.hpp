@@ -11,7 +11,7 @@ namespace lifetime {
 /// meters have the heap to themselves. Throws CannotCheck where they cannot go on.
 class Snapshots {
  public:
-  explicit Snapshots(Host& host);
+  explicit Snapshots(Host& host, bool with_twins = false);
 
   const WorkerMeters& meters() const { return *meters_; }
   /// Takes one, and gives all that has been recorded since the last.

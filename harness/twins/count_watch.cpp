@@ -34,6 +34,7 @@ struct CountChange {
   std::int32_t change = 0;
   Changer changer = Changer::outsider;
   std::array<Address, 6> frames{};
+  std::uint32_t call = 0;
 };
 
 constinit FixedList<WatchedCount, 8> watched_counts;
@@ -52,7 +53,7 @@ CountChange change_at(Address instruction) {
   StackTrace stack;
   survives([&] { stack = capture_stack(); });
   stack.frames[0] = instruction;
-  CountChange found;
+  CountChange found{.call = this_thread.call};
   std::size_t depth = 0;
   bool is_in_library = false;
   bool is_in_callback = false;
@@ -102,7 +103,7 @@ void cancel(std::vector<const CountChange*>& open, const CountChange& drop) {
 }
 
 UnmatchedChange line_of(const CountChange& change, const char* title) {
-  UnmatchedChange line{title, {change.frames.begin(), change.frames.end()}};
+  UnmatchedChange line{title, {change.frames.begin(), change.frames.end()}, change.call};
   std::erase(line.frames, 0);
   return line;
 }
@@ -134,7 +135,7 @@ void note_count_changes(Address instruction, Address page) {
 void note_given_reference(Address object, bool is_new, Address place) {
   if (std::ranges::count(watched_counts.all(), object, &WatchedCount::object) == 0) return;
   if (!is_new) {
-    count_changes.add({object, 0, Changer::checked_code, {place - 1}});
+    count_changes.add({object, 0, Changer::checked_code, {place - 1}, this_thread.call});
     return;
   }
   auto newest_first = count_changes.all() | std::views::reverse;

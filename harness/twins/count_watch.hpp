@@ -25,6 +25,8 @@ struct UnmatchedChange {
   const char* title;
   /// The frames in checked code.
   std::vector<Address> frames;
+  /// The native call that was running.
+  std::uint32_t call = 0;
 };
 
 struct CountVerdict {

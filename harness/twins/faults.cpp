@@ -59,6 +59,11 @@ FaultyPlace place_of_fault(const char* title) {
       (failed_place != 0 && place.checked + 1 == failed_place))
     end_twin(TwinEnding::stopped);
   if (!place.stack.frames.empty()) sighting.stacks.insert(sighting.stacks.begin(), place.stack);
+  // The first instructions of a wrapped function have been moved, and cannot be unwound.
+  if (sighting.stacks.empty() && this_thread.call != 0)
+    sighting.stacks.push_back(
+        {function_title,
+         {Sightings(Circumstances{}).frame_at(function_numbered(this_thread.call).code)}});
   if (this_thread.call != 0 && this_twin.phase != Phase::reading)
     sighting.function = function_numbered(this_thread.call).name;
   convict_twin(std::move(sighting));

@@ -54,8 +54,8 @@ class ForkServer {
       const bool is_clean = said_.empty();
       fail_each_site();
       if (order_.repeats && is_clean) run([&](const Suspects&) { repeat_call(setting_); }, 3);
-      for (int variant = 0; variant < prepared.variants; ++variant) {
-        if (variant >= prepared.joinable || !is_clean_in_all_rounds(variant))
+      for (int variant = 0; variant < std::ssize(prepared.variants); ++variant) {
+        if (prepared.variants[variant] == 0 || !is_clean_in_all_rounds(variant))
           run_rounds_of(variant);
       }
     }
@@ -228,6 +228,7 @@ class ForkServer {
     SuiteEntry entry = decode_suite_entry({letters.data(), letters.size()});
     std::erase_if(entry.sightings, [&](SuiteEntry::Seen& seen) {
       seen.tests = {order_.test};
+      seen.sighting.rank = tally_.twins;
       std::string key = text("{} {}", name_of(seen.sighting.kind), seen.sighting.function);
       for (const Stack& stack : seen.sighting.stacks) {
         if (stack.title != failure_title || seen.sighting.stacks.front().title == function_title)

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "harness/meters/snapshot/memory_map.hpp"
+#include "harness/meters/snapshot/tracked_heap.hpp"
 #include "harness/twins/report.hpp"
 
 namespace lifetime::snapshot {
@@ -38,7 +39,23 @@ bool guard_pages_of(Range range) {
 }
 
 void open_guarded_pages() {
-  for (const GuardedPages& one : guarded.all()) protect(one.pages, PROT_READ | PROT_WRITE);
+  std::ranges::sort(guarded.all(), {}, [](const GuardedPages& one) { return one.pages.start; });
+  // One call for many is far cheaper, and the pages of such slots are all in use.
+  const auto has_small_slot = [](Address page) {
+    const Block block = block_at(page);
+    return block && room_of(block) <= page_size;
+  };
+  Range run;
+  for (const GuardedPages& one : guarded.all()) {
+    if (has_small_slot(run.start) && has_small_slot(one.pages.start) &&
+        size_class_at(run.start) == size_class_at(one.pages.start)) {
+      run.end = one.pages.end;
+      continue;
+    }
+    if (run.end != 0) protect(run, PROT_READ | PROT_WRITE);
+    run = one.pages;
+  }
+  if (run.end != 0) protect(run, PROT_READ | PROT_WRITE);
   guarded.clear();
 }
 

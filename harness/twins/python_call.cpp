@@ -92,6 +92,11 @@ std::uint64_t PythonCall::shape() const {
   constexpr std::size_t most_told_apart = 8;
   const std::vector<Address> all = objects();
   std::uint64_t hash = keywords_.size();
+  // The name of an attribute selects the code.
+  if (const Signature& signature = call_.signature;
+      !signature.has_tuple && !signature.is_symmetric &&
+      (signature.objects & ~signature.chosen & 0b10) != 0)
+    hash = call_.given[1];
   for (const Address object : std::span(all).first(std::min(all.size(), most_told_apart)))
     hash = hash * 0x9e3779b97f4a7c15 + shape_of(object, 2);
   return hash;

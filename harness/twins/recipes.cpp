@@ -2,6 +2,7 @@
 
 #include "harness/hosts/python/snapshot/entry_points.hpp"
 #include "harness/hosts/python/snapshot/native_functions.hpp"
+#include "harness/hosts/python/snapshot/sightings.hpp"
 #include "harness/meters/safe_memory.hpp"
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/twins/objects.hpp"
@@ -50,9 +51,17 @@ void enter_phase(PyObject* given) {
 void ask_for_more(PyObject*) { this_twin.setting->report->has_more = true; }
 
 void convict(PyObject* given) {
+  convict_twin({.kind = parse_name<Sight>(bytes_at(given, 0), "sight"), .count = 1});
+}
+
+void convict_type(PyObject* given) {
+  const Address type = object_at(given, 1);
+  const Address traversal = field_of(type, TypeField::traverse);
+  const Address code = is_checked_code(traversal) ? traversal : field_of(type, TypeField::dealloc);
   convict_twin({.kind = parse_name<Sight>(bytes_at(given, 0), "sight"),
                 .count = 1,
-                .object = bytes_at(given, 1)});
+                .object = bytes_at(given, 2),
+                .stacks = {{function_title, {Sightings(Circumstances{}).frame_at(code)}}}});
 }
 
 void end(PyObject*) { end_twin(TwinEnding::finished); }
@@ -99,6 +108,7 @@ constinit std::array twin_functions{
     function_named<enter_phase>("enter_phase"),
     function_named<ask_for_more>("ask_for_more"),
     function_named<convict>("convict"),
+    function_named<convict_type>("convict_type"),
     function_named<end>("end"),
     function_named<is_checked>("is_checked"),
     function_named<points_to>("points_to"),
@@ -132,7 +142,8 @@ Preparation prepare_recipes(const NativeCall& call, const PythonCall& python, bo
   for (const auto& [name, value] : python.keywords())
     PyDict_SetItem(keywords, as_object(name), as_object(value));
   PyObject* answer = PyObject_CallMethod(
-      recipes, "prepare", "N(yNNNNi)", native, call.function.name.c_str(),
+      recipes, "prepare", "N(yyNNNNi)", native, call.function.name.c_str(),
+      module_name_at(call.function.code).c_str(),
       tuple_with(python.bound() == 0 ? std::vector<Address>{} : std::vector{python.bound()}),
       tuple_with(python.arguments()), keywords, tuple_with(instances), varies_arguments ? 1 : 0);
   if (!answer) end_twin(TwinEnding::stopped);
@@ -140,7 +151,7 @@ Preparation prepare_recipes(const NativeCall& call, const PythonCall& python, bo
                       PyObject_GetAttrString(recipes, "collect"),
                       PyObject_GetAttrString(recipes, "KEPT")};
   const Preparation prepared{number_at(answer, 0) != 0, number_at(answer, 1) != 0,
-                             number_at(answer, 2), number_at(answer, 3)};
+                             bytes_at(answer, 2)};
   Py_DecRef(answer);
   collect_garbage();
   return prepared;

@@ -14,9 +14,8 @@ struct Preparation {
   bool is_wanted = false;
   /// It was made by a library's own Python code.
   bool is_private = false;
-  int variants = 0;
-  /// So many of them come first, whose rounds can all be made in one twin.
-  int joinable = 0;
+  /// A byte for each variant: 1 if its rounds can all be made in one twin.
+  std::string variants;
 };
 
 /// In the process that forks the twins. `instances` are those of the call's objects whose types

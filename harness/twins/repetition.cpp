@@ -195,6 +195,7 @@ void repeat_call(const TwinSetting& setting) {
   // It stays in its first phase: a crash may only show that the call must not be repeated.
   begin_twin(setting, {});
   this_thread.wants_new_slots = false;
+  call_observer = nullptr;
   stop_watching_counts_at_border();
   Repetition(setting).run();
 }

@@ -3,9 +3,9 @@
 #include <sys/wait.h>
 
 #include <cerrno>
+#include <map>
 #include <mutex>
 #include <set>
-#include <unordered_map>
 
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/meters/snapshot/tracked_heap.hpp"
@@ -57,7 +57,7 @@ class Schedule : public CallObserver, public HeapPolicy {
     has_twins_already = false;
     const std::unique_lock locked(busy_, std::try_to_lock);
     if (!locked || !can_have_twins(call) || PyErr_Occurred()) return false;
-    FunctionRecord& record = functions_[call.function.number];
+    FunctionRecord& record = record_of(call);
     if (record.shapes.size() == most_shapes) return false;
     const PythonCall python(call);
     if (!record.shapes.insert(python.shape()).second) return false;
@@ -77,11 +77,10 @@ class Schedule : public CallObserver, public HeapPolicy {
       if (const auto site = call_site_of(origin); site && tried_.lacks(*site))
         sites.push_back(*site);
     }
-    FunctionRecord& record = functions_[call.function.number];
     if (!sites.empty() && !has_twins_already && can_have_twins(call) &&
-        record.made_again++ < most_made_again) {
+        record_of(call).made_again++ < most_made_again) {
       const PythonCall python(call);
-      TwinOrder order = order_for(call, python, record);
+      TwinOrder order = order_for(call, python, record_of(call));
       order.is_again = true;
       if (start(order) == 0) end_twin(TwinEnding::finished);
     }
@@ -112,6 +111,13 @@ class Schedule : public CallObserver, public HeapPolicy {
   /// What ctypes calls takes addresses, which are the caller's promise.
   static bool can_have_twins(const NativeCall& call) {
     return call.signature.is_ordinary && is_checked_code(call.function.code);
+  }
+
+  /// A binding tool has one constructor for all its classes.
+  FunctionRecord& record_of(const NativeCall& call) {
+    const Address bound = call.given[0];
+    const bool is_class = bound != 0 && has_flag(type_of(bound), type_subclass);
+    return functions_[{call.function.number, is_class ? native_base_of(bound) : 0}];
   }
 
   std::vector<std::uint32_t> take_new_origins() {
@@ -179,7 +185,7 @@ class Schedule : public CallObserver, public HeapPolicy {
   std::array<std::atomic<bool>, most_origins> is_seen_{};
   /// Those that the running call is the first to allocate at.
   FixedList<std::uint32_t, 1024> new_origins_;
-  std::unordered_map<std::uint32_t, FunctionRecord> functions_;
+  std::map<std::pair<std::uint32_t, Address>, FunctionRecord> functions_;
   std::set<Address> types_;
   TriedSites tried_;
   std::vector<pid_t> servers_;
@@ -203,6 +209,12 @@ void start_twins(int journal, PyObject* recipes) {
 bool has_twins() { return schedule != nullptr; }
 
 void make_room_for_twins() {
+  // A twin that has left a check has yet to read its result, at the next line of Python.
+  if (this_twin.setting) {
+    PyErr_Clear();
+    collect_garbage();
+    end_twin(TwinEnding::stopped);
+  }
   if (schedule) schedule->wait_until(2 * usable_cores());
 }
 

@@ -102,9 +102,11 @@ std::map<Sight, std::vector<Stack>> blame_miscounts(const Suspects& suspects,
       return move.clue >= Clue::pointer_dropped && move.change * suspect.excess > 0;
     };
     if (moves == noted_moves().end() || std::ranges::none_of(moves->second, is_telling)) {
+      const bool has_call = verdict.line && verdict.line->call != 0;
       forget_moves_of(object);
-      note_move(object, {twin_period, this_twin.setting->call.function.number, Clue::unexplained, 0,
-                         suspect.excess});
+      note_move(object, {twin_period,
+                         has_call ? verdict.line->call : this_twin.setting->call.function.number,
+                         Clue::unexplained, 0, suspect.excess});
     }
     if (!verdict.line) continue;
     Stack& line = lines[suspect.excess > 0 ? Sight::surplus : Sight::stolen].emplace_back(

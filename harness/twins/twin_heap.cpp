@@ -27,13 +27,16 @@ TwinHeap& twin_heap() { return the_twin_heap; }
 
 void TwinHeap::start(Complaint on_second_free) {
   on_second_free_ = on_second_free;
+  is_guarding_ = true;
   std::ranges::transform(size_classes, old_slots_.begin(), &SizeClass::slots);
   makes_the_call = this_thread.wants_new_slots = true;
   heap_policy = this;
+  call_observer = this;
 }
 
 void TwinHeap::stop() {
   heap_policy = nullptr;
+  call_observer = nullptr;
   open_guarded_pages();
 }
 
@@ -77,7 +80,9 @@ bool TwinHeap::refuses(std::uint32_t origin) {
 
 std::size_t TwinHeap::alignment_for(std::size_t size) {
   // Larger slots are whole pages anyway.
-  return made_.is_full() || size > 4 * page_size || this_thread.excused > 0 ? 0 : page_size;
+  return !is_guarding_ || made_.is_full() || size > 4 * page_size || this_thread.excused > 0
+             ? 0
+             : page_size;
 }
 
 void TwinHeap::note_allocation(const Block& block) {
@@ -86,6 +91,13 @@ void TwinHeap::note_allocation(const Block& block) {
     if (suspect.ordinal == made_.all().size()) watch_count_of(block.start + suspect.offset);
   }
 }
+
+bool TwinHeap::before(const NativeCall&) {
+  seen_ = made_.all().size();
+  return false;
+}
+
+void TwinHeap::after(const NativeCall& call) { before(call); }
 
 bool TwinHeap::takes_freed(const Block& block, Address frame) {
   const std::uint32_t origin = origin_above(frame);
@@ -99,6 +111,9 @@ bool TwinHeap::takes_freed(const Block& block, Address frame) {
   constexpr std::size_t least_wiped = 1U << 20U;
   if (is_new && block.info->size >= least_wiped)
     wipe({block.start, block.start + block.info->size});
+  // Most of what a recipe makes is gone before the next call.
+  if (is_new && this_thread.call == 0 && contains(made_.all().subspan(seen_), block.start))
+    return true;
   const FreedBlock noted{block.start, origin};
   const bool is_noted = block.slot >= old_slots_[block.size_class] || is_new
                             ? is_new && room_of(block) >= page_size && freed_new_.add(noted)

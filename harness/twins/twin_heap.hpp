@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "harness/hosts/python/snapshot/border.hpp"
 #include "harness/meters/snapshot/tracked_heap.hpp"
 #include "harness/twins/report.hpp"
 
@@ -17,7 +18,7 @@ struct FreedBlock {
 
 /// The heap of a twin. It uses no block twice, and guards those that are freed. Its first blocks
 /// have pages of their own, so that this costs little.
-class TwinHeap : public HeapPolicy {
+class TwinHeap : public HeapPolicy, public CallObserver {
  public:
   /// `on_second_free` does not return.
   using Complaint = void (*)(const Block& block, std::uint32_t first, std::uint32_t second);
@@ -52,11 +53,15 @@ class TwinHeap : public HeapPolicy {
   void note_shortage() override { has_run_short_ = true; }
   bool takes_freed(const Block& block, Address frame) override;
   bool moves_blocks() const override { return true; }
+  bool before(const NativeCall& call) override;
+  void after(const NativeCall& call) override;
 
  private:
   Complaint on_second_free_ = nullptr;
   std::array<std::uint32_t, foreign_class + 1> old_slots_{};
   FixedList<Address, 4096> made_;
+  /// How many of them there were at the last native call, which has seen no others.
+  std::size_t seen_ = 0;
   FixedList<FreedBlock, 4096> freed_new_;
   FixedList<FreedBlock, 1U << 16U> freed_old_;
   Suspects watched_;

@@ -105,11 +105,11 @@ class Bridge:
         collect_garbage()
 
     @staticmethod
-    def start_snapshots(library: bytes, journal: int) -> Callable[[], None]:
+    def start_snapshots(library: bytes, journal: int, with_twins: int) -> Callable[[], None]:
         """Returns what has to be called before each snapshot."""
         from lifetime_check._snapshot import worker
 
-        worker.start_meters(os.fsdecode(library), journal)
+        worker.start_meters(os.fsdecode(library), journal, bool(with_twins))
         return worker.overwrite_spare_dict_keys
 
     @staticmethod

@@ -25,8 +25,8 @@ FindingKey earlier_key_of(const Finding& finding) {
   const ClauseInfo* info = clause_of(finding.detail);
   const Clause clause = info ? info->clause : Clause::none;
   const bool is_in_a_check = is_of_a_check(split(finding.example, '/').at(1));
-  if (clause == Clause::references_surplus) {
-    // An object that only its surplus keeps was seen as lost memory.
+  if (clause == Clause::references_surplus || clause == Clause::cycle_lost) {
+    // An object that only its surplus or a cycle keeps was seen as lost memory.
     key.rule = Rule::heap_growth;
   } else if (is_in_a_check && finding.confirmation == Confirmation::bounded) {
     // The argument that it keeps was a loop's.
@@ -83,8 +83,8 @@ bool TargetView::accepts(const AcceptedFinding& entry, const Finding& finding) c
 
 bool TargetView::is_stale(const AcceptedFinding& entry) const {
   const auto occurs = [&](const Finding& finding) { return accepts(entry, finding); };
-  if (!applies(entry) || run.interrupted || run.exploration || !can_see(target, entry.key.rule) ||
-      std::ranges::any_of(run.findings, occurs)) {
+  if (!applies(entry) || run.interrupted || run.exploration || (entry.is_deep && !target.depth) ||
+      !can_see(target, entry.key.rule) || std::ranges::any_of(run.findings, occurs)) {
     return false;
   }
   const Rule rule = entry.key.rule;

@@ -55,7 +55,9 @@ void record_finding(const TargetView& view, const Finding& finding, AcceptedFind
     if (finding.key.rule == Rule::hang && is_spared) failing.push_back(result);
   }
   if (is_new || view.is_whole()) entry.trigger = finding.trigger;
-  if (strikes_by_chance(finding, failing)) {
+  entry.is_deep = finding.is_deep;
+  // Twins are made for whichever case of the entry comes first.
+  if (finding.is_deep || strikes_by_chance(finding, failing)) {
     entry.cases = {};
     entry.case_count = 0;
   } else if (view.is_whole()) {

@@ -84,8 +84,16 @@ void add_filter_option(CLI::App& command, CheckOptions& options) {
       "Cross every lifecycle with every tensor");
 }
 
+void add_deep_option(CLI::App& command, CheckOptions& options) {
+  command.add_flag_function(
+      "--deep,!--no-deep", [&options](std::int64_t count) { options.deep = count > 0; },
+      "Also try the native calls with failures and other arguments");
+}
+
 void add_jobs_option(CLI::App& command, CheckOptions& options) {
-  command.add_option("--jobs", options.jobs, "Workers at once [what the cores and memory allow, 8 at most]")
+  command
+      .add_option("--jobs", options.jobs,
+                  "Workers at once [what the cores and memory allow, 8 at most]")
       ->type_name("N");
 }
 

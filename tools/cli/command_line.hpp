@@ -18,6 +18,7 @@ void add_config_option(CLI::App& command, std::string& file);
 void add_strict_option(CLI::App& command, std::optional<bool>& strict);
 void add_target_options(CLI::App& command, CheckOptions& options);
 void add_filter_option(CLI::App& command, CheckOptions& options);
+void add_deep_option(CLI::App& command, CheckOptions& options);
 void add_jobs_option(CLI::App& command, CheckOptions& options);
 void add_limit_options(CLI::App& command, CheckOptions& options);
 void add_page_options(CLI::App& command, ReportOptions& options);

@@ -64,6 +64,7 @@ void read_limits(const TomlTable& table, CheckOptions& options) {
   options.filters = table.strings("filters").value_or(Strings{});
   options.strict = table.boolean("strict");
   options.exhaustive = table.boolean("exhaustive");
+  options.deep = table.boolean("deep");
 }
 
 template <class Value>
@@ -81,7 +82,7 @@ Config read_config(const std::string& named) {
   const TomlTable& table = config.table.emplace(TomlTable::read(config.file, config_schema));
   table.allow_only({"schema", "targets", "baseline", "strict", "python", "python_path", "lib",
                     "filters", "iterations", "jobs", "timeout", "max_memory", "tensors",
-                    "lifecycles", "threads", "exhaustive"});
+                    "lifecycles", "threads", "exhaustive", "deep"});
   const fs::path folder = fs::path(config.file).parent_path();
   config.baseline = resolved(folder, table.string("baseline").value_or(""));
   config.check.target = read_locations(table, folder);
@@ -119,6 +120,7 @@ CheckOptions with_defaults(CheckOptions first, const CheckOptions& second) {
   fill_in(first.max_memory, second.max_memory);
   fill_in(first.strict, second.strict);
   fill_in(first.exhaustive, second.exhaustive);
+  fill_in(first.deep, second.deep);
   return first;
 }
 

@@ -86,6 +86,7 @@ class Commands {
     command.add_option("--shard", options.check.shard, "Only this share of the cases; see `merge`")
         ->type_name("I/N");
     command.add_flag("--pairs", options.check.pairs, "Also pass tensors between every two targets");
+    add_deep_option(command, options.check);
     add_jobs_option(command, options.check);
     add_limit_options(command, options.check);
     add_gate_options(command, options.gate);
@@ -115,6 +116,7 @@ class Commands {
                     "Write a Python script that shows the finding");
     add_target_options(command, options.check);
     add_limit_options(command, options.check);
+    add_deep_option(command, options.check);
     command.add_flag("--gdb", options.gdb, "Run it in gdb, stopping at each release")
         ->excludes("--under")
         ->excludes("--emit");

@@ -1,9 +1,22 @@
 #include "tools/cli/locator.hpp"
 
+#include "tools/cli/cython_lines.hpp"
 #include "tools/cli/installation.hpp"
 #include "tools/cli/programs.hpp"
 
 namespace lifetime {
+namespace {
+
+Place innermost_own_place(const Strings& pairs) {
+  Place place;
+  for (std::size_t i = 0; i + 1 < pairs.size(); i += 2) {
+    place = {pairs[i], pairs[i + 1]};
+    if (!is_others_source(place)) break;
+  }
+  return place;
+}
+
+}  // namespace
 
 std::vector<Place> locate_with_libdw(const Strings& frames) {
   // Well within the limit on a command line.
@@ -13,6 +26,7 @@ std::vector<Place> locate_with_libdw(const Strings& frames) {
     return frame.substr(0, frame.rfind('+'));
   };
   std::vector<Place> places;
+  CythonLines cython;
   while (places.size() < frames.size()) {
     const std::string library = library_of(frames[places.size()]);
     Strings command{program, library};
@@ -24,7 +38,8 @@ std::vector<Place> locate_with_libdw(const Strings& frames) {
     }
     for (const std::string& line : split(run_program(command).output, '\n')) {
       const Strings parts = split(line, '\t');
-      if (parts.size() == 2 && places.size() < end) places.push_back({parts[0], parts[1]});
+      if (parts.size() >= 2 && places.size() < end)
+        places.push_back(cython.traced(innermost_own_place(parts)));
     }
     places.resize(end);
   }

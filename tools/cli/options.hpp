@@ -36,6 +36,7 @@ struct CheckOptions {
   bool pairs = false;
   std::optional<bool> strict;
   std::optional<bool> exhaustive;
+  std::optional<bool> deep;
 };
 
 struct ReportOptions {

@@ -81,6 +81,7 @@ Setup set_up(const Strings& targets, const CheckOptions& typed) try {
   setup.settings.interrupted = &interrupted;
   setup.settings.locate = locate_with_libdw;
   setup.catalogue.is_exhaustive = options.exhaustive.value_or(false);
+  setup.settings.is_deep = options.deep.value_or(false);
   setup.strict = options.strict.value_or(false);
   setup.has_default_target =
       targets.empty() && setup.config.targets.empty() && options.target.make.empty();

@@ -1,6 +1,8 @@
-// lifetime-check-symbols LIBRARY OFFSET...: prints a line "SYMBOL<tab>FILE:LINE" for each offset.
+// lifetime-check-symbols LIBRARY OFFSET...: prints a line "SYMBOL<tab>FILE:LINE" for each offset,
+// with a further such pair for each function that was inlined there, innermost first.
 // A program of its own, so that the command needs no shared library, and outlives a damaged file.
 
+#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 
 #include <cstdio>
@@ -8,6 +10,8 @@
 #include <map>
 #include <memory>
 #include <span>
+#include <string>
+#include <vector>
 
 namespace {
 
@@ -35,6 +39,75 @@ void find_symbols(Dwfl_Module* module, std::map<Dwarf_Addr, Symbol>& symbols) {
   }
 }
 
+std::string line_in(Dwarf_Die* unit, const char* file, Dwarf_Word number) {
+  Dwarf_Attribute attribute;
+  if (!file) return "";
+  const char* folder =
+      *file == '/' ? nullptr : dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+  return (folder ? std::string(folder) + "/" : "") + file + ":" + std::to_string(number);
+}
+
+const char* name_in(Dwarf_Die* function) {
+  Dwarf_Attribute attribute;
+  const char* linked =
+      dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+  // The C++ runtime cannot demangle Rust's newer scheme.
+  const char* name =
+      linked && !std::string(linked).starts_with("_R") ? linked : dwarf_diename(function);
+  return name ? name : "";
+}
+
+Dwarf_Word number_in(Dwarf_Die* entry, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word number = 0;
+  dwarf_formudata(dwarf_attr(entry, name, &attribute), &number);
+  return number;
+}
+
+/// Adds the functions under `parent` that have the address, outermost first.
+bool find_functions(Dwarf_Die* parent, Dwarf_Addr address, std::vector<Dwarf_Die>& functions) {
+  Dwarf_Die child;
+  for (int status = dwarf_child(parent, &child); status == 0;
+       status = dwarf_siblingof(&child, &child)) {
+    const int tag = dwarf_tag(&child);
+    if (dwarf_haspc(&child, address) > 0) {
+      if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) functions.push_back(child);
+      find_functions(&child, address, functions);
+      return true;
+    }
+    const bool may_have_code = tag == DW_TAG_namespace || tag == DW_TAG_structure_type ||
+                               tag == DW_TAG_class_type ||
+                               (tag == DW_TAG_subprogram && functions.empty());
+    if (may_have_code && find_functions(&child, address, functions)) return true;
+  }
+  return false;
+}
+
+void print_places(Dwfl_Module* module, Dwarf_Addr address, const char* symbol) {
+  Dwarf_Addr bias = 0;
+  Dwarf_Die* unit = dwfl_module_addrdie(module, address, &bias);
+  Dwfl_Line* row = unit ? dwfl_module_getsrc(module, address) : nullptr;
+  int number = 0;
+  const char* file =
+      row ? dwfl_lineinfo(row, nullptr, &number, nullptr, nullptr, nullptr) : nullptr;
+  std::string line = line_in(unit, file, number);
+  std::vector<Dwarf_Die> functions;
+  Dwarf_Files* files = nullptr;
+  if (file && dwarf_getsrcfiles(unit, &files, nullptr) == 0)
+    find_functions(unit, address - bias, functions);
+  for (; functions.size() > 1; functions.pop_back()) {
+    Dwarf_Die* inlined = &functions.back();
+    std::printf("%s\t%s\t", name_in(inlined), line.c_str());
+    line =
+        line_in(unit, dwarf_filesrc(files, number_in(inlined, DW_AT_call_file), nullptr, nullptr),
+                number_in(inlined, DW_AT_call_line));
+  }
+  const bool has_plain_symbol = *symbol != '\0' && !std::string(symbol).starts_with("_R");
+  std::printf("%s\t%s\n",
+              has_plain_symbol || functions.empty() ? symbol : name_in(&functions.front()),
+              line.c_str());
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -53,15 +126,7 @@ int main(int argc, char** argv) {
   find_symbols(module, symbols);
   for (const char* word : words) {
     const Dwarf_Addr address = std::strtoull(word, nullptr, 16);
-    std::printf("%s\t", symbols.at(address).name);
-    int number = 0;
-    Dwfl_Line* line = dwfl_module_getsrc(module, address);
-    const char* file =
-        line ? dwfl_lineinfo(line, nullptr, &number, nullptr, nullptr, nullptr) : nullptr;
-    const char* folder = file && *file != '/' ? dwfl_line_comp_dir(line) : nullptr;
-    if (folder) std::printf("%s/", folder);
-    if (file) std::printf("%s:%d", file, number);
-    std::putchar('\n');
+    print_places(module, address, symbols.at(address).name);
   }
   return 0;
 }

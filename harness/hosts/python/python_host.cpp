@@ -112,13 +112,15 @@ class PythonHost : public Host {
   /// Entries of the type cache come and go.
   void empty_own_caches() override { PyType_ClearCache(); }
 
-  bool start_snapshots(const std::string& library, int journal) override {
+  bool start_snapshots(const std::string& library, int journal, bool with_twins) override {
     // Else the first guarded call would seem to keep the memory handler.
     if (caller) static_cast<PythonCaller&>(*caller).uncover_numpy();
     stop_counting_private_heap();
     const Object file(Py_BuildValue("y", library.c_str()));
     const Object number(Py_BuildValue("i", journal));
-    prepare_snapshot_ = bridge_.attribute("start_snapshots")(file.get(), number.get());
+    const Object is_deep(Py_BuildValue("i", with_twins ? 1 : 0));
+    prepare_snapshot_ =
+        bridge_.attribute("start_snapshots")(file.get(), number.get(), is_deep.get());
     if (!prepare_snapshot_) throw CannotCheck(take_exception().words);
     return true;
   }

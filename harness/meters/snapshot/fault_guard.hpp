@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <csetjmp>
 
 namespace lifetime::snapshot {
@@ -15,7 +16,10 @@ template <class Risky>
   const bool has_crashed = sigsetjmp(here, 0) != 0;
   if (!has_crashed) {
     way_back = &here;
+    // Else the compiler drops that store, since it sees no reader.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
     risky();
+    std::atomic_signal_fence(std::memory_order_seq_cst);
   }
   way_back = outer;
   return !has_crashed;

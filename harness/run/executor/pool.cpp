@@ -144,6 +144,15 @@ std::vector<Observation> Pool::sort_events(const BatchOutcome& outcome, std::siz
 }
 
 void Pool::collect(const Round& round, const Indices& batch, const BatchOutcome& outcome) {
+  const auto is_failure = [](const auto& entry) {
+    return entry.second.kind == EventKind::worker_failed;
+  };
+  if (batch.size() > 1 && std::ranges::any_of(outcome.events, is_failure)) {
+    // An earlier case may have corrupted what the harness needs.
+    const auto middle = batch.begin() + std::ssize(batch) / 2;
+    queue_.insert(queue_.begin(), {Indices(batch.begin(), middle), Indices(middle, batch.end())});
+    return;
+  }
   std::vector<Observation> observations =
       sort_events(outcome, batch.size(), round.tasks[batch.front()].self_test != SelfTest::none);
   const bool ended_badly = outcome.end.ending != Ending::finished;

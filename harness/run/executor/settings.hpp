@@ -57,6 +57,7 @@ struct Settings {
   /// Whether each glob has to select a case, and each target to have one.
   bool needs_every_filter = false;
   bool needs_every_target = false;
+  bool is_deep = false;
   Shard shard;
   /// Runs the one worker under gdb, on the terminal, with no time limit.
   bool debugger = false;

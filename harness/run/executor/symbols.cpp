@@ -28,7 +28,28 @@ std::string without_parameters(std::string_view full) {
 std::string readable(const std::string& mangled) {
   const std::unique_ptr<char, decltype(&std::free)> full(
       abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
-  return full && mangled.starts_with("_Z") ? without_parameters(full.get()) : mangled;
+  if (!full || !mangled.starts_with("_Z")) return mangled;
+  // Rust's older scheme ends in a hash, and has codes for what the C++ one cannot spell.
+  constexpr std::size_t hash_size = 19;
+  std::string name = full.get();
+  if (name.size() > hash_size && name.substr(name.size() - hash_size).starts_with("::h") &&
+      !name.ends_with(')')) {
+    name.resize(name.size() - hash_size);
+    for (const auto& [code, sign] : {std::pair("_$", "$"),
+                                     {"$LT$", "<"},
+                                     {"$GT$", ">"},
+                                     {"$u20$", " "},
+                                     {"$RF$", "&"},
+                                     {"$C$", ","},
+                                     {"$u7b$", "{"},
+                                     {"$u7d$", "}"},
+                                     {"..", "::"}}) {
+      for (std::size_t place = 0; (place = name.find(code, place)) != std::string::npos;)
+        name.replace(place, std::string_view(code).size(), sign);
+    }
+    return name;
+  }
+  return without_parameters(name);
 }
 
 /// "f(int) (in /lib/x.so)" or "f(int) (x.cpp:3)", in the form that other frames have.
@@ -77,8 +98,7 @@ Strings frames_of_the_target(const Strings& frames) {
 bool is_runtime(const std::string& frame, const Place& place) {
   return is_in_any(frame, {"/libc.so", "/libstdc++.so", "/libc++", "/libgcc_s.so", "/ld-linux",
                            "/libffi", "/lib-dynload/", "/bin/python3", "/libpython3"}) ||
-         is_in_any(place.line,
-                   {"/include/c++/", "/usr/include/", "/include/python3", "-packages/"});
+         is_others_source(place);
 }
 
 std::string package_of(const std::string& frame) {
@@ -130,6 +150,13 @@ void locate_user(Stack& stack, std::map<std::string, Place>& places) {
 
 }  // namespace
 
+bool is_others_source(const Place& place) {
+  return is_in_any(place.line, {"/include/c++/", "/usr/include/", "/include/python3", "-packages/",
+                                "/include/pybind11/", "/include/nanobind/", "/nanobind/src/",
+                                "/rustc/", "/.cargo/registry/", "<stringsource>"}) ||
+         place.symbol.starts_with("__Pyx_");
+}
+
 void name_stacks(const std::vector<Stack*>& stacks, const Locator& locate) {
   std::set<std::string> distinct;
   for (Stack* stack : stacks) {
@@ -158,6 +185,7 @@ void name_frames(std::vector<CaseEvidence>& cases, const Locator& locate) {
   };
   for (CaseEvidence& evidence : cases) {
     gather(evidence.first);
+    for (Violation& violation : evidence.deep) violations.push_back(&violation);
     for (Rerun& rerun : evidence.reruns) gather(rerun.trial);
   }
   std::vector<Stack*> stacks;

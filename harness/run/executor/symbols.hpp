@@ -14,6 +14,10 @@ struct Place {
   std::string line;
 };
 
+/// In a header of the interpreter's, the standard library's or a binding tool's, or in code that
+/// such a tool has generated for itself.
+bool is_others_source(const Place& place);
+
 /// Takes frames as workers record them, "LIBRARY+OFFSET", and gives a place for each.
 using Locator = std::function<std::vector<Place>(const Strings& frames)>;
 

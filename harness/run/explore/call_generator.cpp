@@ -20,13 +20,12 @@ std::vector<Arguments> generate_arguments(const Entry& check, std::uint64_t seed
   return all;
 }
 
-Strings generate_calls(const Abilities& target, Dice& dice, int most_allocations) {
+Strings generate_calls(const Abilities& target, Dice& dice) {
   std::vector<Manner> manners = target.manners;
   std::erase(manners, Manner::on_threads);
   Strings steps;
   Strings live;
   Strings results;
-  std::vector<std::size_t> calls;
   const auto add_result = [&](const std::string& how) {
     live.push_back(results.emplace_back(text("r{}", steps.size())));
     steps.push_back(text("{} = {}", live.back(), how));
@@ -43,7 +42,6 @@ Strings generate_calls(const Abilities& target, Dice& dice, int most_allocations
     if (results.empty() || roll < 3) {
       const std::string arguments = live.emplace_back(text("t{}", steps.size()));
       steps.push_back(text("{} = import{}", arguments, dice.one_in(3) ? " example" : ""));
-      calls.push_back(steps.size());
       add_result("call " + arguments);
     } else if (roll < 7) {
       drop_one();
@@ -54,8 +52,6 @@ Strings generate_calls(const Abilities& target, Dice& dice, int most_allocations
     }
   }
   while (!live.empty()) drop_one();
-  if (most_allocations > 0)
-    steps[dice.pick(calls)] += text(" fail-{}", 1 + dice.below(most_allocations));
   return steps;
 }
 

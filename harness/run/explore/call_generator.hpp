@@ -10,8 +10,7 @@ namespace lifetime {
 /// The check's usual arguments, and then some in which each example has a change of its own.
 std::vector<Arguments> generate_arguments(const Entry& check, std::uint64_t seed);
 
-/// Several calls, whose arguments and results are used and dropped in any order. With
-/// `most_allocations` above 0, one of that many first allocations fails in one of them.
-Strings generate_calls(const Abilities& target, Dice& dice, int most_allocations);
+/// Several calls, whose arguments and results are used and dropped in any order.
+Strings generate_calls(const Abilities& target, Dice& dice);
 
 }  // namespace lifetime

@@ -39,13 +39,13 @@ class Explorer {
     }
     start_ = Clock::now();
     const Generator generator(target_, tensors_, search_.seed);
-    const int most_allocations = search_.fails_allocations ? sweep_allocations(generator) : 0;
+    if (search_.fails_allocations) sweep_allocations(generator);
     constexpr std::int64_t round_size = 1024;
     for (std::int64_t next = 0; !is_over();) {
       std::vector<Task> tasks;
       const std::int64_t end =
           next + std::min(round_size, search_.cases.value_or(INT64_MAX) - begun_);
-      while (next < end) tasks.push_back(generator.generate(next++, most_allocations));
+      while (next < end) tasks.push_back(generator.generate(next++));
       investigate(run_generated(std::move(tasks), false));
     }
     conclude(evidence);
@@ -69,30 +69,16 @@ class Explorer {
 
   bool is_over() const { return is_out_of_time() || begun_ >= search_.cases.value_or(INT64_MAX); }
 
-  /// Fails the first allocation, the second, ... until no call makes that many. Returns the most.
-  int sweep_allocations(const Generator& generator) {
-    constexpr int limit = 500;
-    int allocation = 1;
-    std::vector<bool> is_open(generator.failing_at(1).size(), true);
-    for (; contains(is_open, true) && allocation < limit && !is_over(); ++allocation) {
-      std::vector<Task> tasks;
-      std::vector<std::size_t> places;
-      std::size_t place = 0;
-      for (Task& task : generator.failing_at(allocation)) {
-        if (is_open[place]) {
-          tasks.push_back(std::move(task));
-          places.push_back(place);
-        }
-        ++place;
-      }
-      // Alone, since what earlier cases have cached changes which allocation is which.
+  void sweep_allocations(const Generator& generator) {
+    generator.sweep_allocations([&](std::vector<Task> tasks, int, const SweepObserver& observed) {
+      if (is_over()) return;
       investigate(run_generated(
           std::move(tasks), true, [&](std::size_t index, const Observation& observation) {
-            is_open[places[index]] = observation.has(EventKind::allocation_failed);
-            failed_an_allocation_ = failed_an_allocation_ || is_open[places[index]];
+            failed_an_allocation_ =
+                failed_an_allocation_ || observation.has(EventKind::allocation_failed);
+            observed(index, observation);
           }));
-    }
-    return std::max(allocation - 2, 1);
+    });
   }
 
   /// Returns the failing ones.
@@ -177,9 +163,7 @@ class Explorer {
     std::optional<Specimen> smallest = shrinker_.shrink(original.task, violation);
     if (settings_.is_interrupted()) return;
     if (!smallest) {
-      // After a failed allocation, the rest of a batch runs on a damaged library.
-      if (!is_growth(violation.rule) && !search_.fails_allocations)
-        unstable_.try_emplace(symptom, original);
+      if (!is_growth(violation.rule)) unstable_.try_emplace(symptom, original);
       return;
     }
     unstable_.erase(symptom);

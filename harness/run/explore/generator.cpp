@@ -64,15 +64,12 @@ class StepWriter {
              Dice& dice)
       : target_(target), role_(role), importer_(importer), exporter_(exporter), dice_(dice) {}
 
-  Strings write(int most_allocations) {
+  Strings write() {
     const int length = 2 + dice_.below(dice_.one_in(4) ? 32 : 12);
     while (std::ssize(steps_) < length) add_step();
     while (!live_.empty()) {
       drop(dice_.below(live_.size()));
       if (!live_.empty() && dice_.one_in(2)) read(dice_.pick(live_));
-    }
-    if (most_allocations > 0 && !fallible_.empty()) {
-      steps_[dice_.pick(fallible_)] += text(" fail-{}", 1 + dice_.below(most_allocations));
     }
     return std::move(steps_);
   }
@@ -90,7 +87,6 @@ class StepWriter {
   }
 
   void add_first_tensor() {
-    if (role_ == Role::consumer) fallible_.push_back(steps_.size());
     add_holder(role_ == Role::consumer ? "import" + manner_from(importer_->manners) : "make");
   }
 
@@ -157,7 +153,6 @@ class StepWriter {
     } else if (roll < 77) {
       if (importer_ && !importer_->reimporters.empty()) add_holder("reimport " + tensor);
     } else if (exporter_) {
-      fallible_.push_back(steps_.size());
       add_holder(text("export {}{}", tensor, manner_from(exporter_->manners)), true);
     }
   }
@@ -172,7 +167,6 @@ class StepWriter {
   int holders_ = 0;
   std::string subject_;
   /// The imports and exports among the steps.
-  std::vector<std::size_t> fallible_;
 };
 
 }  // namespace
@@ -245,18 +239,35 @@ Task Generator::task_of(const Start& start, const Strings& steps, const Case& in
   return task;
 }
 
-Task Generator::generate(std::int64_t number, int most_allocations) const {
+Task Generator::generate(std::int64_t number) const {
   Dice dice(seed_, number);
   const Start& start = starts_[dice.below(starts_.size())];
   const Case& input = dice.pick(start.inputs);
   // A loop costs as much as a dozen cases.
   const bool looped = dice.one_in(12);
-  if (has_checks(target_))
-    return task_of(start, generate_calls(target_, dice, most_allocations), input, looped);
-  return task_of(
-      start,
-      StepWriter(target_, start.role, start.importer, start.exporter, dice).write(most_allocations),
-      input, looped);
+  if (has_checks(target_)) return task_of(start, generate_calls(target_, dice), input, looped);
+  return task_of(start,
+                 StepWriter(target_, start.role, start.importer, start.exporter, dice).write(),
+                 input, looped);
+}
+
+void Generator::sweep_allocations(
+    const std::function<void(std::vector<Task>, int, const SweepObserver&)>& run_alone) const {
+  constexpr int limit = 500;
+  std::vector<std::size_t> open(failing_at(1).size());
+  std::iota(open.begin(), open.end(), 0);
+  for (int allocation = 1; !open.empty() && allocation < limit; ++allocation) {
+    const std::vector<Task> all = failing_at(allocation);
+    const std::vector<std::size_t> places = std::exchange(open, {});
+    std::vector<Task> tasks;
+    tasks.reserve(places.size());
+    for (const std::size_t place : places) tasks.push_back(all[place]);
+    // Alone, since what earlier cases have cached changes which allocation is which.
+    run_alone(std::move(tasks), allocation, [&](std::size_t index, const Observation& observation) {
+      if (observation.has(EventKind::allocation_failed)) open.push_back(places[index]);
+    });
+    std::ranges::sort(open);
+  }
 }
 
 std::vector<Task> Generator::failing_at(int allocation) const {

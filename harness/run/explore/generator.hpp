@@ -1,8 +1,13 @@
 #pragma once
 
+#include <functional>
+
+#include "harness/model/observation.hpp"
 #include "harness/model/task.hpp"
 
 namespace lifetime {
+
+using SweepObserver = std::function<void(std::size_t task, const Observation&)>;
 
 /// Legal tensors of every kind, the same for the same seed.
 std::vector<Tensor> generate_tensors(std::uint64_t seed);
@@ -14,11 +19,12 @@ class Generator {
   /// no entry takes any of the tensors.
   Generator(const Abilities& target, const std::vector<Tensor>& tensors, std::uint64_t seed);
 
-  /// With `most_allocations` above 0, one of that many first allocations fails in some step.
-  Task generate(std::int64_t number, int most_allocations) const;
+  Task generate(std::int64_t number) const;
 
-  /// For each entry, an import or an export in which that allocation fails.
-  std::vector<Task> failing_at(int allocation) const;
+  /// Fails the first allocation of each entry's import or export, then the second, until none makes
+  /// so many. `run_alone` runs the tasks for one number.
+  void sweep_allocations(
+      const std::function<void(std::vector<Task>, int, const SweepObserver&)>& run_alone) const;
 
  private:
   /// An entry that cases can be named after, with all that it can be asked for.
@@ -31,6 +37,7 @@ class Generator {
     std::vector<Case> inputs;
   };
 
+  std::vector<Task> failing_at(int allocation) const;
   void add_starts(Role role, const std::vector<Tensor>& tensors);
   Task task_of(const Start& start, const Strings& steps, const Case& input, bool looped) const;
 

@@ -1,6 +1,7 @@
 #include "harness/run/inquiry/runner.hpp"
 
 #include "harness/run/executor/snapshot_executor.hpp"
+#include "harness/run/inquiry/deep_round.hpp"
 #include "harness/run/inquiry/inquiry.hpp"
 #include "harness/run/inquiry/selection.hpp"
 #include "harness/run/inquiry/self_test.hpp"
@@ -53,9 +54,13 @@ class TargetCheck {
       if (!positions_.empty()) own.cases[index].first.result.position = positions_[index];
     }
     if (!settings_.debugger) blame_and_confirm({executor_, plan_.tasks, own});
+    std::optional<Depth> depth;
+    if (settings_.is_deep)
+      depth = run_deep_round(pool_, plan_.tasks, catalogue_.tensors, own.cases);
     name_frames(own.cases, settings_.locate);
     // A meter may have gone off since.
     own.frame.targets = {summary()};
+    own.frame.targets.front().depth = std::move(depth);
     return own;
   }
 
@@ -180,6 +185,7 @@ Replay replay_case(const Launch& launch, const Catalogue& catalogue, const Setti
       !settings.debugger) {
     // Whether that is unclear depends on what other failures do.
     Settings siblings = settings;
+    siblings.is_deep = false;
     siblings.filters = {case_id.substr(0, case_id.rfind('/')) + "/*"};
     Evidence others = TargetCheck(launch, catalogue, siblings).run(false);
     std::erase_if(others.cases, [](const CaseEvidence& known) {

@@ -9,6 +9,7 @@
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/meters/snapshot/quarantine.hpp"
 #include "harness/subjects/suite/suite_observer.hpp"
+#include "harness/twins/schedule.hpp"
 
 namespace lifetime::snapshot {
 namespace {
@@ -57,9 +58,13 @@ void take_snapshot_if_wanted() {
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] const WorkerMeters lifetime_check_worker_meters{
-    catching<start_without_python>, catching<begin_period>,
-    catching<end_period>,           renew_suspicions,
-    catching<count_all_objects>,    catching<take_snapshot_if_wanted>,
+    catching<start_without_python>,
+    catching<begin_period>,
+    catching<end_period>,
+    renew_suspicions,
+    catching<count_all_objects>,
+    catching<take_snapshot_if_wanted>,
+    [](void (*beat)()) { while_waiting_for_twins = beat; },
     [] { return first_failure; }};
 
 }  // namespace lifetime::snapshot

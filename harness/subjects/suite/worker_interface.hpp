@@ -25,6 +25,8 @@ struct WorkerMeters {
   /// Ties every move of a count to the last period; that takes a while in a large process.
   void (*count_all)();
   void (*take_snapshot)();
+  /// It is called every few milliseconds while the process waits for twins.
+  void (*while_waiting)(void (*)());
   /// Why one of them has failed, or null.
   const char* (*failure)();
 };

@@ -19,23 +19,26 @@ from lifetime_check._twins import (
     outliving,
     raising,
     special_methods,
+    stored,
     values,
 )
-from lifetime_check._twins.call import Call, Native, Variant
+from lifetime_check._twins.call import Call, Native, Phase, Variant, attempt
 from lifetime_check._twins.callers import Caller
+from lifetime_check._twins.stand_ins import class_for
 
 Recipe = Callable[[Call], Iterable[Variant]]
 
-_FOR_EACH_CALL: tuple[Recipe, ...] = (raising.variants, instances.variants)
+# A finding tells of the first that shows it, so the plainest come first.
 _FOR_SOME_CALLS: tuple[Recipe, ...] = (
     mortal.variants,
     values.variants,
     callbacks.variants,
-    special_methods.variants,
-    finalizers.variants,
-    constructors.variants,
-    cycles.variants,
     outliving.variants,
+    constructors.variants,
+    special_methods.variants,
+    stored.variants,
+    finalizers.variants,
+    cycles.variants,
 )
 _ALL_ROUNDS = -1
 _MOST_ROUNDS = 48
@@ -61,20 +64,22 @@ def _quieten() -> None:
     warnings.simplefilter("ignore")
 
 
-def prepare(native: Native, facts: tuple[Any, ...]) -> tuple[bool, bool, int, int]:
+def prepare(native: Native, facts: tuple[Any, ...]) -> tuple[bool, bool, bytes]:
     """The fields of a `Preparation`."""
-    name, bound, arguments, keywords, new_instances, varies_arguments = facts
+    name, module, bound, arguments, keywords, new_instances, varies_arguments = facts
     _quieten()
-    caller = Caller(sys._getframe().f_back, name.decode(errors="replace"))
+    caller = Caller(sys._getframe().f_back, name.decode(errors="replace"), module.decode())
     if caller.is_harness:
-        return False, False, 0, 0
+        return False, False, b""
     call = Call(native, caller, bound, arguments, keywords, new_instances)
-    recipes = _FOR_EACH_CALL + _FOR_SOME_CALLS * varies_arguments
-    variants = call.variants = [variant for recipe in recipes for variant in recipe(call)]
-    variants.sort(key=lambda variant: not variant.is_joinable)
+    recipes = (raising.variants, *_FOR_SOME_CALLS * varies_arguments, instances.variants)
+    call.variants = [variant for recipe in recipes for variant in recipe(call)]
     _calls.append(call)
+    # In a twin, each object costs a page.
+    for kind in (object, *(type(place.value) for place in call.places)) * varies_arguments:
+        attempt(class_for, kind)
     gc.freeze()
-    return True, caller.is_private, len(variants), sum(one.is_joinable for one in variants)
+    return True, caller.is_private, bytes(variant.is_joinable for variant in call.variants)
 
 
 def run(number: int, wanted_round: int) -> object:
@@ -93,4 +98,6 @@ def run(number: int, wanted_round: int) -> object:
 
 def collect() -> None:
     gc.collect()
+    if _calls:
+        _calls[0].native.enter_phase(Phase.PREPARING)
     overwrite_spare_dict_keys()

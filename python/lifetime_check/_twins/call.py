@@ -26,7 +26,8 @@ class Native(Protocol):
     def set_provocation(self, name: bytes, /) -> None: ...
     def enter_phase(self, phase: int, /) -> None: ...
     def ask_for_more(self) -> None: ...
-    def convict(self, sight: bytes, member: bytes, /) -> None: ...
+    def convict(self, sight: bytes, /) -> None: ...
+    def convict_type(self, sight: bytes, kind: type, member: bytes, /) -> None: ...
     def end(self) -> None: ...
     def is_checked(self, kind: type, /) -> int: ...
     def points_to(self, holder: object, held: object, /) -> int: ...
@@ -81,7 +82,7 @@ class Call:
         self.has_more = False
         self.variants: list[Variant] = []
         *_, owner, self.method = f".{caller.function}".split(".")
-        self.new_instances = [one for one in new_instances if self.is_native(one)]
+        self.new_instances = [one for one in new_instances if self._is_extensions_own(one)]
         receivers = [
             one
             for one in (*bound, *arguments[:1])
@@ -98,14 +99,19 @@ class Call:
         self.kind: Any = None
         if self.method == "__init__" and receivers:
             self.kind = type(self.receiver)
-        elif self.method == "__new__" and bound and isinstance(bound[0], type):
-            self.kind = bound[0]
+        elif self.method in ("__new__", "__call__") and bound and isinstance(bound[0], type):
+            self.kind, self.receiver = bound[0], None
 
     def is_native(self, value: object) -> bool:
         """A binding tool's own functions do not count."""
         kind = type(value)
         is_function = callable(value) and attempt(getattr, value, "__qualname__") is not None
         return not (issubclass(kind, type) or is_function) and bool(self.native.is_checked(kind))
+
+    def _is_extensions_own(self, value: object) -> bool:
+        """And not of a type that only its binding tool uses."""
+        module = native_base_of(type(value)).__module__
+        return self.is_native(value) and (module == "builtins" or self.caller.is_in_package(module))
 
     def fresh_arguments(self) -> Arguments:
         return Arguments(fresh(self.given.positional), fresh(self.given.keywords))

@@ -39,8 +39,8 @@ def _arguments_of(frame: FrameType) -> list[object]:
 
 
 class Caller:
-    def __init__(self, frame: FrameType | None, function: str) -> None:
-        self.function = function
+    def __init__(self, frame: FrameType | None, function: str, extension: str) -> None:
+        self.function, self._extension = function, extension
         # Innermost first.
         self.frames: list[FrameType] = []
         while frame:
@@ -59,8 +59,10 @@ class Caller:
         module = _module_of(frame)
         if _TEST_MODULE.search(module) or _is_runner(frame) or _is_harness(frame):
             return False
-        is_its_package = _package_of(module).lstrip("_") == _package_of(self.function).lstrip("_")
-        return is_its_package or "-packages/" in frame.f_code.co_filename
+        return self.is_in_package(module) or "-packages/" in frame.f_code.co_filename
+
+    def is_in_package(self, module: str) -> bool:
+        return _package_of(module).lstrip("_") == _package_of(self._extension).lstrip("_")
 
     def can_choose(self, argument: object) -> bool:
         """Whether it is the choice of the library's user."""

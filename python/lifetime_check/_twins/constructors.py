@@ -38,8 +38,9 @@ def _subclass(call: Call) -> None:
     call.native.set_provocation(b"own-code" if call.caller.is_private else b"python-code")
     call.describe("the instance is of a subclass")
     if _is_subclass_freed(call, False) and not _is_subclass_freed(call, True):
-        call.describe("it is subclassed", name_of(native_base_of(call.kind)))
-        call.native.convict(b"type-not-traversed", b"")
+        base = native_base_of(call.kind)
+        call.describe("it is subclassed", name_of(base))
+        call.native.convict_type(b"type-not-traversed", base, b"")
 
 
 def variants(call: Call) -> Iterator[Variant]:

@@ -46,7 +46,7 @@ def _convict(call: Call, kind: type, member: str) -> None:
     base = native_base_of(kind)
     call.describe(f"{member} refers back to the instance", name_of(base))
     sight = b"member-not-traversed" if base.__flags__ & _HAS_GC else b"no-collector-support"
-    call.native.convict(sight, encoded(member))
+    call.native.convict_type(sight, base, encoded(member))
 
 
 def check_member(call: Call, owner: object, member: object, words: str) -> None:
@@ -64,7 +64,7 @@ def _survivor(call: Call, place: Place, closes_cycle: bool) -> tuple[type, str] 
     watch = weakref.ref(member._stand_in_hooks)
     count = sys.getrefcount(member)
     result = call.make_new(place.filled_with(member))
-    words = f"what {call.method} gets as {place.label}"
+    words = f"{place.label} of {'its constructor' if call.kind else call.caller.function}"
     if call.kind is None and call.is_native(call.receiver) and not closes_cycle:
         is_native_result = call.is_native(result)
         if not is_native_result and result is not member and sys.getrefcount(member) > count:

@@ -21,7 +21,10 @@ def _begin(call: Call, kind: type, when: str, function: str = "") -> None:
 
 
 def _new_alone(call: Call, kind: Any, _: int) -> None:
-    when, function = "the instance is made by __new__ alone", f"{name_of(kind)}.__new__"
+    # A binding tool has one for all its classes.
+    maker = getattr(kind.__new__, "__self__", object)
+    function = f"{name_of(kind if maker is object else maker)}.__new__"
+    when = f"a {kind.__name__} is made by __new__ alone"
     _begin(call, kind, when, function)
     for name, use in uses_of(kind):
         if (instance := attempt(kind.__new__, kind)) is None:

@@ -60,7 +60,7 @@ def _keep_result(call: Call) -> object:
         call.native.end()
     if any(call.native.has_buffer_on_stack(part) for part in parts_of(result)):
         call.describe("")
-        call.native.convict(b"result-on-stack", b"")
+        call.native.convict(b"result-on-stack")
     return _read_when_unwound(call, result)
 
 

@@ -11,6 +11,10 @@ from lifetime_check._twins.reading import read
 from lifetime_check._twins.stand_ins import Hooks, empty, stand_in
 
 
+def _can_be_cleared(call: Call) -> bool:
+    return hasattr(type(call.receiver), "clear")
+
+
 def clear_receiver(call: Call) -> None:
     attempt(lambda: call.receiver.clear())
 
@@ -24,7 +28,10 @@ class _Meddling(Hooks):
     def before(self, method: str) -> None:
         if not self._is_due(method):
             return
-        deed = "raises" if self._raises else "empties the containers of the call"
+        emptied = (
+            "the receiver and the arguments" if _can_be_cleared(self._call) else "the arguments"
+        )
+        deed = "raises" if self._raises else f"empties {emptied}"
         self._call.describe_at(self._place, f"{method} of {self._place.label} {deed}")
         if self._raises:
             raise ProvokedError
@@ -42,7 +49,7 @@ def _play(call: Call, place: Place, raises: bool, number: int) -> None:
 
 
 def variants(call: Call) -> Iterator[Variant]:
-    can_be_cleared = hasattr(type(call.receiver), "clear")
+    can_be_cleared = _can_be_cleared(call)
     has_containers = any(type(place.value) in (list, dict, set, bytearray) for place in call.places)
     for place in call.places:
         if call.is_native(place.value):

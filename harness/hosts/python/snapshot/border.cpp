@@ -208,11 +208,20 @@ void stop_watching_counts_at_border() { watches_counts = false; }
 
 std::vector<std::string> ordinary_functions() {
   const std::scoped_lock locked(records_lock);
+  const auto package_in = [](const std::string& name) {
+    const std::size_t start = std::min(name.find_first_not_of('_'), name.size());
+    return name.substr(start, name.find('.') - start);
+  };
   std::vector<std::string> names;
   for (const auto& [code, wrapped] : lasting<Border>().wrapped) {
     if (!wrapped.signature.is_ordinary || !is_checked_code(code)) continue;
-    if (wrapped.selected.empty()) names.push_back(wrapped.function->name);
-    for (const auto& [selector, function] : wrapped.selected) names.push_back(function->name);
+    const std::string package = package_in(module_name_at(code));
+    const auto add = [&](const std::string& name) {
+      // The rest belong to the binding tool.
+      if (package_in(name) == package || name.starts_with("builtins.")) names.push_back(name);
+    };
+    if (wrapped.selected.empty()) add(wrapped.function->name);
+    for (const auto& [selector, function] : wrapped.selected) add(function->name);
   }
   return names;
 }
