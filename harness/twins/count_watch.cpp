@@ -166,7 +166,9 @@ CountVerdict unmatched_change_of(Address object, int sign, Address failed_place)
     }
   }
   const auto is_others = [&](const CountChange* change) {
-    return change->changer == Changer::stranger ||
+    // The interpreter interns a name at its first use, and keeps it where no scan looks.
+    const bool is_name = sign > 0 && change->changer == Changer::callee && has_flag(type_of(object), unicode_subclass) && is_interned(object);
+    return is_name || change->changer == Changer::stranger ||
            (sign > 0 && change->changer == Changer::outsider) ||
            (change->changer == Changer::callee && change->frames[0] + 1 == failed_place);
   };

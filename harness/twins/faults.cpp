@@ -98,6 +98,8 @@ bool is_late_touch(const Block& block, Address address, const Interrupted& threa
   if (!twin_heap().freed(block) || address - block.start >= block.info->size ||
       own_module().holds(thread.instruction()))
     return false;
+  // A collector without a GIL reads the slots that it has lent, free or not.
+  if (block.size_class == foreign_class) return is_checked_code(thread.instruction());
   // libc reads whole vectors, which may begin or end in a neighbour.
   return room_of(block) >= page_size || thread.was_writing() ||
          !libc_module.holds(thread.instruction());

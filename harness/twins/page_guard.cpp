@@ -43,7 +43,7 @@ void open_guarded_pages() {
   // One call for many is far cheaper, and the pages of such slots are all in use.
   const auto has_small_slot = [](Address page) {
     const Block block = block_at(page);
-    return block && room_of(block) <= page_size;
+    return block && block.size_class != foreign_class && room_of(block) <= page_size;
   };
   Range run;
   for (const GuardedPages& one : guarded.all()) {

@@ -16,8 +16,7 @@ constinit TwinHeap the_twin_heap;
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool makes_the_call = false;
 
 void guard_block(const Block& block) {
-  // A collector without a GIL reads the slots that it has lent, free or not.
-  if (block.size_class != foreign_class && block.info->size > 0)
+  if (block.info->size > 0)
     guard_pages_of({block.start, block.start + block.info->size});
 }
 
@@ -116,7 +115,7 @@ bool TwinHeap::takes_freed(const Block& block, Address frame) {
     return true;
   const FreedBlock noted{block.start, origin};
   const bool is_noted = block.slot >= old_slots_[block.size_class] || is_new
-                            ? is_new && room_of(block) >= page_size && freed_new_.add(noted)
+                            ? is_new && (room_of(block) >= page_size || block.size_class == foreign_class) && freed_new_.add(noted)
                             : freed_old_.add(noted);
   if (is_noted && is_guarding_) guard_block(block);
   return true;
