@@ -25,7 +25,7 @@ std::uint64_t portable_name_of(Address place) {
 }
 
 bool TriedSites::lacks(const CallSite& site) const {
-  constexpr std::size_t most_contexts = 12;
+  constexpr std::size_t most_contexts = 24;
   const auto known = contexts_.find(site.place);
   return known == contexts_.end() ||
          (known->second.size() < most_contexts && !contains(known->second, site.context));

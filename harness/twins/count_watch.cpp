@@ -8,6 +8,7 @@
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/meters/stack_trace.hpp"
 #include "harness/twins/page_guard.hpp"
+#include "harness/twins/twin_heap.hpp"
 
 namespace lifetime::snapshot {
 namespace {
@@ -102,6 +103,13 @@ void cancel(std::vector<const CountChange*>& open, const CountChange& drop) {
   open.erase(alike == newest_first.end() ? open.end() - 1 : std::prev(alike.base()));
 }
 
+/// The interpreter keeps a string at its first use, where no scan looks. A recipe's own is none.
+bool may_be_interpreters_name(Address object) {
+  const Block block = block_at(object);
+  return has_flag(type_of(object), unicode_subclass) &&
+         (!block || block.info->period != twin_period || block.info->origin != 0);
+}
+
 UnmatchedChange line_of(const CountChange& change, const char* title) {
   UnmatchedChange line{title, {change.frames.begin(), change.frames.end()}, change.call};
   std::erase(line.frames, 0);
@@ -166,8 +174,8 @@ CountVerdict unmatched_change_of(Address object, int sign, Address failed_place)
     }
   }
   const auto is_others = [&](const CountChange* change) {
-    // The interpreter interns a name at its first use, and keeps it where no scan looks.
-    const bool is_name = sign > 0 && change->changer == Changer::callee && has_flag(type_of(object), unicode_subclass) && is_interned(object);
+    const bool is_name =
+        sign > 0 && change->changer == Changer::callee && may_be_interpreters_name(object);
     return is_name || change->changer == Changer::stranger ||
            (sign > 0 && change->changer == Changer::outsider) ||
            (change->changer == Changer::callee && change->frames[0] + 1 == failed_place);
@@ -175,10 +183,24 @@ CountVerdict unmatched_change_of(Address object, int sign, Address failed_place)
   const std::vector<const CountChange*>& unmatched = sign > 0 ? taken : dropped;
   const auto culprit = std::ranges::find_if_not(unmatched, is_others);
   if (culprit == unmatched.end() && !unmatched.empty()) return {true};
-  if (sign < 0 && dropped_by_hand) return {false, line_of(*dropped_by_hand, "dropped")};
-  if (sign < 0 && borrowed) return {false, line_of(*borrowed, "borrowed")};
+  if (sign < 0 && dropped_by_hand) return {false, {line_of(*dropped_by_hand, "dropped")}};
+  if (sign < 0 && borrowed) return {false, {line_of(*borrowed, "borrowed")}};
   if (culprit == unmatched.end() || (*culprit)->frames[0] == 0) return {};
-  return {false, line_of(**culprit, sign > 0 ? "taken" : "dropped")};
+  CountVerdict verdict{false, {line_of(**culprit, sign > 0 ? "taken" : "dropped")}};
+  // A drop does not say which of the references in hand it gives back.
+  constexpr std::size_t most_lines = 3;
+  for (const CountChange& other :
+       std::span(*culprit, std::to_address(count_changes.all().end()) - *culprit).subspan(1)) {
+    const auto has_it = [&](const UnmatchedChange& line) {
+      return line.frames.front() == other.frames[0];
+    };
+    if (sign < 0 || other.object != object || verdict.lines.size() == most_lines) continue;
+    if (other.changer == Changer::outsider) break;
+    if (other.change > 0 && other.changer == Changer::checked_code &&
+        std::ranges::none_of(verdict.lines, has_it))
+      verdict.lines.push_back(line_of(other, "taken"));
+  }
+  return verdict;
 }
 
 }  // namespace lifetime::snapshot

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "harness/twins/report.hpp"
@@ -32,7 +31,8 @@ struct UnmatchedChange {
 struct CountVerdict {
   /// The change was the interpreter's, another library's or the twin's own doing.
   bool is_others = false;
-  std::optional<UnmatchedChange> line;
+  /// The likeliest first.
+  std::vector<UnmatchedChange> lines;
 };
 
 /// For a count that is too high, with 1, or too low. `failed_place` is the call that was failed.

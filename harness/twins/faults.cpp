@@ -124,13 +124,14 @@ bool is_late_touch(const Block& block, Address address, const Interrupted& threa
 
 void on_segmentation_fault(const siginfo_t& info, const Interrupted& thread) {
   constexpr int steps_for_a_freed_block = 100;
-  constexpr int steps_for_a_count = 30'000;
+  constexpr int steps_for_a_suspect = 30'000;
   const Address address = address_of(info.si_addr);
   if (const Block block = block_at(address); is_late_touch(block, address, thread))
     convict_of_touch(block, address, thread);
-  if (step_over_guard(
-          address, thread,
-          has_watched_count(page_floor(address)) ? steps_for_a_count : steps_for_a_freed_block))
+  if (step_over_guard(address, thread,
+                      has_watched_count(page_floor(address)) || this_twin.phase == Phase::reading
+                          ? steps_for_a_suspect
+                          : steps_for_a_freed_block))
     return;
   leave_risky_code();
   const SharedTouch touch = absorb_shared_touch(address);

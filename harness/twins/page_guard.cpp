@@ -49,7 +49,7 @@ void open_guarded_pages() {
   for (const GuardedPages& one : guarded.all()) {
     if (has_small_slot(run.start) && has_small_slot(one.pages.start) &&
         size_class_at(run.start) == size_class_at(one.pages.start)) {
-      run.end = one.pages.end;
+      run.end = std::max(run.end, one.pages.end);
       continue;
     }
     if (run.end != 0) protect(run, PROT_READ | PROT_WRITE);

@@ -201,6 +201,7 @@ void start_twins(int journal, PyObject* recipes) {
   if (const std::string failure = test_walls(); !failure.empty())
     throw CannotCheck("twins cannot be kept from doing harm, so none is made: " + failure);
   set_recipes(recipes);
+  usual_checked_frames = Origin{}.frames.size();
   schedule = new Schedule(journal);
   call_observer = schedule;
   heap_policy = schedule;

@@ -63,17 +63,21 @@ Sighting completed(Sighting sighting) {
   end_twin(ending);
 }
 
+void for_each_new_block(const std::function<void(BlockInfo&)>& visit) {
+  for (std::uint32_t size_class = 0; size_class <= foreign_class; ++size_class) {
+    for (std::uint32_t slot = twin_heap().old_slots_of(size_class);
+         slot < size_classes[size_class].slots; ++slot)
+      visit(*info_of_slot(size_class, slot));
+  }
+}
+
 /// What the failed call itself has lost is the interpreter's or another library's.
 void excuse_failed_call(Address failed_place) {
-  for (std::uint32_t size_class = 0; failed_place != 0 && size_class <= foreign_class;
-       ++size_class) {
-    for (std::uint32_t slot = twin_heap().old_slots_of(size_class);
-         slot < size_classes[size_class].slots; ++slot) {
-      BlockInfo& info = *info_of_slot(size_class, slot);
-      if (info.state == BlockState::live && checked_frame_of(info.origin) == failed_place)
-        info.state = BlockState::reported;
-    }
-  }
+  if (failed_place == 0) return;
+  for_each_new_block([&](BlockInfo& info) {
+    if (info.state == BlockState::live && checked_frame_of(info.origin) == failed_place)
+      info.state = BlockState::reported;
+  });
 }
 
 /// Tells the snapshot whom to blame, and gives the lines for a surplus and for a theft.
@@ -88,6 +92,12 @@ std::map<Sight, std::vector<Stack>> blame_miscounts(const Suspects& suspects,
         unmatched_change_of(suspect.object, suspect.excess > 0 ? 1 : -1, failed_place);
     if (verdict.is_others) {
       forget_moves_of(object);
+      // One suspect stands for all that its stack has made.
+      if (const Block made = block_at(suspect.object); made && made.info->period == twin_period) {
+        const std::uint32_t origin = made.info->origin;
+        for_each_new_block(
+            [&](BlockInfo& info) { info.origin = info.origin == origin ? 0 : info.origin; });
+      }
       continue;
     }
     // The search for lost blocks has the line of an object that the call has made.
@@ -102,16 +112,17 @@ std::map<Sight, std::vector<Stack>> blame_miscounts(const Suspects& suspects,
       return move.clue >= Clue::pointer_dropped && move.change * suspect.excess > 0;
     };
     if (moves == noted_moves().end() || std::ranges::none_of(moves->second, is_telling)) {
-      const bool has_call = verdict.line && verdict.line->call != 0;
+      const bool has_call = !verdict.lines.empty() && verdict.lines[0].call != 0;
       forget_moves_of(object);
       note_move(object, {twin_period,
-                         has_call ? verdict.line->call : this_twin.setting->call.function.number,
+                         has_call ? verdict.lines[0].call : this_twin.setting->call.function.number,
                          Clue::unexplained, 0, suspect.excess});
     }
-    if (!verdict.line) continue;
-    Stack& line = lines[suspect.excess > 0 ? Sight::surplus : Sight::stolen].emplace_back(
-        verdict.line->title);
-    for (const Address frame : verdict.line->frames) line.frames.push_back(wording.frame_at(frame));
+    for (const UnmatchedChange& change : verdict.lines) {
+      Stack& line =
+          lines[suspect.excess > 0 ? Sight::surplus : Sight::stolen].emplace_back(change.title);
+      for (const Address frame : change.frames) line.frames.push_back(wording.frame_at(frame));
+    }
   }
   return lines;
 }

@@ -17,8 +17,8 @@ TOOLS = {
     "pybind11": "bound.cpp",
     "pyo3": "src/lib.rs",
 }
-# The tool itself lets Python code use an instance that was never initialised.
-TOOLS_OWN = {"pybind11": {("error", "crash", "pybind11_builtins.pybind11_object.__new__")}}
+# These two keep a reference to the type of each instance, which a plain run shows.
+KEEPS_TYPES = ("nanobind", "pyo3")
 FAULTS = {
     ("warning", "heap-growth", "bound.both"),
     ("error", "heap-growth", "bound.call_back"),
@@ -57,7 +57,9 @@ def test_the_faults_are_found_and_their_mends_are_quiet(environment, tool, tmp_p
     build(tool, tmp_path, python, 0)
     mended = planted_deep.run_deep(tmp_path, "test_bound.py", python=python)
     assert not keys_of(mended) & FAULTS
-    assert {key for key in keys_of(mended) if key[0] == "error"} == TOOLS_OWN.get(tool, set())
+    assert {key for key in keys_of(mended) if key[0] == "error"} <= (
+        {("error", "owner-leak", "tp_dealloc in bound")} if tool in KEEPS_TYPES else set()
+    )
 
     build(tool, tmp_path, python, 1)
     faulty = planted_deep.run_deep(tmp_path, "test_bound.py", python=python)

@@ -34,9 +34,12 @@ void add_checked_code(Range module);
 bool is_host_code(Address address);
 bool is_checked_code(Address address);
 
+/// Each costs time at every allocation, which a deep run can spare.
+inline constinit int usual_checked_frames = 4;
+
 /// The origin of the call whose return address lies just below `frame`, such as a hook's
 /// `__builtin_dwarf_cfa()`. It has at most so many frames of checked code.
-std::uint32_t origin_above(Address frame, int checked_frames = 4);
+std::uint32_t origin_above(Address frame, int checked_frames = usual_checked_frames);
 
 Origin& origin_numbered(std::uint32_t number);
 

@@ -154,7 +154,9 @@ bool is_others_source(const Place& place) {
   return is_in_any(place.line, {"/include/c++/", "/usr/include/", "/include/python3", "-packages/",
                                 "/include/pybind11/", "/include/nanobind/", "/nanobind/src/",
                                 "/rustc/", "/.cargo/registry/", "<stringsource>"}) ||
-         place.symbol.starts_with("__Pyx_");
+         place.symbol.starts_with("__Pyx_") ||
+         (place.line.empty() && is_in_any(place.symbol, {"_5alloc", "_4core", "_3std", "_ZN5alloc",
+                                                         "_ZN4core", "_ZN3std"}));
 }
 
 void name_stacks(const std::vector<Stack*>& stacks, const Locator& locate) {

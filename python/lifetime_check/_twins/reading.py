@@ -71,7 +71,7 @@ def uses_of(kind: type) -> Iterator[tuple[str, Callable[[Any], object]]]:
     yield "memoryview", _read_buffer
     for name in attributes_of(kind):
         yield name, lambda value, name=name: getattr(value, name)  # type: ignore[misc]
-    special = ["__getitem__", "__contains__", "__setitem__", "__call__", "__reduce__"]
+    special = ["__getitem__", "__contains__", "__setitem__", "__call__"]
     methods = [name for name, member in members_of(kind) if not hasattr(type(member), "__set__")]
     for name in special + methods:
         yield name, lambda value, name=name: _call_method(name, value)  # type: ignore[misc]

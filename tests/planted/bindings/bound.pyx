@@ -7,6 +7,8 @@ from libc.stdlib cimport calloc, free, malloc
 
 
 cdef extern from *:
+    "static void* (*volatile allocate)(size_t) = malloc;  /* The compiler cannot leave it out. */"
+    void* allocate(size_t)
     const bint FAULT
     int PyObject_IsTrue(PyObject*) except -1
     bint PyUnicode_Check(PyObject*)
@@ -16,7 +18,7 @@ cdef void* history[262144]
 
 
 def both():
-    cdef void* first = malloc(100)  # made: both
+    cdef void* first = allocate(100)  # made: both
     if not first:
         raise MemoryError
     try:
@@ -29,7 +31,7 @@ def both():
 
 
 def call_back(callback):
-    cdef void* memory = malloc(100)  # made: call_back
+    cdef void* memory = allocate(100)  # made: call_back
     try:
         callback()
     except BaseException:

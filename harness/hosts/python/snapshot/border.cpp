@@ -123,7 +123,10 @@ Address cross(Address first, Address second, Address third, Address fourth, Addr
               const WrappedCode& code) {
   // A long chain of deallocations must not run out of stack for our frames.
   constexpr int deepest_observed = 16;
-  if (is_observing && this_thread.excused == 0 && this_thread.call_depth < deepest_observed)
+  const bool is_internal = code.signature.is_dispatcher && this_thread.call != 0 &&
+                           this_thread.call_module.holds(address_of(__builtin_return_address(0)));
+  if (is_observing && !is_internal && this_thread.excused == 0 &&
+      this_thread.call_depth < deepest_observed)
     return cross_observed(first, second, third, fourth, fifth, code);
   return std::bit_cast<EntryPoint>(code.original)(first, second, third, fourth, fifth);
 }
@@ -187,7 +190,8 @@ void wrap(Address& pointer, const Signature& signature, const std::string& name,
   if (is_new) {
     // The interpreter jumps to a deallocator, so the call seems to come from the extension. It
     // does call others itself, and so its callers count on no register.
-    const bool takes_all = signature.is_dealloc || !is_checked_code(code);
+    const bool takes_all =
+        signature.is_dealloc || signature.is_dispatcher || !is_checked_code(code);
     wrapped.is_detoured = detour(code, takes_all ? Range{} : border.last_module, address_of(cross),
                                  address_of(&wrapped), wrapped.original);
   }

@@ -34,6 +34,8 @@ struct Signature {
   bool may_end = false;
   /// It returns a number of 64 bits, and not a status.
   bool returns_hash = false;
+  /// It is a function object's vectorcall, which a bound method of the same library may call.
+  bool is_dispatcher = false;
 };
 
 using Arguments = std::array<Address, 5>;

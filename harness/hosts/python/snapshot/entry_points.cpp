@@ -212,7 +212,8 @@ void wrap_callable(Address object, const std::string& name) {
     wrap(call, tuple_call, name, object);
   if (!has_flag(type, has_vectorcall)) return;
   auto& call = at<Address>(object + field_of(type, TypeField::vectorcall_offset));
-  if (is_checked_code(call)) wrap(call, vectorcall, name, object);
+  if (is_checked_code(call))
+    wrap(call, {.vector = 1, .has_keywords = true, .is_dispatcher = true}, name, object);
 }
 
 void wrap_foreign_calls(Address type, const std::string& name) {

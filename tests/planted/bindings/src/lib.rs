@@ -59,7 +59,7 @@ fn remember() {
     history.push(vec![1; 2000]); // made: remember
 }
 
-#[pyclass]
+#[pyclass(module = "bound")]
 struct Part {
     size: usize,
     _owner: Option<Py<Whole>>,
@@ -72,7 +72,7 @@ impl Part {
     }
 }
 
-#[pyclass]
+#[pyclass(module = "bound")]
 struct Whole {
     size: Box<i64>,
 }
