@@ -2,6 +2,7 @@
 
     answer.py emit OPTION...   the script for `replay --emit`; tools/cli/emit.cpp gives the options
     answer.py init MODULE      a starter checks file
+    answer.py try FOLDER TEXT  nothing, if that script shows its fault with FOLDER on the path
 
 It runs from CPython 3.9 on.
 """
@@ -33,6 +34,21 @@ def init(options: list[str]) -> tuple[int, str]:
         return 1, explain_import(error) + "\n"
 
 
+def try_script(options: list[str]) -> tuple[int, str]:
+    from lifetime_check._confinement import run_confined
+
+    def run() -> int:
+        sys.path.insert(0, options[0])
+        try:
+            exec(options[1], {"__name__": "__main__"})
+        except (SystemError, SystemExit):
+            return 1
+        return 0
+
+    status = run_confined(run)
+    return (0, "") if status == 1 or status < 0 else (1, "it does not show the fault\n")
+
+
 def main() -> None:
     # The command reads both streams as the answer, and libraries write to either.
     answer = os.fdopen(os.dup(1), "w", encoding="utf-8", errors="backslashreplace")
@@ -47,7 +63,7 @@ def main() -> None:
     question, *options = sys.argv[1:]
     # Some libraries parse the command line as they load.
     del sys.argv[1:]
-    status, text = {"emit": emit, "init": init}[question](options)
+    status, text = {"emit": emit, "init": init, "try": try_script}[question](options)
     answer.write(text)
     answer.flush()
     # A faulty library need not survive the interpreter's shutdown.

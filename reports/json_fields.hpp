@@ -170,6 +170,7 @@ void fields(Field& field, Finding& finding) {
   field("output", finding.output);
   field.optional("held_by", finding.held_by);
   field.optional("deep", finding.is_deep);
+  field.optional("script", finding.script);
   field("failing_cases", finding.cases);
 }
 

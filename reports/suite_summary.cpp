@@ -63,7 +63,8 @@ std::string FailureTexts::text_for(const Run& run, const CaseResult& test, const
         .example = test.test,
         .detail = violation.detail,
         .stacks = violation.stacks,
-        .is_deep = violation.is_deep};
+        .is_deep = violation.is_deep,
+        .script = violation.script};
     const FindingGroup group = group_of_one(run, finding);
     if (const auto [first, is_new] = first_tests_.try_emplace(key, test.test); is_new) {
       print_finding(console, run, group);

@@ -135,6 +135,7 @@ void print_finding(Console& console, const Run& run, const FindingGroup& group) 
       console.labelled("stack", lines);
     }
     console.labelled("output", output_lines(finding));
+    if (!finding.script.empty()) console.labelled("script", split(trim(finding.script), '\n'));
   }
   print(finding_advice(run, finding));
   console.line();

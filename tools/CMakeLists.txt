@@ -24,7 +24,8 @@ lifetime_check_library(lifetime_check_cli
     cli/replay.cpp
     cli/report.cpp
     cli/run.cpp
-    cli/setup.cpp
+    cli/scripts.cpp
+  cli/setup.cpp
     cli/suite.cpp
     cli/suite_reader.cpp
     cli/targets.cpp

@@ -98,10 +98,12 @@ void add_sighting(std::vector<Violation>& violations, const Sighting& sighting,
   if (sighting.provocation >= Provocation::own_code) added.severity = Severity::warning;
   added.is_deep = sighting.provocation != Provocation::none;
   added.when = sighting.when;
+  added.script = sighting.script;
   auto known = std::ranges::find_if(violations, [&](const Violation& other) {
     return std::tie(other.rule, other.severity, other.function) ==
            std::tie(added.rule, added.severity, added.function);
   });
+  if (known != violations.end() && known->script.empty()) known->script = sighting.script;
   // Each twin shows the cost of one call anew, so it only adds its lines.
   if (known != violations.end() && added.is_deep)
     return add_twins_stacks(known->stacks, sighting.stacks, sighting.when);

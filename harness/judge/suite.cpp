@@ -122,6 +122,7 @@ std::vector<Finding> findings_of_tests(const std::vector<CaseResult>& results) {
         finding.detail = violation.detail;
         finding.is_deep = violation.is_deep;
       }
+      if (finding.script.empty()) finding.script = violation.script;
       finding.cases.push_back(result.id());
       add_twins_stacks(finding.stacks, violation.stacks, is_example ? "" : violation.when);
     }

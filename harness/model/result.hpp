@@ -45,6 +45,8 @@ struct Violation {
   /// Only twins have shown it, and the first of them did this differently.
   bool is_deep = false;
   std::string when;
+  /// It has shown the fault in a plain interpreter.
+  std::string script;
 };
 
 /// Whether a snapshot has shown it.

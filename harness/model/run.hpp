@@ -66,6 +66,8 @@ struct Finding {
   std::string link;
   /// Only twins have shown it.
   bool is_deep = false;
+  /// Plain Python that has been seen to show it, or empty.
+  std::string script;
 };
 
 inline bool is_of_tests(const Finding& finding) { return finding.key.target == suite_target; }

@@ -109,6 +109,8 @@ struct Sighting {
   std::string when;
   /// How many twins of the same call came before, which did plainer things.
   std::int64_t rank = 0;
+  /// Plain Python that does the same. As the twin writes it, it is incomplete and untried.
+  std::string script;
 };
 
 /// The process cannot be trusted afterwards.

@@ -285,6 +285,10 @@ void leave_real_process(int journal, int done) {
 }  // namespace
 
 pid_t start_fork_server(const TwinOrder& order) {
+  // A caller may hold a reference in a register alone.
+  __builtin_unwind_init();
+  Address stack_in_use = 0;
+  asm volatile("mov %%rsp, %0" : "=r"(stack_in_use));
   std::array<int, 2> ends{};
   if (syscall(SYS_pipe2, ends.data(), O_CLOEXEC) != 0) return -1;
   sigset_t all;
@@ -297,7 +301,7 @@ pid_t start_fork_server(const TwinOrder& order) {
     try {
       leave_real_process(order.journal, ends[1]);
       // It outlives this frame in a twin that unwinds.
-      (new ForkServer(order, parent, address_of(__builtin_frame_address(0))))->serve();
+      (new ForkServer(order, parent, stack_in_use))->serve();
     } catch (const LeavingTwin&) {
       return 0;
     } catch (const std::exception&) {

@@ -37,6 +37,8 @@ void describe(PyObject* given) {
   set_text(this_twin.function, bytes_at(given, 1));
 }
 
+void set_script(PyObject* given) { set_text(this_twin.script, bytes_at(given, 0)); }
+
 void set_provocation(PyObject* given) {
   this_twin.provocation = parse_name<Provocation>(bytes_at(given, 0), "provocation");
 }
@@ -104,6 +106,7 @@ bool has_buffer_on_stack(PyObject* given) {
 constinit std::array twin_functions{
     PyMethodDef{"call", make_call, 1, nullptr},
     function_named<describe>("describe"),
+    function_named<set_script>("set_script"),
     function_named<set_provocation>("set_provocation"),
     function_named<enter_phase>("enter_phase"),
     function_named<ask_for_more>("ask_for_more"),

@@ -46,7 +46,9 @@ Sighting completed(Sighting sighting) {
   if (sighting.function.empty()) sighting.function = this_twin.setting->call.function.name;
   sighting.provocation = std::max(sighting.provocation, this_twin.provocation);
   if (sighting.when.empty()) sighting.when = words_in(this_twin.when);
+  sighting.script = words_in(this_twin.script);
   if (heap.failed_origin() != 0 || heap.has_run_short()) {
+    sighting.script.clear();
     sighting.provocation = Provocation::failed_allocation;
     sighting.when += sighting.when.empty() ? "an allocation fails" : ", and an allocation fails";
   }
@@ -111,7 +113,10 @@ std::map<Sight, std::vector<Stack>> blame_miscounts(const Suspects& suspects,
     const auto is_telling = [&](const Move& move) {
       return move.clue >= Clue::pointer_dropped && move.change * suspect.excess > 0;
     };
-    if (moves == noted_moves().end() || std::ranges::none_of(moves->second, is_telling)) {
+    // Without a change of the count, the word that is gone may have been a stale one.
+    const bool has_changed = suspect.excess < 0 || !verdict.lines.empty();
+    if (has_changed &&
+        (moves == noted_moves().end() || std::ranges::none_of(moves->second, is_telling))) {
       const bool has_call = !verdict.lines.empty() && verdict.lines[0].call != 0;
       forget_moves_of(object);
       note_move(object, {twin_period,
@@ -184,6 +189,8 @@ void finish_twin() {
        scan({.first_new = twin_period}, sees_objects(), this_twin.setting->stack_in_use, [](auto) {
        }).sightings) {
     if (!lines[sighting.kind].empty()) sighting.stacks = lines[sighting.kind];
+    // An older block is lost by this call, and not by the one that has made it.
+    if (periods.front() != twin_period) sighting.function.clear();
     sightings.push_back(std::move(sighting));
   }
   end_with(std::move(sightings), TwinEnding::finished);

@@ -42,6 +42,7 @@ struct Twin {
   /// is not the one that runs.
   FixedList<char, 400> when;
   FixedList<char, 200> function;
+  FixedList<char, 4000> script;
   /// It ends with a snapshot.
   bool is_judged = false;
 };

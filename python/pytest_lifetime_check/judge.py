@@ -74,7 +74,10 @@ def find_meters(config: pytest.Config) -> str:
 
 
 def _options(config: pytest.Config) -> list[str]:
-    options = [f"--python-version=CPython {platform.python_version()}"]
+    options = [
+        f"--python={sys.executable}",
+        f"--python-version=CPython {platform.python_version()}",
+    ]
     options += ["--update-baseline"] * config.option.lifetimes_update_baseline
     options += ["--verbose"] * (config.option.verbose > 0)
     for name in ("baseline", *REPORT_FORMATS):

@@ -232,17 +232,25 @@ def test_a_variation_that_cannot_be_made_is_not_checked(checks):
     assert (result.status, skipped) == (0, {"a.higher-rank"})
 
 
-def test_init_calls_nothing_and_overwrites_nothing(write, tmp_path):
+def test_init_writes_the_calls_that_work_and_do_no_harm(write, tmp_path):
     source = """
         import pathlib
-        def scale(values: "numpy.ndarray", factor: float):
-            pathlib.Path("called").touch()
-            return values
+        def scale(values: "numpy.ndarray", factor: float): return values * factor
+        def refuse(factor: float): raise ValueError
+        def save(values: "numpy.ndarray"): pathlib.Path("called").touch()
     """
     write("mine.py", source)
     assert cli.command("init", "mine", *PYTHON, cwd=tmp_path).status == 0
-    assert not (tmp_path / "called").exists()
-    assert cli.run(cwd=tmp_path).status == 0
-    assert (tmp_path / "called").exists()
+    result = cli.run(cwd=tmp_path)
+    assert (result.status, (tmp_path / "called").exists()) == (0, False)
+    assert {case["path"] for case in result.report["cases"]} == {"call.scale"}
     again = cli.command("init", "mine", *PYTHON, cwd=tmp_path)
     assert (again.status, "exists already" in again.err) == (2, True)
+
+
+def test_init_guesses_nothing_where_there_are_tests(write, tmp_path):
+    write("tests/test_mine.py", "")
+    result = cli.command("init", "mine", cwd=tmp_path)
+    command = "pytest --lifetimes-deep --lifetimes-module mine"
+    assert (result.status, command in result.out, list(tmp_path.glob("*.py"))) == (0, True, [])
+    assert f"- run: {command}" in (tmp_path / ".github/workflows/lifetimes.yml").read_text()

@@ -45,6 +45,23 @@ def test_each_hidden_fault_is_found_with_its_line(first_run):
     assert "pytest 'test_ordinary.py::test_call[total]' --lifetimes-deep" in first_run.out
 
 
+def test_a_script_shows_its_fault_without_the_product(first_run, faulty):
+    scripts = {one["function"]: one["script"] for one in first_run.findings if "script" in one}
+    names = ("total", "initial", "is_true", "Bare.__new__")
+    assert scripts.keys() >= {f"hidden.{name}" for name in names}
+    for script in scripts.values():
+        env = cli.environment({"PYTHONMALLOC": "debug"})
+        done = subprocess.run(
+            [sys.executable, "-c", script],
+            cwd=faulty,
+            env=env,
+            capture_output=True,
+            text=True,
+            check=False,
+        )
+        assert done.returncode < 0 or "has grown" in done.stderr or "SystemError" in done.stderr
+
+
 def test_the_summary_says_what_was_covered(first_run):
     depth = depth_of(first_run)
     assert "hidden.never_called" in depth["uncalled"]

@@ -178,7 +178,8 @@ class Commands {
   void add_suite() {
     auto [command, options] = add("pytest-plugin", "", suite_command);
     command.group("")->add_option("--journal", options.journal);
-    command.add_option("--python-version", options.python);
+    command.add_option("--python", options.python);
+    command.add_option("--python-version", options.python_version);
     add_gate_options(command, options.gate);
     add_report_options(command, options.reports);
   }

@@ -24,12 +24,72 @@ void write_config(std::ostream& stream, const InitOptions& options) {
   if (!options.python.empty()) stream << "python = " << toml_string(options.python) << '\n';
 }
 
+bool has_tests() {
+  std::error_code ignored;
+  const auto options = fs::directory_options::skip_permission_denied;
+  for (fs::recursive_directory_iterator entry(".", options, ignored), end; entry != end;
+       entry.increment(ignored)) {
+    const std::string name = entry->path().filename();
+    if (name.ends_with("_test.py") || (name.starts_with("test_") && name.ends_with(".py")))
+      return true;
+    // An environment has other projects' tests.
+    if (name.starts_with('.') || name.ends_with("-packages") || name == "build" ||
+        entry.depth() == 2)
+      entry.disable_recursion_pending();
+  }
+  return false;
+}
+
+void write_workflow(std::ostream& stream, const std::string& command) {
+  stream << R"(name: lifetimes
+on: [push, pull_request]
+permissions:
+  contents: read
+jobs:
+  lifetimes:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
+      # Add what the tests need. The variable LIFETIME_CHECK_WHEEL has the path or URL of the wheel.
+      - run: pip install . pytest "$WHEEL"
+        env:
+          CFLAGS: -g
+          WHEEL: ${{ vars.LIFETIME_CHECK_WHEEL }}
+      - run: )"
+         << command << '\n';
+}
+
+/// Tests have real arguments, which no guess can match.
+void set_up_deep_run(const InitOptions& options) {
+  const fs::path workflow = ".github/workflows/lifetimes.yml";
+  const std::string command =
+      shell_command({"pytest", "--lifetimes-deep", "--lifetimes-module", options.module});
+  Console console = standard_output();
+  if (is_taken(workflow)) {
+    console.line(text("left {} as it is", workflow.string()));
+  } else {
+    std::error_code ignored;
+    create_directories(workflow.parent_path(), ignored);
+    replace_file(workflow, [&](std::ostream& stream) { write_workflow(stream, command); });
+    console.line(
+        text("wrote {}; it needs the repository variable LIFETIME_CHECK_WHEEL", workflow.string()));
+  }
+  console.line(text("This project has tests, so it needs no checks. Run: {}", command));
+}
+
 }  // namespace
 
 ExitStatus init_command(const InitOptions& options) {
   if (!is_dotted_name(options.module)) {
     throw InputError(
         text("'{}' is not a module's name; write it as you would import it", options.module));
+  }
+  if (options.checks == InitOptions{}.checks && has_tests()) {
+    set_up_deep_run(options);
+    return ExitStatus::passed;
   }
   if (!options.checks.ends_with(".py"))
     throw InputError(text("--checks '{}' must end in .py", options.checks));
@@ -41,7 +101,7 @@ ExitStatus init_command(const InitOptions& options) {
       {find_python(options.python), installed("python/answer.py"), "init", options.module});
   if (!starter.succeeded) {
     const std::string words = split(trim(starter.output), '\n').back();
-    throw CannotCheck(text("cannot read {}: {}", options.module,
+    throw CannotCheck(text("cannot write checks for {}: {}", options.module,
                            words.empty() ? "importing it ends the interpreter" : words));
   }
   replace_file(options.checks, [&](std::ostream& stream) { stream << starter.output; });
@@ -55,7 +115,8 @@ ExitStatus init_command(const InitOptions& options) {
     replace_file(config_file, [&](std::ostream& stream) { write_config(stream, options); });
     console.line(text("wrote {} and {}", options.checks, config_file));
   }
-  console.line(text("The arguments are guesses. Read them, and then: {}", shell_command(next)));
+  console.line(text("The arguments are guesses that have worked. Read them, and then: {}",
+                    shell_command(next)));
   return ExitStatus::passed;
 }
 

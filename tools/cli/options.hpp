@@ -68,6 +68,7 @@ struct SuiteOptions {
   /// A descriptor. Without one, it only says where the meters are.
   int journal = -1;
   std::string python;
+  std::string python_version;
   GateOptions gate;
   ReportOptions reports;
 };

@@ -60,7 +60,7 @@ class SuiteJudge {
       : options_(options),
         publisher_(with_baseline(options.gate, config), options.reports, config, {}),
         gate_(publisher_.baseline()),
-        reader_(options.journal, locate_with_libdw) {}
+        reader_(options.journal, locate_with_libdw, options.python) {}
 
   /// The tests that can be reported now, each with the text of its failure.
   Message verdicts() {
@@ -83,7 +83,7 @@ class SuiteJudge {
     run.interrupted = is_interrupted;
     run.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
     TargetSummary& target = run.targets.front();
-    target.host_version = options_.python;
+    target.host_version = options_.python_version;
     target.scopes = facts.value("scopes", Strings{});
     target.error = facts.value("obstacle", "");
     if (target.error.empty()) target.error = obstacle_in(run, facts.value("missing", Strings{}));

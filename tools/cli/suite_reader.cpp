@@ -67,7 +67,8 @@ void SuiteReader::take_in(SuiteEntry entry, std::set<std::size_t>& changed) {
     known = std::move(observation);
     if (known.is_seen) changed.insert(place->second);
   }
-  for (const auto& [tests, sighting] : entry.sightings) {
+  for (auto& [tests, sighting] : entry.sightings) {
+    scripts_.complete_or_clear(sighting);
     for (const TestToken token : tests) {
       // An earlier session of the same process may have made the block.
       const auto place = indices_.find(token);

@@ -6,13 +6,15 @@
 #include "harness/judge/decide.hpp"
 #include "harness/run/executor/symbols.hpp"
 #include "harness/run/wire/suite_journal.hpp"
+#include "tools/cli/scripts.hpp"
 
 namespace lifetime {
 
 /// Gathers the evidence of a suite from its journal, as that grows.
 class SuiteReader {
  public:
-  SuiteReader(int journal, Locator locate) : journal_(journal), locate_(std::move(locate)) {}
+  SuiteReader(int journal, Locator locate, std::string python)
+      : journal_(journal), locate_(std::move(locate)), scripts_(std::move(python)) {}
 
   /// Reads what is new. Returns the tests that it has finished with, or says more of.
   std::vector<TestToken> read_on();
@@ -31,6 +33,7 @@ class SuiteReader {
 
   int journal_;
   Locator locate_;
+  ScriptTrials scripts_;
   std::int64_t offset_ = 0;
   std::map<std::string, Place> places_;
   std::vector<TestObservation> tests_;

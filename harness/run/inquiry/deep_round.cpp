@@ -41,6 +41,8 @@ void add_twins_sightings(const Observation& observation, const Case& check, Case
     if (event.kind == EventKind::twins_counted) tally.add(decode_suite_entry(event.text).twins);
     if (event.kind != EventKind::sighted) continue;
     Sighting& sighting = sightings.emplace_back(decode_sighting(event.text));
+    // A check is its own script.
+    sighting.script.clear();
     if (!sighting.when.empty()) sighting.when = text("in {}: {}", sighting.function, sighting.when);
   }
   if (observation.ending != Ending::finished)

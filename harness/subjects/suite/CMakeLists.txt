@@ -10,7 +10,7 @@ list(TRANSFORM meters REPLACE ".+" "../../meters/snapshot/\\0.cpp")
 set(python allocator api_results border call_watch count_log cpython entry_points free_threading
   imports miscounts object_graph planted_faults scan sightings snapshot)
 list(TRANSFORM python REPLACE ".+" "../../hosts/python/snapshot/\\0.cpp")
-set(twins call_sites count_watch difference faults fork_server inheritance objects page_guard
+set(twins call_sites confinement count_watch difference faults fork_server inheritance objects page_guard
   processor python_call recipes repetition schedule supervision twin twin_heap walls)
 list(TRANSFORM twins REPLACE ".+" "../../twins/\\0.cpp")
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 import inspect
 import keyword
 import re
+import textwrap
 import types
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from lifetime_check._checks.guesses import guess
 from lifetime_check._checks.signatures import Parameter, docstring_of, required_parameters
+from lifetime_check._confinement import run_confined
 from lifetime_check._errors import TargetError
 from lifetime_check._targets import import_module
 
@@ -28,7 +30,6 @@ class _Link(NamedTuple):
     # None where it is not called.
     parameters: list[Parameter] | None = None
     docstring: str = ""
-    is_declared: bool = True
 
 
 def _is_name(name: object) -> bool:
@@ -45,10 +46,7 @@ def _call_of(name: str, function: object) -> _Link:
     if isinstance(function, type):
         parameters = required_parameters("__init__", vars(function).get("__init__")) or parameters
         return _Link(name, parameters or [], docstring_of(function))
-    is_declared = parameters is not None
-    return _Link(
-        name, parameters if is_declared else _UNDECLARED, docstring_of(function), is_declared
-    )
+    return _Link(name, _UNDECLARED if parameters is None else parameters, docstring_of(function))
 
 
 def _uses_of_class(name: str, kind: type) -> Iterator[list[_Link]]:
@@ -96,12 +94,26 @@ def _check_text(name: str, module: str, use: list[_Link]) -> str:
             arguments.append(f"{parameter.name}={variable}" if is_keyword else variable)
         expression += f".{link.name}" + f"({', '.join(arguments)})" * (link.parameters is not None)
     listed = ", ".join(f"{variable}={value or '...'}" for variable, value in defaults.items())
-    lines = [f"def {name}({listed}):", f"    return {expression}"]
-    if unknown := [variable for variable, value in defaults.items() if value is None]:
-        lines = [f"# {line}" for line in [f"Give an example for: {', '.join(unknown)}", *lines]]
-    elif not use[-1].is_declared:
-        lines.insert(0, "# It declares no parameters, so one array is a guess.")
-    return "\n".join(lines)
+    return f"def {name}({listed}):\n    return {expression}"
+
+
+def _imports_for(body: str, module: str) -> str:
+    needs = {"import numpy as np": r"=np\.", "import torch": r"=torch\."}
+    imports = [line for line, pattern in needs.items() if re.search(pattern, body)]
+    return "\n".join([*imports, f"import {module}"])
+
+
+def _works(check: str, module: str) -> bool:
+    """A call that writes, connects or waits does not. One that crashes is worth a check."""
+    names: dict[str, Any] = {}
+    exec(_imports_for(check, module), names)
+
+    def call() -> int:
+        exec(check, names)
+        names[check.removeprefix("def ").partition("(")[0]]()
+        return 0
+
+    return run_confined(call) <= 0
 
 
 def starter_for(module: str) -> str:
@@ -113,7 +125,11 @@ def starter_for(module: str) -> str:
         checks[name] = _check_text(name, module, use)
     if not checks:
         raise TargetError("it has no public function or class; name the module that has them")
-    body = "\n\n\n".join(checks.values())
-    needs = {"import numpy as np": r"=np\.", "import torch": r"=torch\."}
-    imports = [line for line, pattern in needs.items() if re.search(pattern, body)]
-    return _HEADING + "\n".join([*imports, f"import {module}"]) + f"\n\n\n{body}\n"
+    working = [text for text in checks.values() if _works(text, module)]
+    if not working:
+        raise TargetError(f"no guess at its {len(checks)} calls works; write checks, or tests")
+    body = "\n\n\n".join(working)
+    left_out = [name.removeprefix("check_") for name in checks if checks[name] not in working]
+    note = textwrap.fill(f"No guess worked for: {', '.join(left_out)}", 98) if left_out else ""
+    heading = _HEADING + textwrap.indent(note, "# ") + "\n" * bool(note)
+    return f"{heading}{_imports_for(body, module)}\n\n\n{body}\n"

@@ -88,6 +88,7 @@ def run(number: int, wanted_round: int) -> object:
     variant = call.variants[number]
     if wanted_round != _ALL_ROUNDS:
         return variant.play(wanted_round)
+    call.is_screening = True
     for each_round in range(_MOST_ROUNDS):
         call.has_more = False
         variant.play(each_round)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, Protocol
 from lifetime_check._snapshot.meters import encoded
 from lifetime_check._twins.callers import Caller
 from lifetime_check._twins.places import Arguments, Place, fresh, places_in
+from lifetime_check._twins.scripts import Script
 
 _CONSTRUCTORS = ("__new__", "__init__")
 
@@ -23,6 +24,7 @@ class Phase(enum.IntEnum):
 class Native(Protocol):
     def call(self, arguments: tuple[object, ...], keywords: dict[str, object], /) -> Any: ...
     def describe(self, when: bytes, function: bytes, /) -> None: ...
+    def set_script(self, text: bytes, /) -> None: ...
     def set_provocation(self, name: bytes, /) -> None: ...
     def enter_phase(self, phase: int, /) -> None: ...
     def ask_for_more(self) -> None: ...
@@ -79,7 +81,7 @@ class Call:
         new_instances: tuple[Any, ...],
     ) -> None:
         self.native, self.caller = native, caller
-        self.has_more = False
+        self.has_more = self.is_screening = False
         self.variants: list[Variant] = []
         *_, owner, self.method = f".{caller.function}".split(".")
         self.new_instances = [one for one in new_instances if self._is_extensions_own(one)]
@@ -137,6 +139,31 @@ class Call:
         )
         self.native.set_provocation(b"python-code" if is_free else b"own-code")
         self.describe(when)
+
+    def write_down(self, given: Arguments, before: Sequence[str] = (), times: int = 1) -> None:
+        """Offers a script that makes the call. `before` are its first lines in the function."""
+
+        def write(script: Script) -> tuple[list[str], str]:
+            setup = [*before, *script.arguments_of(given)]
+            if self.kind is not None:
+                callee = script.name_of(self.kind)
+            elif self.receiver is not None:
+                setup.append(f"receiver = {script.expression_of(self.receiver)}")
+                callee = f"receiver.{self.method}"
+            else:
+                callee = script.member_of(*self.caller.function.rsplit(".", 1))
+            passed = "(*arguments" + ", **keywords" * bool(given.keywords) + ")"
+            return setup, callee + passed + f".__init__{passed}" * (times - 1)
+
+        self.offer_script(write)
+
+    def offer_script(self, write: Callable[[Script], tuple[list[str], str]]) -> None:
+        """It takes time, and is only of use in a twin that may have something to report."""
+        if self.is_screening:
+            return
+        script = Script()
+        text = attempt(lambda: script.text(self.caller.extension, *write(script)))
+        self.native.set_script(encoded(text or ""))
 
     def make(self, given: Arguments) -> Any:
         """The result, or None if it raises."""

@@ -40,7 +40,7 @@ def _arguments_of(frame: FrameType) -> list[object]:
 
 class Caller:
     def __init__(self, frame: FrameType | None, function: str, extension: str) -> None:
-        self.function, self._extension = function, extension
+        self.function, self.extension = function, extension
         # Innermost first.
         self.frames: list[FrameType] = []
         while frame:
@@ -62,7 +62,7 @@ class Caller:
         return self.is_in_package(module) or "-packages/" in frame.f_code.co_filename
 
     def is_in_package(self, module: str) -> bool:
-        return _package_of(module).lstrip("_") == _package_of(self._extension).lstrip("_")
+        return _package_of(module).lstrip("_") == _package_of(self.extension).lstrip("_")
 
     def can_choose(self, argument: object) -> bool:
         """Whether it is the choice of the library's user."""

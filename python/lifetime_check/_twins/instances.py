@@ -10,6 +10,7 @@ from typing import Any
 from lifetime_check._twins.call import Call, Phase, Variant, attempt, name_of, native_base_of
 from lifetime_check._twins.cycles import check_member
 from lifetime_check._twins.reading import attributes_of, read, uses_of
+from lifetime_check._twins.scripts import Script
 from lifetime_check._twins.stand_ins import Hooks
 
 
@@ -20,18 +21,25 @@ def _begin(call: Call, kind: type, when: str, function: str = "") -> None:
     call.native.enter_phase(Phase.CALLING)
 
 
+def _use_of_new(kind: type, use: str, script: Script) -> tuple[list[str], str]:
+    name = script.name_of(kind)
+    return [f"instance = {name}.__new__({name})"], use
+
+
 def _new_alone(call: Call, kind: Any, _: int) -> None:
     # A binding tool has one for all its classes.
     maker = getattr(kind.__new__, "__self__", object)
     function = f"{name_of(kind if maker is object else maker)}.__new__"
     when = f"a {kind.__name__} is made by __new__ alone"
     _begin(call, kind, when, function)
-    for name, use in uses_of(kind):
+    for use in uses_of(kind):
         if (instance := attempt(kind.__new__, kind)) is None:
             break
-        call.describe(f"{when}, and `{name}` is used", function)
-        attempt(use, instance)
+        call.describe(f"{when}, and used in `{use}`", function)
+        call.offer_script(functools.partial(_use_of_new, kind, use))
+        attempt(eval, use, {"instance": instance})
         call.describe(when, function)
+        call.offer_script(functools.partial(_use_of_new, kind, "del instance"))
         del instance
     # What is left over belongs to the call that has left it.
     call.describe(when)
@@ -48,6 +56,8 @@ def _initialise_again(call: Call, instance: Any, _: int) -> None:
 
 def _delete(call: Call, instance: Any, name: str) -> None:
     _begin(call, type(instance), f"the attribute `{name}` is deleted")
+    action = f"del instance.{name}; repr(instance); instance.{name}"
+    call.offer_script(lambda script: ([f"instance = {script.expression_of(instance)}"], action))
     try:
         delattr(instance, name)
     except Exception:

@@ -12,6 +12,7 @@ def variants(call: Call) -> list[Variant]:
         if place is None:
             call.describe("the arguments are copies that nothing else holds")
             given = call.fresh_arguments()
+            call.write_down(given)
         else:
             when = f"{place.label} is an iterator over copies that nothing else holds"
             call.describe_at(place, when, keeps_type=False)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import types
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
@@ -20,7 +20,7 @@ def members_of(kind: type) -> Iterator[tuple[str, Any]]:
     for base in kind.__mro__[:-1]:
         for name, member in list(vars(base).items()):
             code = getattr(member, "fget", member) if isinstance(member, property) else member
-            is_public = not name.startswith("_") or name == "__wrapped__"
+            is_public = name.isidentifier() and not name.startswith("_")
             if is_public and not isinstance(code, (types.FunctionType, classmethod, staticmethod)):
                 yield name, member
 
@@ -58,20 +58,15 @@ def read(call: Call, value: Any, depth: int = 2) -> None:
         read(call, part, depth - 1)
 
 
-def _call_method(name: str, value: object) -> None:
-    # A number might be taken for an address.
-    for arguments in ((), ("a",), ("a", "b")):
-        attempt(lambda given: getattr(value, name)(*given), arguments)
-
-
-def uses_of(kind: type) -> Iterator[tuple[str, Callable[[Any], object]]]:
-    """Each operation, attribute and method."""
-    yield from {"repr": repr, "len": len, "hash": hash, "bool": bool, "iter": _items}.items()
-    yield "==", lambda value: value == value
-    yield "memoryview", _read_buffer
-    for name in attributes_of(kind):
-        yield name, lambda value, name=name: getattr(value, name)  # type: ignore[misc]
-    special = ["__getitem__", "__contains__", "__setitem__", "__call__"]
-    methods = [name for name, member in members_of(kind) if not hasattr(type(member), "__set__")]
-    for name in special + methods:
-        yield name, lambda value, name=name: _call_method(name, value)  # type: ignore[misc]
+def uses_of(kind: type) -> Iterator[str]:
+    """An expression with `instance` for each operation, attribute and method."""
+    yield from (
+        f"{function}(instance)" for function in ("repr", "len", "hash", "bool", "memoryview")
+    )
+    yield from ("next(iter(instance))", "instance == instance", "instance['a']", "'a' in instance")
+    for name, member in members_of(kind):
+        if hasattr(type(member), "__set__"):
+            yield f"instance.{name}"
+        else:
+            # A number might be taken for an address.
+            yield from (f"instance.{name}({given})" for given in ("", "'a'", "'a', 'b'"))

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from lifetime_check._twins.call import Call, ProvokedError, Variant, attempt
 from lifetime_check._twins.places import Place
 from lifetime_check._twins.reading import read
+from lifetime_check._twins.scripts import Script, Written
 from lifetime_check._twins.stand_ins import Hooks, empty, stand_in
 
 
@@ -33,10 +34,28 @@ class _Meddling(Hooks):
         )
         deed = "raises" if self._raises else f"empties {emptied}"
         self._call.describe_at(self._place, f"{method} of {self._place.label} {deed}")
+        self._write_down(method)
         if self._raises:
             raise ProvokedError
         empty(self.containers)
         clear_receiver(self._call)
+
+    def _write_down(self, method: str) -> None:
+        kind, value = type(self._place.value), attempt(Script().expression_of, self._place.value)
+        emptied = "[*arguments" + ", receiver" * _can_be_cleared(self._call) + "]"
+        deed = (
+            ["raise ValueError"]
+            if self._raises
+            else [
+                f"for container in {emptied}:",
+                "    getattr(container, 'clear', int)()",
+                f"return super().{method}(*given)",
+            ]
+        )
+        lines = [f"class Meddling({kind.__name__}):", f"    def {method}(self, *given):"]
+        lines += [f"        {line}" for line in deed]
+        lines += [f"    __hash__ = {kind.__name__}.__hash__"] * (method == "__eq__")
+        self._call.write_down(self._place.filled_with(Written(f"Meddling({value})")), lines)
 
 
 def _play(call: Call, place: Place, raises: bool, number: int) -> None:

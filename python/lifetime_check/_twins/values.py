@@ -103,7 +103,9 @@ def variants(call: Call) -> Iterator[Variant]:
         words, make = change
         other = attempt(make)
         call.describe_at(place, f"{place.label} is {words}", type(other) is type(place.value))
-        call.make(place.filled_with(other))
+        given = place.filled_with(other)
+        call.write_down(given)
+        call.make(given)
 
     # An address, and the size and format that go with it, are the caller's promise.
     if not any(_is_raw_memory(call, place.value) for place in call.places):

@@ -1,0 +1,43 @@
+#include "tools/cli/scripts.hpp"
+
+#include "tools/cli/installation.hpp"
+#include "tools/cli/programs.hpp"
+
+namespace lifetime {
+namespace {
+
+constexpr const char* repeat_it = R"(
+for _ in range(1000):
+    trigger()
+)";
+
+constexpr const char* measure_it = R"(import resource
+size = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+before = size()
+for _ in range(500_000):
+    trigger()
+    if size() > before + 5000:
+        raise SystemExit("the process has grown by 5 MB")
+)";
+
+}  // namespace
+
+void ScriptTrials::complete_or_clear(Sighting& sighting) {
+  constexpr int most_failures = 2;
+  const std::string start = std::exchange(sighting.script, {});
+  const std::size_t folder_end = start.find('\n');
+  if (folder_end == std::string::npos || sighting.provocation >= Provocation::own_code) return;
+  int& failures = failures_[{sighting.kind, sighting.function}];
+  if (failures >= most_failures) return;
+  const bool is_loss = sighting.kind <= Sight::surplus || sighting.kind == Sight::type_kept;
+  const std::string script = (is_loss ? "" : "# Run it with PYTHONMALLOC=debug.\n") +
+                             start.substr(folder_end + 1) + repeat_it + (is_loss ? measure_it : "");
+  const bool shows_it =
+      run_program({"env", is_loss ? "PYTHONMALLOC=default" : "PYTHONMALLOC=debug", python_,
+                   installed("python/answer.py"), "try", start.substr(0, folder_end), script})
+          .succeeded;
+  failures = shows_it ? most_failures : failures + 1;
+  if (shows_it) sighting.script = script;
+}
+
+}  // namespace lifetime
