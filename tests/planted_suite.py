@@ -28,7 +28,7 @@ IN_THE_HEAP = {
 }
 IN_OBJECTS = {
     **{f"test_object[{kind}]": (LOST, "faults.lose_object", f"type {kind}") for kind in KINDS},
-    "test_cycle": (LOST, "faults.Holder", "faults.Holder, in a cycle"),
+    "test_cycle": ("uncollectable-cycle", "faults.Holder", "faults.Holder, in a cycle"),
     "test_value_of_a_fixture": (SURPLUS, "faults.keep_argument", "gained 1 reference"),
     "test_global": (SURPLUS, "faults.keep_argument", "test_leaking.SETTINGS (dict) gained 1"),
     "test_local": (SURPLUS, "faults.keep_argument", "type list gained 1"),

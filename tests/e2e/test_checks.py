@@ -243,7 +243,7 @@ def test_init_writes_the_calls_that_work_and_do_no_harm(write, tmp_path):
     assert cli.command("init", "mine", *PYTHON, cwd=tmp_path).status == 0
     result = cli.run(cwd=tmp_path)
     assert (result.status, (tmp_path / "called").exists()) == (0, False)
-    assert {case["path"] for case in result.report["cases"]} == {"call.scale"}
+    assert {case["path"] for case in result.report["cases"]} == {"call.check_scale"}
     again = cli.command("init", "mine", *PYTHON, cwd=tmp_path)
     assert (again.status, "exists already" in again.err) == (2, True)
 

@@ -51,7 +51,7 @@ def test_every_tensor_meets_every_path_that_can_carry_it():
 def test_every_rule_that_a_native_host_can_break_has_a_planted_fault():
     unplanted = {rule for rule in RULES if rule not in FAULTS}
     # The last two need a tool, and test_under.py plants them.
-    in_python = {"owner-leak", "exception-lost", "stolen-reference"}
+    in_python = {"owner-leak", "exception-lost", "stolen-reference", "uncollectable-cycle"}
     assert unplanted == {*in_python, "memory-error", "data-race"}
 
 

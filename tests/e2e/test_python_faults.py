@@ -73,8 +73,8 @@ def rule_of(fault):
 
 
 def test_every_rule_has_a_planted_fault():
-    # test_under.py plants the two that need a tool, and test_checks.py the one that needs a call.
-    elsewhere = {"memory-error", "data-race", "stolen-reference"}
+    # test_under.py plants the two that need a tool, and test_deep.py those that need a call.
+    elsewhere = {"memory-error", "data-race", "stolen-reference", "uncollectable-cycle"}
     assert set(RULES) - set(map(rule_of, ERRORS + WARNINGS)) == elsewhere
 
 

@@ -2,6 +2,7 @@
 
 import textwrap
 
+import planted_deep
 import pytest
 from environments import INSTALLED, in_environments, python_of
 
@@ -118,3 +119,19 @@ def test_an_allocators_own_functions_are_seen_from_the_first_test(environment, a
     options = ("--lifetimes", "--junitxml=j.xml")
     cli.run_pytest(tmp_path, *options, python=python_of(environment), **variables)
     assert planted_suite.failures_in(tmp_path / "j.xml").keys() == {"test_new", "test_aligned_new"}
+
+
+@in_environments(*ALL)
+def test_a_deep_run(environment, tmp_path):
+    python = python_of(environment)
+    planted_deep.prepare(python, tmp_path, 0)
+    assert planted_deep.run_deep(tmp_path, python=python).findings == []
+    planted_deep.prepare(python, tmp_path, 1)
+    failing = {
+        case
+        for one in planted_deep.run_deep(tmp_path, python=python).findings
+        for case in one["failing_cases"]
+    }
+    names = {case.partition("[")[2].rstrip("]") for case in failing}
+    expected = {function.partition(".")[0] for function in planted_deep.FAULTS}
+    assert names == expected - ({"Typeless"} if environment == "cpython-3.13t" else set())

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <csignal>
 #include <fstream>
 
 #include "harness/judge/decide.hpp"
@@ -116,6 +117,36 @@ TEST(SuiteBaseline, CarriesTheNotesOfSchema2Over) {
   EXPECT_EQ(baseline.findings[0].key.function, "x.f");
   EXPECT_EQ(baseline.findings[0].notes.reason, "not yet");
   EXPECT_EQ(baseline.findings[0].notes.comments, Strings{"# ours"});
+}
+
+Sighting crash_in_a_twin(const std::string& line, const std::string& when, std::int64_t rank,
+                         Provocation provocation = Provocation::python_code) {
+  return {Sight::signalled,          Link::call,  "x.f", SIGSEGV, 0, "",
+          {{"crash", {line}, line}}, provocation, when,  rank};
+}
+
+TEST(DeepSuite, TellsOfThePlainestTwinWhicheverEndsFirst) {
+  const Sighting plain = crash_in_a_twin("x.c:1", "it is None", 1);
+  const Sighting odd = crash_in_a_twin("x.c:2", "a finalizer runs", 9);
+  for (const auto& sightings : {std::vector{plain, odd, odd}, std::vector{odd, plain}}) {
+    const std::vector<Finding> findings = suite_of({test_with("a.py::t", sightings)}).findings;
+    ASSERT_EQ(findings.size(), 1U);
+    EXPECT_EQ(findings[0].trigger, "it is None");
+    ASSERT_EQ(findings[0].stacks.size(), 2U);
+    EXPECT_EQ(findings[0].stacks[1].when, "a finalizer runs");
+  }
+}
+
+TEST(DeepSuite, OnlyWarnsOfWhatPythonCodeCannotBringAbout) {
+  for (const Provocation how : {Provocation::own_code, Provocation::failed_allocation})
+    EXPECT_TRUE(passes({}, {test_with("a.py::t", {crash_in_a_twin("x.c:1", "when", 1, how)})}));
+  EXPECT_FALSE(passes({}, {test_with("a.py::t", {crash_in_a_twin("x.c:1", "when", 1)})}));
+}
+
+TEST(DeepSuite, ABaselineAcceptsAFindingInWhicheverTestGetsTheTwins) {
+  const Sighting crash = crash_in_a_twin("x.c:1", "it is None", 1);
+  const Baseline baseline = baseline_of({test_with("a.py::t", {crash}), test_with("a.py::u")});
+  EXPECT_TRUE(passes(baseline, {test_with("a.py::u", {crash}), test_with("a.py::t")}));
 }
 
 TEST(SuiteBaseline, ReadsWhateverItWrites) {

@@ -11,14 +11,18 @@ for _ in range(1000):
     trigger()
 )";
 
-constexpr const char* measure_it = R"(import resource
-size = lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-before = size()
-for _ in range(500_000):
-    trigger()
-    if size() > before + 5000:
+constexpr const char* measure_it = R"py(
+def resident_pages():
+    with open("/proc/self/statm") as file:
+        return int(file.read().split()[1])
+
+before = resident_pages()
+for _ in range(500):
+    for _ in range(1000):
+        trigger()
+    if resident_pages() > before + 1250:
         raise SystemExit("the process has grown by 5 MB")
-)";
+)py";
 
 }  // namespace
 

@@ -140,7 +140,8 @@ Evidence SuiteReader::whole_evidence() const {
   Evidence evidence = evidence_with(tests_);
   std::set<std::string> called;
   for (const TestObservation& test : tests_) called.insert(test.calls.begin(), test.calls.end());
-  if (!twins_.functions.empty()) evidence.frame.targets.front().depth = twins_.depth(called);
+  if (twins_.twins > 0 || !twins_.functions.empty())
+    evidence.frame.targets.front().depth = twins_.depth(called);
   return evidence;
 }
 

@@ -2,7 +2,8 @@
 """Prints the figures of docs/pytest.md. Each run needs an idle core.
 
 Without arguments it takes the suites that ci/frameworks installs, and then one of its own in two
-sizes. `suites.py PYTHON ARGUMENT...` takes any other, in the current folder.
+sizes. `suites.py PYTHON ARGUMENT...` takes any other, in the current folder. With `--deep` first, it
+measures deep runs, for docs/deep.md.
 """
 
 from __future__ import annotations
@@ -98,16 +99,19 @@ def main() -> None:
     # The process that judges leaves its parent, and its time counts too.
     become_subreaper = 36
     ctypes.CDLL(None).prctl(become_subreaper, 1, 0, 0, 0)
-    if len(sys.argv) > 1:
-        python, *arguments = sys.argv[1:]
-        compare(Path.cwd().name, python, arguments, [*arguments, *CHECKING])
+    is_deep = sys.argv[1:2] == ["--deep"]
+    checking = [*CHECKING, *["--lifetimes-deep"] * is_deep]
+    if given := sys.argv[1 + is_deep :]:
+        python, *arguments = given
+        compare(Path.cwd().name, python, arguments, [*arguments, *checking])
         return
     python = python_of("suites-1")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         for suite in SUITES:
-            compare(suite, python, ["--pyargs", suite], ["--pyargs", suite, *CHECKING])
-        compare_own_suites(python)
+            compare(suite, python, ["--pyargs", suite], ["--pyargs", suite, *checking])
+        if not is_deep:
+            compare_own_suites(python)
 
 
 if __name__ == "__main__":

@@ -113,7 +113,8 @@ class Call:
     def _is_extensions_own(self, value: object) -> bool:
         """And not of a type that only its binding tool uses."""
         module = native_base_of(type(value)).__module__
-        return self.is_native(value) and (module == "builtins" or self.caller.is_in_package(module))
+        is_unqualified = module in ("builtins", self.caller.extension.rpartition(".")[2])
+        return self.is_native(value) and (is_unqualified or self.caller.is_in_package(module))
 
     def fresh_arguments(self) -> Arguments:
         return Arguments(fresh(self.given.positional), fresh(self.given.keywords))

@@ -219,10 +219,12 @@ std::vector<std::string> ordinary_functions() {
   std::vector<std::string> names;
   for (const auto& [code, wrapped] : lasting<Border>().wrapped) {
     if (!wrapped.signature.is_ordinary || !is_checked_code(code)) continue;
-    const std::string package = package_in(module_name_at(code));
+    const Strings module = split(module_name_at(code), '.');
     const auto add = [&](const std::string& name) {
       // The rest belong to the binding tool.
-      if (package_in(name) == package || name.starts_with("builtins.")) names.push_back(name);
+      if (package_in(name) == package_in(module.front()) ||
+          package_in(name) == package_in(module.back()) || name.starts_with("builtins."))
+        names.push_back(name);
     };
     if (wrapped.selected.empty()) add(wrapped.function->name);
     for (const auto& [selector, function] : wrapped.selected) add(function->name);
