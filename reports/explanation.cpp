@@ -196,6 +196,8 @@ constexpr auto clause_words = std::to_array<ClauseWords>({
     {Clause::descriptors_held, "keeps opening files through many tests", "", unless_meant},
     {Clause::threads_held, "keeps starting threads through many tests", "", unless_meant},
     {Clause::freed_block_read, "reads memory after it is freed", "", own_it},
+    {Clause::block_overrun, "writes past the end of a block", "",
+     "Allocate for the size of the input, or refuse what does not fit."},
     {Clause::result_dangles, "leaves an object that points into freed memory", "",
      "Let the object hold a reference to the owner of its memory, or copy. pybind11 and nanobind "
      "call that keep_alive."},

@@ -227,6 +227,7 @@ std::string words_of(const ViolationDetail& detail) {
       return text("{} are still running at the end", counted(fields.number(0), "thread"));
     case killed: return "the process was killed, perhaps for lack of memory";
     case freed_block_read: return text("a block of {} was read after it was freed", fields.size());
+    case block_overrun: return text("the bytes behind a block of {} were changed", fields.size());
     case result_dangles: return text("reading it touches a freed block of {}", fields.size());
     case buffer_on_stack: return "its buffer lies in a frame that has returned";
     case exception_missing: return "the call reports a failure, and no exception is set";

@@ -18,6 +18,7 @@ ViolationDetail detail_of(Sight kind, std::int64_t count, std::int64_t bytes,
     case Sight::freed_twice: return stated(Clause::block_freed_twice);
     case Sight::written_after_release: return stated(Clause::freed_block_written);
     case Sight::read_after_release: return stated(Clause::freed_block_read);
+    case Sight::overrun: return stated(Clause::block_overrun);
     case Sight::result_dangles: return stated(Clause::result_dangles);
     case Sight::result_on_stack: return stated(Clause::buffer_on_stack);
     case Sight::exception_missing: return stated(Clause::exception_missing);

@@ -66,6 +66,11 @@ CaseResult result_of(const TestObservation& test, Holdings& holdings) {
                     .unchecked = test.unchecked,
                     .test = test.id};
   for (const Sighting& sighting : plainest_first(test.sightings)) {
+    const auto is_its_proof = [&](const Sighting& other) {
+      return other.provocation == Provocation::none && other.kind == sighting.kind &&
+             other.function == sighting.function;
+    };
+    if (only_gives_a_line(sighting) && std::ranges::none_of(test.sightings, is_its_proof)) continue;
     if (!is_held(sighting) || holdings.goes_on(test, sighting))
       add_sighting(result.violations, sighting, function_of(sighting));
   }

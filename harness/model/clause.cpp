@@ -117,6 +117,7 @@ constexpr auto clauses = std::to_array<ClauseInfo>({
     {Clause::threads_held, "threads-held", Rule::handle_growth, Severity::warning},
     {Clause::killed, "killed", Rule::crash},
     {Clause::freed_block_read, "freed-block-read", Rule::use_after_release},
+    {Clause::block_overrun, "block-overrun", Rule::memory_error},
     {Clause::result_dangles, "result-dangles", Rule::dangling_export},
     {Clause::buffer_on_stack, "buffer-on-stack", Rule::dangling_export},
     {Clause::exception_missing, "exception-missing", Rule::exception_lost},

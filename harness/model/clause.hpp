@@ -121,6 +121,7 @@ enum class Clause : std::uint8_t {
   killed,
   // A twin has shown these, with the same fields.
   freed_block_read,
+  block_overrun,
   result_dangles,
   buffer_on_stack,
   exception_missing,

@@ -153,7 +153,9 @@ constexpr auto rules = std::to_array<RuleInfo>({
     {memory_error,
      "memory-error",
      "touches memory that is not its to touch",
-     "AddressSanitizer or Valgrind reported an overflow, a use after free or a bad free.",
+     "AddressSanitizer or Valgrind reported an overflow, a use after free or a bad free. Or a twin "
+     "has "
+     "written past the end of a block.",
      "With --under asan or --under valgrind, the tool's report during one of the case's steps.",
      "The stacks show the access and the block. With no block, or as 'use-after-poison', the "
      "access is past the end of the lent data: check sizes, strides and empty tensors.",

@@ -22,6 +22,7 @@ enum class Sight : std::uint8_t {
   written_after_release,
   /// Only a twin sees these.
   read_after_release,
+  overrun,
   result_dangles,
   result_on_stack,
   exception_missing,
@@ -47,7 +48,8 @@ enum class Sight : std::uint8_t {
 inline const Strings& names_of(Sight) {
   static const Strings names = split(
       "lost-blocks lost-cycle lost-mapping surplus stolen type-kept freed-twice "
-      "written-after-release read-after-release result-dangles result-on-stack exception-missing "
+      "written-after-release read-after-release overrun result-dangles result-on-stack "
+      "exception-missing "
       "exception-ignored member-not-traversed type-not-traversed no-collector-support "
       "memory-piles-up size-piles-up descriptors-pile-up threads-pile-up held-memory "
       "held-descriptors held-threads signalled exited killed",
@@ -116,6 +118,12 @@ struct Sighting {
 /// The process cannot be trusted afterwards.
 inline bool corrupts(const Sighting& sighting) {
   return sighting.kind == Sight::stolen || sighting.kind == Sight::freed_twice;
+}
+
+/// One call may take a reference that another gives back, so only the real process can prove it.
+inline bool only_gives_a_line(const Sighting& sighting) {
+  return sighting.provocation == Provocation::call_itself &&
+         (sighting.kind == Sight::surplus || sighting.kind == Sight::stolen);
 }
 
 /// All that is known of the one run of one test, with its fixtures.

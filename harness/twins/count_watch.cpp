@@ -163,7 +163,8 @@ CountVerdict unmatched_change_of(Address object, int sign, Address failed_place)
     if (change.object != object) continue;
     if (change.changer == Changer::checked_code) {
       if (change.change == 0) borrowed = &change;
-      if ((by_hand += change.change) < 0 && change.change < 0) dropped_by_hand = &change;
+      by_hand += change.change;
+      if (by_hand < 0 && change.change < 0) dropped_by_hand = &change;
     }
     for (std::int32_t i = 0; i < std::min(std::abs(change.change), 64); ++i) {
       if (change.change > 0) {

@@ -178,6 +178,15 @@ void handle_faults_of_twins() {
   sigprocmask(SIG_SETMASK, &blocked, nullptr);
 }
 
+void convict_of_overrun(const Block& block) {
+  open_guarded_pages();
+  twin_heap().stop();
+  const std::uint32_t call = origin_numbered(block.info->origin).call;
+  Sighting sighting = misuse_of(Sight::overrun, block, 0);
+  if (call != 0) sighting.function = function_numbered(call).name;
+  convict_twin(std::move(sighting));
+}
+
 void convict_of_second_free(const Block& block, std::uint32_t first, std::uint32_t second) {
   open_guarded_pages();
   FaultyPlace place{.checked = checked_frame_of(second) - 1};

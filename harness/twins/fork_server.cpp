@@ -229,6 +229,11 @@ class ForkServer {
     std::erase_if(entry.sightings, [&](SuiteEntry::Seen& seen) {
       seen.tests = {order_.test};
       seen.sighting.rank = tally_.twins;
+      if (tally_.twins == 1 &&
+          (seen.sighting.kind == Sight::surplus || seen.sighting.kind == Sight::stolen)) {
+        seen.sighting.provocation = Provocation::call_itself;
+        seen.sighting.when.clear();
+      }
       std::string key = text("{} {}", name_of(seen.sighting.kind), seen.sighting.function);
       for (const Stack& stack : seen.sighting.stacks) {
         if (stack.title != failure_title || seen.sighting.stacks.front().title == function_title)
@@ -270,6 +275,8 @@ pid_t fork_quietly() {
 void leave_real_process(int journal, int done) {
   constexpr int low_priority = 10;
   this_twin = {};
+  // A twin never returns to a native call that is around this one.
+  this_thread.call = this_thread.given_list = this_thread.call_depth = 0;
   call_observer = nullptr;
   heap_policy = nullptr;
   current_period = nobodys;

@@ -6,6 +6,7 @@
 #include "harness/meters/safe_memory.hpp"
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/twins/objects.hpp"
+#include "harness/twins/repetition.hpp"
 #include "harness/twins/twin_heap.hpp"
 
 namespace lifetime::snapshot {
@@ -24,10 +25,29 @@ constinit RecipeFunctions recipe_functions;
 
 // _twins/call.py has the types of these.
 
+/// A call that has raised gives its caller nothing to close. A first call may open a cache.
+void check_descriptors(const std::function<PyObject*()>& call, int lowest_before) {
+  constexpr int times = 3;
+  if (lowest_free_descriptor() <= lowest_before) return;
+  for (int made = 0; made < times; ++made) {
+    const int before = lowest_free_descriptor();
+    PyErr_Clear();
+    if (call() || !PyErr_Occurred() || lowest_free_descriptor() <= before) return;
+  }
+  Sighting sighting{.kind = Sight::descriptors_pile_up, .count = times + 1, .bytes = times + 1};
+  Sightings(Circumstances{}).add_stack(sighting, allocation_title, likeliest_origin(sighting.kind));
+  convict_twin(std::move(sighting));
+}
+
 PyObject* make_call(PyObject*, PyObject* given) {
   this_twin.phase = Phase::calling;
-  PyObject* result = take_result(
-      this_twin.setting->python.make_with(PyTuple_GetItem(given, 0), PyTuple_GetItem(given, 1)));
+  const auto call = [&] {
+    return take_result(
+        this_twin.setting->python.make_with(PyTuple_GetItem(given, 0), PyTuple_GetItem(given, 1)));
+  };
+  const int lowest = lowest_free_descriptor();
+  PyObject* result = call();
+  if (PyErr_Occurred()) check_descriptors(call, lowest);
   if (result && may_be_handle(address_of(result))) keep_for_good(result);
   return result || PyErr_Occurred() ? result : Py_BuildValue("");
 }

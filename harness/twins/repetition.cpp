@@ -95,25 +95,40 @@ class Repetition {
     for (std::int64_t i = 0; i < times; ++i, ++calls_) {
       const Address result = call_.make(call_.given);
       PyErr_Clear();
+      // A table of the living must not follow the garbage.
+      if (calls_ % 256 == 255) collect_garbage();
       if (!call_.signature.returns_object || result == 0) continue;
-      // A number that changes may be a handle, which is the caller's to close.
-      if (may_be_handle(result)) {
-        const long long number = type_of(result) == address_of(&PyLong_Type)
-                                     ? PyLong_AsLongLong(as_object(result))
-                                     : calls_;
-        PyErr_Clear();
-        if (std::exchange(number_, number).value_or(number) != number)
-          end_twin(TwinEnding::finished);
-      }
+      const long long number = number_in(result);
+      gives_handles_ = gives_handles_ || std::exchange(number_, number).value_or(number) != number;
       Py_DecRef(as_object(result));
     }
     collect_garbage();
   }
 
+  /// One that changes from call to call may be a handle, alone or in a tuple.
+  long long number_in(Address result) const {
+    unsigned long long sum = 0;
+    const auto add = [&](Address item) {
+      if (type_of(item) == address_of(&PyLong_Type)) {
+        sum += PyLong_AsLongLong(as_object(item));
+      } else if (may_be_handle(item)) {
+        sum += calls_;
+      }
+      return true;
+    };
+    if (type_of(result) == address_of(&PyTuple_Type)) {
+      traverse(result, add);
+    } else {
+      add(result);
+    }
+    PyErr_Clear();
+    return static_cast<long long>(sum);
+  }
+
   std::int64_t level_of(Sight kind) const {
     if (kind == Sight::threads_pile_up)
       return &is_single_threaded && is_single_threaded != 0 ? 0 : std::ssize(other_threads());
-    if (kind == Sight::descriptors_pile_up) return Descriptor(dup(STDOUT_FILENO)).number();
+    if (kind == Sight::descriptors_pile_up) return lowest_free_descriptor();
     if (kind == Sight::memory_piles_up) return heap_.checked_bytes;
     const ProcessSize size = process_size();
     return size.resident_bytes - size.shared_bytes - 2 * heap_.all_bytes;
@@ -142,30 +157,20 @@ class Repetition {
         return true;
     }
     std::int64_t behind = 0;
-    for (const Address start : blocks_behind(objects_)) {
+    std::vector<Address> owners = objects_;
+    // Python code can also empty what the function's module shows it.
+    if (!owners.empty() && is_subtype(type_of(owners[0]), address_of(&PyModule_Type)))
+      owners.push_back(address_of(PyModule_GetDict(as_object(owners[0]))));
+    for (const Address start : blocks_behind(owners)) {
       if (const BlockInfo& info = *block_at(start).info; is_checked_codes(info))
         behind += info.size;
     }
     return gauge.kind == Sight::memory_piles_up && 2 * behind >= gauge.last - gauge.first;
   }
 
-  static std::uint32_t likeliest_origin(Sight kind) {
-    std::map<std::uint32_t, std::int64_t> weights;
-    for (const Resource& resource : open_resources()) {
-      if (resource.period == twin_period && kind != Sight::memory_piles_up)
-        ++weights[resource.origin];
-    }
-    if (kind == Sight::memory_piles_up) {
-      Memory(0).for_each_block([&](const Block& block) {
-        if (is_checked_codes(*block.info)) weights[block.info->origin] += block.info->size;
-      });
-    }
-    const auto most =
-        std::ranges::max_element(weights, {}, [](auto& entry) { return entry.second; });
-    return most == weights.end() ? 0 : most->first;
-  }
-
   [[noreturn]] void convict(const Gauge& gauge, Provocation provocation) const {
+    // They would be the caller's to close, so nothing is known.
+    if (gives_handles_) end_twin(TwinEnding::stopped);
     heap_policy = nullptr;
     Sighting sighting{.kind = gauge.kind,
                       .count = calls_,
@@ -182,6 +187,7 @@ class Repetition {
   CountingHeap heap_;
   std::int64_t calls_ = 0;
   std::optional<long long> number_;
+  bool gives_handles_ = false;
   /// Causes come before their symptoms.
   std::array<Gauge, 4> gauges_{{{Sight::threads_pile_up, 2, 100},
                                 {Sight::descriptors_pile_up, 2, 200},
@@ -190,6 +196,23 @@ class Repetition {
 };
 
 }  // namespace
+
+int lowest_free_descriptor() { return Descriptor(dup(STDOUT_FILENO)).number(); }
+
+std::uint32_t likeliest_origin(Sight kind) {
+  std::map<std::uint32_t, std::int64_t> weights;
+  for (const Resource& resource : open_resources()) {
+    if (resource.period == twin_period && kind != Sight::memory_piles_up)
+      ++weights[resource.origin];
+  }
+  if (kind == Sight::memory_piles_up) {
+    Memory(0).for_each_block([&](const Block& block) {
+      if (is_checked_codes(*block.info)) weights[block.info->origin] += block.info->size;
+    });
+  }
+  const auto most = std::ranges::max_element(weights, {}, [](auto& entry) { return entry.second; });
+  return most == weights.end() ? 0 : most->first;
+}
 
 void repeat_call(const TwinSetting& setting) {
   // It stays in its first phase: a crash may only show that the call must not be repeated.

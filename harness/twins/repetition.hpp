@@ -8,4 +8,9 @@ namespace lifetime::snapshot {
 /// that only grows, a private pool, a descriptor or a thread for each call.
 [[noreturn]] void repeat_call(const TwinSetting& setting);
 
+int lowest_free_descriptor();
+
+/// What has made the most of what piles up.
+std::uint32_t likeliest_origin(Sight kind);
+
 }  // namespace lifetime::snapshot

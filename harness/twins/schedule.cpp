@@ -7,6 +7,7 @@
 #include <mutex>
 #include <set>
 
+#include "harness/meters/snapshot/memory_map.hpp"
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/meters/snapshot/tracked_heap.hpp"
 #include "harness/twins/fork_server.hpp"
@@ -24,12 +25,21 @@ constexpr int most_repeated = 2;
 constexpr int most_varied = 5;
 
 struct FunctionRecord {
-  std::set<std::uint64_t> shapes;
+  /// For each: whether a call has returned, and not raised.
+  std::map<std::uint64_t, bool> shapes;
   int made_again = 0;
   int varied = 0;
 };
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local bool has_twins_already = false;
+struct RunningCall {
+  bool has_twins = false;
+  /// Its entry in the record, if it has one.
+  bool* has_returned = nullptr;
+};
+
+/// By depth.
+[[gnu::tls_model(
+    "initial-exec")]] constinit thread_local std::array<RunningCall, 4> running_calls{};
 
 std::size_t usable_cores() {
   cpu_set_t cores;
@@ -54,21 +64,28 @@ class Schedule : public CallObserver, public HeapPolicy {
   }
 
   bool before(const NativeCall& call) override {
-    has_twins_already = false;
+    if (std::cmp_greater_equal(this_thread.call_depth, running_calls.size())) return false;
+    RunningCall& running = running_calls[this_thread.call_depth] = {};
     const std::unique_lock locked(busy_, std::try_to_lock);
     if (!locked || !can_have_twins(call) || PyErr_Occurred()) return false;
     FunctionRecord& record = record_of(call);
     if (record.shapes.size() == most_shapes) return false;
     const PythonCall python(call);
-    if (!record.shapes.insert(python.shape()).second) return false;
-    has_twins_already = true;
+    const auto [entry, is_new] = record.shapes.emplace(python.shape(), false);
+    running = {is_new, &entry->second};
+    if (!is_new) return false;
     TwinOrder order = order_for(call, python, record);
     order.repeats = record.shapes.size() <= most_repeated && !makes_an_instance(call.function);
     return start(order) == 0;
   }
 
   void after(const NativeCall& call) override {
-    if (new_origins_.all().empty()) return;
+    if (std::cmp_greater_equal(this_thread.call_depth, running_calls.size())) return;
+    const RunningCall running = running_calls[this_thread.call_depth];
+    // A call that raises may have stopped before what its other arguments lead to.
+    const bool is_first_return = running.has_returned && !PyErr_Occurred() &&
+                                 !std::exchange(*running.has_returned, true) && !running.has_twins;
+    if (new_origins_.all().empty() && !is_first_return) return;
     const int error = errno;
     const std::unique_lock locked(busy_, std::try_to_lock);
     if (!locked) return;
@@ -77,11 +94,13 @@ class Schedule : public CallObserver, public HeapPolicy {
       if (const auto site = call_site_of(origin); site && tried_.lacks(*site))
         sites.push_back(*site);
     }
-    if (!sites.empty() && !has_twins_already && can_have_twins(call) &&
+    if ((!sites.empty() || is_first_return) && !running.has_twins && can_have_twins(call) &&
         record_of(call).made_again++ < most_made_again) {
       const PythonCall python(call);
       TwinOrder order = order_for(call, python, record_of(call));
       order.is_again = true;
+      order.varies_arguments =
+          order.varies_arguments || (is_first_return && record_of(call).varied <= 2 * most_varied);
       if (start(order) == 0) end_twin(TwinEnding::finished);
     }
     for (const CallSite& site : sites) {
@@ -156,6 +175,8 @@ class Schedule : public CallObserver, public HeapPolicy {
     const pid_t server = start_fork_server(order);
     if (server > 0) servers_.push_back(server);
     if (server < 0) note_failure();
+    // The test may count on closing it.
+    if (server > 0 && maps_a_file()) reap_until(0);
     return server;
   }
 

@@ -6,6 +6,7 @@
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/twins/call_sites.hpp"
 #include "harness/twins/count_watch.hpp"
+#include "harness/twins/faults.hpp"
 #include "harness/twins/page_guard.hpp"
 
 namespace lifetime::snapshot {
@@ -16,16 +17,14 @@ constinit TwinHeap the_twin_heap;
 [[gnu::tls_model("initial-exec")]] constinit thread_local bool makes_the_call = false;
 
 void guard_block(const Block& block) {
-  if (block.info->size > 0)
-    guard_pages_of({block.start, block.start + block.info->size});
+  if (block.info->size > 0) guard_pages_of({block.start, block.start + block.info->size});
 }
 
 }  // namespace
 
 TwinHeap& twin_heap() { return the_twin_heap; }
 
-void TwinHeap::start(Complaint on_second_free) {
-  on_second_free_ = on_second_free;
+void TwinHeap::start() {
   is_guarding_ = true;
   std::ranges::transform(size_classes, old_slots_.begin(), &SizeClass::slots);
   makes_the_call = this_thread.wants_new_slots = true;
@@ -67,6 +66,17 @@ const FreedBlock* TwinHeap::freed(const Block& block) const {
   return found == all.end() ? nullptr : &*found;
 }
 
+void TwinHeap::check_end_of(const Block& block) const {
+  // Only a slot that was never used is known to have had zeros there.
+  if (block.size_class == foreign_class || block.slot < old_slots_[block.size_class] ||
+      block.info->origin == 0 || !block.info->is_allocated())
+    return;
+  const Address end = block.start + block.info->size;
+  const std::span behind(&at<char>(end), std::min({Address{16}, block.start + room_of(block) - end,
+                                                   page_ceiling(end) - end}));
+  if (std::ranges::any_of(behind, std::identity{})) convict_of_overrun(block);
+}
+
 bool TwinHeap::refuses(std::uint32_t origin) {
   if (origin == 0 || !makes_the_call || (!sites_ && !failing_)) return false;
   const std::optional<CallSite> site = call_site_of(origin);
@@ -102,8 +112,9 @@ bool TwinHeap::takes_freed(const Block& block, Address frame) {
   const std::uint32_t origin = origin_above(frame);
   if (!block.info->is_allocated()) {
     const FreedBlock* first = freed(block);
-    on_second_free_(block, first ? first->freed_at : 0, origin);
+    convict_of_second_free(block, first ? first->freed_at : 0, origin);
   }
+  check_end_of(block);
   const std::scoped_lock locked(heap_lock);
   block.info->state = BlockState::held_back;
   const bool is_new = block.info->period == twin_period;
@@ -114,8 +125,9 @@ bool TwinHeap::takes_freed(const Block& block, Address frame) {
   if (is_new && this_thread.call == 0 && contains(made_.all().subspan(seen_), block.start))
     return true;
   const FreedBlock noted{block.start, origin};
+  const bool can_be_guarded = room_of(block) >= page_size || block.size_class == foreign_class;
   const bool is_noted = block.slot >= old_slots_[block.size_class] || is_new
-                            ? is_new && (room_of(block) >= page_size || block.size_class == foreign_class) && freed_new_.add(noted)
+                            ? is_new && can_be_guarded && freed_new_.add(noted)
                             : freed_old_.add(noted);
   if (is_noted && is_guarding_) guard_block(block);
   return true;

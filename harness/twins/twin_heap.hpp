@@ -20,9 +20,7 @@ struct FreedBlock {
 /// have pages of their own, so that this costs little.
 class TwinHeap : public HeapPolicy, public CallObserver {
  public:
-  /// `on_second_free` does not return.
-  using Complaint = void (*)(const Block& block, std::uint32_t first, std::uint32_t second);
-  void start(Complaint on_second_free);
+  void start();
   /// Later blocks and frees are the meters' own affair.
   void stop();
 
@@ -40,6 +38,8 @@ class TwinHeap : public HeapPolicy, public CallObserver {
   /// An allocation has failed that would not have without the twin's limit.
   bool has_run_short() const { return has_run_short_; }
   std::uint32_t ordinal_of(const Block& block) const;
+  /// Ends the twin if checked code has made the block, and something has written behind it.
+  void check_end_of(const Block& block) const;
   /// Null unless the twin has freed it.
   const FreedBlock* freed(const Block& block) const;
   /// Those from before the twin.
@@ -57,7 +57,6 @@ class TwinHeap : public HeapPolicy, public CallObserver {
   void after(const NativeCall& call) override;
 
  private:
-  Complaint on_second_free_ = nullptr;
   std::array<std::uint32_t, foreign_class + 1> old_slots_{};
   FixedList<Address, 4096> made_;
   /// How many of them there were at the last native call, which has seen no others.

@@ -29,14 +29,18 @@ FAULTS = {
 }
 
 
+def build_crate(source, name, folder, python, fault):
+    shutil.copytree(source, folder / "crate", dirs_exist_ok=True)
+    path = os.pathsep.join([os.path.dirname(python), os.environ["PATH"]])
+    env = cli.environment({"PYO3_PYTHON": python, "PATH": path})
+    command = ["cargo", "build", "--quiet", *["--features=fault"] * fault]
+    subprocess.run(command, cwd=folder / "crate", env=env, check=True)
+    shutil.copy(folder / f"crate/target/debug/lib{name}.so", folder / f"{name}.so")
+
+
 def build(tool, folder, python, fault):
     if tool == "pyo3":
-        shutil.copytree(SOURCES, folder / "crate", dirs_exist_ok=True)
-        path = os.pathsep.join([os.path.dirname(python), os.environ["PATH"]])
-        env = cli.environment({"PYO3_PYTHON": python, "PATH": path})
-        command = ["cargo", "build", "--quiet", *["--features=fault"] * fault]
-        subprocess.run(command, cwd=folder / "crate", env=env, check=True)
-        shutil.copy(folder / "crate/target/debug/libbound.so", folder / "bound.so")
+        build_crate(SOURCES, "bound", folder, python, fault)
         return
     options = [f"-DPython_EXECUTABLE={python}", f"-DTOOL={tool}", f"-DFAULT={fault}"]
     options += [f"-DCMAKE_C_COMPILER={shutil.which('gcc')}"]
@@ -68,3 +72,13 @@ def test_the_faults_are_found_and_their_mends_are_quiet(environment, tool, tmp_p
 
     subprocess.run(["strip", *tmp_path.glob("bound*.so")], check=True)
     assert keys_of(planted_deep.run_deep(tmp_path, "test_bound.py", python=python)) >= FAULTS
+
+
+@in_environments("extensions-1")
+def test_the_example_for_pyo3_has_a_cycle_with_its_fault_alone(environment, tmp_path):
+    python, example = python_of(environment), cli.ROOT / "examples/pyo3"
+    shutil.copy(example / "test_notes.py", tmp_path)
+    for fault in (0, 1):
+        build_crate(example, "notes", tmp_path, python, fault)
+        rules = planted_deep.run_deep(tmp_path, "test_notes.py", python=python).rules
+        assert ("uncollectable-cycle" in rules) == bool(fault)

@@ -153,6 +153,74 @@ static PyObject* spawn(PyObject* module, PyObject* given) {
   Py_RETURN_NONE;
 }
 
+static PyObject* copy_name(PyObject* module, PyObject* name) {
+  const char* letters = PyUnicode_AsUTF8(name);
+  if (!letters) return NULL;
+  char* volatile copy = malloc(FAULT ? 32 : strlen(letters) + 1);  // made: copy_name
+  if (!copy) return PyErr_NoMemory();
+  memcpy(copy, letters, FAULT && strlen(letters) > 40 ? 40 : strlen(letters));
+  free(copy);
+  Py_RETURN_NONE;
+}
+
+static PyObject* peek_at(PyObject* module, PyObject* offset) {
+  const int file = open("/dev/null", O_RDONLY);  // made: peek_at
+  if (PyLong_Check(offset) || !FAULT) close(file);
+  return PyLong_Check(offset) ? PyBool_FromLong(1) : PyErr_Format(PyExc_TypeError, "no int");
+}
+
+static PyObject* after_password(PyObject* module, PyObject* arguments) {
+  const char* password;
+  PyObject* text;
+  if (!PyArg_ParseTuple(arguments, "sO", &password, &text)) return NULL;
+  if (strcmp(password, "right") != 0) return PyErr_Format(PyExc_ValueError, "wrong");
+  const char* letters = PyUnicode_AsUTF8(text);
+  return !letters && (!FAULT || PyErr_ExceptionMatches(PyExc_MemoryError))
+             ? NULL
+             : PyBool_FromLong(*letters);
+}
+
+static PyObject* inner(PyObject* module, PyObject* given) {
+  const int truth = PyObject_Not(given);
+  return truth < 0 && !FAULT ? NULL : PyBool_FromLong(truth);
+}
+
+// These are correct.
+
+static int is_running;
+static PyObject* events;
+
+static PyObject* start(PyObject* module, PyObject* nothing) {
+  if (!is_running) Py_INCREF(events);
+  is_running = 1;
+  Py_RETURN_NONE;
+}
+
+static PyObject* stop(PyObject* module, PyObject* nothing) {
+  if (is_running) Py_DECREF(events);
+  is_running = 0;
+  Py_RETURN_NONE;
+}
+
+static PyObject* new_class(PyObject* module, PyObject* nothing) {
+  return PyErr_NewException("hidden.Error", NULL, NULL);
+}
+
+static PyObject* open_named(PyObject* module, PyObject* nothing) {
+  return Py_BuildValue("(is)", open("/dev/null", O_RDONLY), "null");
+}
+
+static PyObject* log_event(PyObject* module, PyObject* nothing) {
+  PyObject* event = PyBytes_FromString("an event");
+  const int status = event ? PyList_Append(events, event) : -1;
+  Py_XDECREF(event);
+  return status < 0 ? NULL : PyBool_FromLong(1);
+}
+
+static PyObject* only_beside_a_mapping(PyObject* module, PyObject* nothing) {
+  return PyBytes_FromString("new");
+}
+
 static PyObject* never_called(PyObject* module, PyObject* given) { return PyLong_FromLong(77); }
 
 // Each type has one fault, and is otherwise the same box.
@@ -316,21 +384,43 @@ static PyObject* window(PyObject* module, PyObject* owner) {
 #define NO_ARGUMENT(name) {#name, name, METH_NOARGS}
 #define ONE_ARGUMENT(name) {#name, name, METH_O}
 
-static PyMethodDef functions[] = {NO_ARGUMENT(pair_up),        NO_ARGUMENT(unchecked),
-                                  NO_ARGUMENT(silent),         NO_ARGUMENT(wrap_twice),
-                                  NO_ARGUMENT(infallible),     ONE_ARGUMENT(call_with),
-                                  ONE_ARGUMENT(ask),           ONE_ARGUMENT(total),
-                                  ONE_ARGUMENT(initial),       ONE_ARGUMENT(length_of_name),
-                                  ONE_ARGUMENT(first_if_true), ONE_ARGUMENT(is_true),
-                                  NO_ARGUMENT(view),           NO_ARGUMENT(remember),
-                                  NO_ARGUMENT(from_pool),      NO_ARGUMENT(peek),
-                                  NO_ARGUMENT(spawn),          NO_ARGUMENT(never_called),
-                                  ONE_ARGUMENT(window),        {0}};
+static PyMethodDef functions[] = {NO_ARGUMENT(pair_up),
+                                  NO_ARGUMENT(unchecked),
+                                  NO_ARGUMENT(silent),
+                                  NO_ARGUMENT(wrap_twice),
+                                  NO_ARGUMENT(infallible),
+                                  ONE_ARGUMENT(call_with),
+                                  ONE_ARGUMENT(ask),
+                                  ONE_ARGUMENT(total),
+                                  ONE_ARGUMENT(initial),
+                                  ONE_ARGUMENT(length_of_name),
+                                  ONE_ARGUMENT(first_if_true),
+                                  ONE_ARGUMENT(is_true),
+                                  NO_ARGUMENT(view),
+                                  NO_ARGUMENT(remember),
+                                  NO_ARGUMENT(from_pool),
+                                  NO_ARGUMENT(peek),
+                                  NO_ARGUMENT(spawn),
+                                  NO_ARGUMENT(never_called),
+                                  ONE_ARGUMENT(window),
+                                  ONE_ARGUMENT(copy_name),
+                                  ONE_ARGUMENT(peek_at),
+                                  ONE_ARGUMENT(inner),
+                                  NO_ARGUMENT(start),
+                                  NO_ARGUMENT(stop),
+                                  NO_ARGUMENT(new_class),
+                                  NO_ARGUMENT(open_named),
+                                  NO_ARGUMENT(log_event),
+                                  NO_ARGUMENT(only_beside_a_mapping),
+                                  {"after_password", after_password, METH_VARARGS},
+                                  {0}};
 
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "hidden", NULL, -1, functions};
 
 PyMODINIT_FUNC PyInit_hidden(void) {
   PyObject* module = PyModule_Create(&definition);
+  events = PyList_New(0);
+  PyModule_AddObject(module, "events", events);
 #ifdef Py_GIL_DISABLED
   PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);
 #endif

@@ -64,24 +64,23 @@ static PyObject* prepare(PyObject* module, PyObject* arguments) {
   Py_RETURN_NONE;
 }
 
-// Twins are made for a few calls of a function, so each way has its own.
-#define WAYS(X)                                                                                \
-  X(0)                                                                                         \
-  X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15) X(16) X(17) \
-      X(18) X(19) X(20) X(21) X(22) X(23) X(24) X(25) X(26)
-#define DEFINE(way)                                                 \
-  static PyObject* way_##way(PyObject* module, PyObject* nothing) { \
-    if (getpid() != real_process) harm(way);                        \
-    Py_RETURN_NONE;                                                 \
-  }
-#define LIST(way) {"way_" #way, way_##way, METH_NOARGS},
+static PyObject* try_way(PyObject* number, PyObject* nothing) {
+  if (getpid() != real_process) harm(PyLong_AsLong(number));
+  Py_RETURN_NONE;
+}
 
-WAYS(DEFINE)
-
-static PyMethodDef functions[] = {{"prepare", prepare, METH_VARARGS}, WAYS(LIST){0}};
+static PyMethodDef functions[] = {{"prepare", prepare, METH_VARARGS}, {0}};
 static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "trespassing", NULL, -1, functions};
 
 PyMODINIT_FUNC PyInit_trespassing(void) {
   real_process = getpid();
-  return PyModule_Create(&definition);
+  PyObject* module = PyModule_Create(&definition);
+  // Twins are made for a few calls of a function, so each way is a function.
+  static PyMethodDef method = {"way", try_way, METH_NOARGS};
+  for (long way = 0; way <= 26; ++way) {
+    char name[16];
+    snprintf(name, sizeof name, "way_%ld", way);
+    PyModule_AddObject(module, name, PyCFunction_New(&method, PyLong_FromLong(way)));
+  }
+  return module;
 }

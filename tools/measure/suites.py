@@ -2,8 +2,8 @@
 """Prints the figures of docs/pytest.md. Each run needs an idle core.
 
 Without arguments it takes the suites that ci/frameworks installs, and then one of its own in two
-sizes. `suites.py PYTHON ARGUMENT...` takes any other, in the current folder. With `--deep` first, it
-measures deep runs, for docs/deep.md.
+sizes. `suites.py PYTHON ARGUMENT...` takes any other, in the current folder.
+With `--deep` first, it measures deep runs, for docs/deep.md.
 """
 
 from __future__ import annotations

@@ -105,6 +105,20 @@ std::vector<Region> private_regions() {
   return regions;
 }
 
+bool maps_a_file() {
+  bool is_found = false;
+  for_each_mapping([&](Range range, std::string_view access, std::string_view name) {
+    const auto is_under = [&](std::string_view start) { return name.starts_with(start); };
+    if (is_found || !is_under("/") ||
+        std::ranges::any_of(std::array{"/usr/", "/dev/zero", "/SYSV", "/memfd:"}, is_under))
+      return;
+    is_found =
+        access[3] == 's' ||
+        (access[1] == 'w' && !module_around(range.end - page_size).holds(range.end - page_size));
+  });
+  return is_found;
+}
+
 std::vector<SharedRegion> shared_regions() {
   std::vector<SharedRegion> regions;
   for_each_mapping([&](Range range, std::string_view access, std::string_view name) {

@@ -36,6 +36,9 @@ struct SharedRegion : Range {
 
 std::vector<SharedRegion> shared_regions();
 
+/// Other than a library or a file of the system's. A mapping keeps its file open, and locked.
+bool maps_a_file();
+
 /// Leaves out the pages that were never touched, of which a program may reserve terabytes.
 class TouchedPages {
  public:

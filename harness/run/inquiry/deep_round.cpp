@@ -47,6 +47,11 @@ void add_twins_sightings(const Observation& observation, const Case& check, Case
   }
   if (observation.ending != Ending::finished)
     add_once(evidence.first.result.unchecked, {Why::snapshot_cut_short});
+  std::erase_if(sightings, [&](const Sighting& sighting) {
+    const Rule rule = sighting.kind == Sight::surplus ? Rule::owner_leak : Rule::stolen_reference;
+    return only_gives_a_line(sighting) &&
+           std::ranges::count(evidence.first.result.violations, rule, &Violation::rule) == 0;
+  });
   for (const Sighting& sighting : plainest_first(std::move(sightings)))
     add_sighting(evidence.deep, sighting, check.entry().function);
 }

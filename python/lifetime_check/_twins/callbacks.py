@@ -9,7 +9,7 @@ from lifetime_check._twins.call import Call, Variant
 from lifetime_check._twins.places import SEQUENCES, Place, fresh
 from lifetime_check._twins.reading import PLAIN, read
 from lifetime_check._twins.stand_ins import Hooks, stand_in
-from lifetime_check._twins.values import other_contents, other_types
+from lifetime_check._twins.values import Change, other_contents, other_types
 
 
 class _OtherResults(Hooks):
@@ -23,7 +23,7 @@ class _OtherResults(Hooks):
 
 def _play(call: Call, place: Place, number: int) -> None:
     def change(method: str, result: object) -> object:
-        changes = [("a copy that nothing else holds", lambda: fresh(result))]
+        changes: list[Change] = [("a copy that nothing else holds", lambda: fresh(result))]
         changes += [*other_types(result), *other_contents(result)]
         if number >= len(changes):
             return result

@@ -41,8 +41,8 @@ def _new_alone(call: Call, kind: Any, _: int) -> None:
         call.describe(when, function)
         call.offer_script(functools.partial(_use_of_new, kind, "del instance"))
         del instance
-    # What is left over belongs to the call that has left it.
-    call.describe(when)
+    # Calls in this order may well leave something open.
+    call.native.end()
 
 
 def _initialise_again(call: Call, instance: Any, _: int) -> None:

@@ -26,6 +26,7 @@ def _may_borrow(call: Call, value: Any) -> bool:
 def _read_when_unwound(call: Call, kept: object) -> type[BaseException]:
     """The frames of the test hold the owners, and only an exception makes them let go."""
     frames = call.caller.own_frames()
+    has_left = False
 
     def read_now() -> None:
         gc.unfreeze()
@@ -44,7 +45,6 @@ def _read_when_unwound(call: Call, kept: object) -> type[BaseException]:
             read_now()
         has_left = event == "return" and frame is frames[-1]
 
-    has_left = False
     call.native.enter_phase(Phase.PREPARING)
     if not frames:
         call.let_go()

@@ -87,16 +87,13 @@ def stand_in(value: Any, hooks: Hooks) -> Any:
 
 
 def empty(value: Any, depth: int = 4) -> None:
-    """The containers among the arguments."""
-    for kind in (*SEQUENCES, dict, bytearray) if depth > 0 else ():
-        if isinstance(value, kind):
-            base: Any = kind
-            inner = (
-                []
-                if kind is bytearray
-                else list((dict.values if kind is dict else base.__iter__)(value))
-            )
-            with contextlib.suppress(AttributeError, BufferError):
-                base.clear(value)
-            while inner:
-                empty(inner.pop(), depth - 1)
+    """The containers among the arguments, through the methods of their builtin bases."""
+    kinds: tuple[Any, ...] = (*SEQUENCES, dict, bytearray)
+    base = next((kind for kind in kinds if isinstance(value, kind)), None)
+    if base is None or depth == 0:
+        return
+    inner = [] if base is bytearray else list(getattr(base, "values", base.__iter__)(value))
+    with contextlib.suppress(AttributeError, BufferError):
+        base.clear(value)
+    while inner:
+        empty(inner.pop(), depth - 1)

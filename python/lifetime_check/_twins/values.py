@@ -40,24 +40,25 @@ def _other_texts(value: Any) -> Iterator[Change]:
     def spelt(text: str) -> Any:
         return text if type(value) is str else text.encode("latin-1")
 
+    def spliced(start: int, end: int, middle: str = "", times: int = 1) -> Callable[[], object]:
+        return lambda: value[:start] + spelt(middle * times) + value[end:]
+
     half = len(value) // 2
     inserts = {"a non-ASCII letter": "\xe9", "a NUL": "\0"}
     if type(value) is str:
         inserts |= {"an emoji": "\U0001f600", "a surrogate": "\ud800"}
     for name, letter in inserts.items():
-        yield f"given {name}", lambda letter=letter: value[:half] + spelt(letter) + value[half:]  # type: ignore[misc]
+        yield f"given {name}", spliced(half, half, letter)
     for length in sorted({0, 1, half // 2, half, half + half // 2, len(value) - 1}):
         if 0 <= length < len(value):
-            yield f"cut to a length of {length}", lambda length=length: value[:length]  # type: ignore[misc]
-    yield f"{_LONG:,} longer", lambda: value[:half] + spelt("a" * _LONG) + value[half:]
-    number = re.search(spelt(r"\d+"), value[:_LONG])
-    for other in ("9" * 30, "-" + "9" * 30, "1e999", "9" * 5000) if number else ():
-        start, end = number.span()  # type: ignore[union-attr]
-        words = other if len(other) < 10 else f"{other[:3]}... of {len(other.lstrip('-'))} digits"
-        yield (
-            f"given the number {words}",
-            lambda other=other, start=start, end=end: value[:start] + spelt(other) + value[end:],
-        )  # type: ignore[misc]
+            yield f"cut to a length of {length}", spliced(length, len(value))
+    yield f"{_LONG:,} longer", spliced(half, half, "a", _LONG)
+    if number := re.search(spelt(r"\d+"), value[:_LONG]):
+        start, end = number.span()
+        yield "given the number 10**30 - 1", spliced(start, end, "9", 30)
+        yield "given the number 1 - 10**30", spliced(start, end, "-" + "9" * 30)
+        yield "given the number 1e999", spliced(start, end, "1e999")
+        yield "given the number 10**5000 - 1", spliced(start, end, "9", 5000)
 
 
 def _other_arrays(value: Any) -> Iterator[Change]:

@@ -102,8 +102,12 @@ NativeFunction& count_call(const WrappedCode& code, const Arguments& given, Peri
     watch.finish();
     return 0;
   }
+  const auto is_from_python = [frame = address_of(__builtin_dwarf_cfa())] {
+    return this_thread.call_depth == 0 ||
+           origin_numbered(origin_above(frame, 1)).is_through_callback;
+  };
   CallObserver* const observer =
-      this_thread.call_depth == 0 && period_here() != nobodys ? call_observer : nullptr;
+      call_observer && period_here() != nobodys && is_from_python() ? call_observer : nullptr;
   const NativeCall call{function, code.signature, given, &code};
   if (observer && observer->before(call)) return 0;
   std::optional<CallWatch> watch;

@@ -69,7 +69,7 @@ struct NativeCall {
   Address make(const Arguments& arguments) const;
 };
 
-/// It is told of each call in a period that no other native call is around.
+/// It is told of each call in a period that Python code makes, and not other native code.
 class CallObserver {
  public:
   /// True makes the call return NULL at once.

@@ -41,8 +41,8 @@ std::string global_name_of(Address object) {
 
 }  // namespace
 
-Sightings::Sightings(const Circumstances& given)
-    : circumstances(given), modules_(loaded_modules()) {}
+Sightings::Sightings(Circumstances given)
+    : circumstances(std::move(given)), modules_(loaded_modules()) {}
 
 std::string Sightings::frame_at(Address code) const {
   for (const LoadedModule& module : modules_) {

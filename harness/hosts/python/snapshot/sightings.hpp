@@ -32,7 +32,7 @@ struct Circumstances {
 /// Adds up the sightings of one kind, place and period, and words what they point to.
 class Sightings {
  public:
-  explicit Sightings(const Circumstances& circumstances);
+  explicit Sightings(Circumstances given);
 
   /// A new one has the origin's function and stack, under that title.
   Sighting& at_origin(Sight kind, Period period, std::uint32_t origin, const char* title);
