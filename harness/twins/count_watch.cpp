@@ -103,7 +103,7 @@ void cancel(std::vector<const CountChange*>& open, const CountChange& drop) {
   open.erase(alike == newest_first.end() ? open.end() - 1 : std::prev(alike.base()));
 }
 
-/// The interpreter keeps a string at its first use, where no scan looks. A recipe's own is none.
+/// The interpreter keeps a name at its first use, where no scan looks. A recipe's own is none.
 bool may_be_interpreters_name(Address object) {
   const Block block = block_at(object);
   return has_flag(type_of(object), unicode_subclass) &&

@@ -91,6 +91,13 @@ std::map<Sight, std::vector<Stack>> blame_miscounts(const Suspects& suspects,
   for (const Suspect& suspect : suspects.all()) {
     if (suspect.object == 0) continue;
     const Identity object = identity_of(suspect.object);
+    // The search for lost blocks has the line of an object that the call has made.
+    const Block block = block_at(suspect.object);
+    if (block && block.info->period == twin_period && block.info->origin != 0 &&
+        suspect.excess == count_of(suspect.object)) {
+      forget_moves_of(object);
+      continue;
+    }
     const CountVerdict verdict =
         unmatched_change_of(suspect.object, suspect.excess > 0 ? 1 : -1, failed_place);
     if (verdict.is_others) {
@@ -103,13 +110,6 @@ std::map<Sight, std::vector<Stack>> blame_miscounts(const Suspects& suspects,
           info.origin = info.origin == origin ? 0 : info.origin;
         });
       }
-      continue;
-    }
-    // The search for lost blocks has the line of an object that the call has made.
-    const Block block = block_at(suspect.object);
-    if (block && block.info->period == twin_period && block.info->origin != 0 &&
-        suspect.excess == count_of(suspect.object)) {
-      forget_moves_of(object);
       continue;
     }
     const auto moves = noted_moves().find(object.key());

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 
 static PyObject* pair_up(PyObject* module, PyObject* given) {
-  PyObject* first = PyBytes_FromString("the first");  // made: pair_up
+  PyObject* first = PyUnicode_FromString("the first");  // made: pair_up
   if (!first) return NULL;
   PyObject* second = PyBytes_FromString("the second");  // fails: pair_up
   if (!second) {

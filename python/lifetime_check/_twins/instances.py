@@ -46,10 +46,11 @@ def _new_alone(call: Call, kind: Any, _: int) -> None:
 
 
 def _initialise_again(call: Call, instance: Any, _: int) -> None:
+    name = name_of(native_base_of(type(instance)))
     _begin(call, type(instance), "__setstate__ is called on an instance that has a state")
     attempt(lambda: instance.__setstate__(instance.__reduce_ex__(2)[2]))
     read(call, instance)
-    call.describe("__init__ is called again, without arguments")
+    call.describe("__init__ is called again, without arguments", f"{name}.__init__")
     attempt(instance.__init__)
     read(call, instance)
 
