@@ -123,6 +123,9 @@ class Gate {
     if (!is_comparable || view_.target.under || now.empty() || entry.allocated_in.empty() ||
         is_start_of(now, entry.allocated_in) || is_start_of(entry.allocated_in, now))
       return;
+    if (passes_through(*std::ranges::find(finding.stacks, allocation_title, &Stack::title),
+                       entry.allocated_in))
+      return;
     complain(ComplaintKind::moved, finding.key.severity, subject_of(finding.key),
              text("what it loses comes from {}, and came from {}", now, entry.allocated_in));
   }

@@ -130,6 +130,15 @@ std::string allocator_of(const Finding& finding) {
   return functions.find("+0x") == std::string::npos ? functions : "";
 }
 
+bool passes_through(const Stack& stack, const std::string& allocator) {
+  const std::string start = allocator.substr(0, allocator.find(", called by")) + " (";
+  const auto named =
+      std::ranges::find(stack.frames, stack.location.substr(0, stack.location.find(", called by")));
+  // Such a frame has no line.
+  return stack.frames.end() - named > 1 && named[1].starts_with(start) &&
+         named[1].find(", ", start.size()) == std::string::npos;
+}
+
 bool is_rare(const Finding& finding, const CasePatterns::Cases& failing) {
   const Rule rule = finding.key.rule;
   return std::ranges::none_of(failing, [&](const CaseResult* result) {

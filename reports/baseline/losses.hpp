@@ -26,6 +26,10 @@ bool has_doubled(double before, double now, double blocks);
 /// Empty if one of them has no name.
 std::string allocator_of(const Finding& finding);
 
+/// Whether the first function of such a text follows the stack's location. A compiler may have
+/// inlined the one into the other.
+bool passes_through(const Stack& stack, const std::string& allocator);
+
 /// Whether a short loop may well miss the finding.
 bool is_rare(const Finding& finding, const CasePatterns::Cases& failing);
 

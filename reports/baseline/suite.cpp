@@ -56,13 +56,15 @@ bool is_within_old_entry(const AcceptedFinding& entry, const CaseResult& test,
     bytes += other.bytes;
     blocks += other.count;
   }
-  const auto is_its_place = [&](const std::string& name) {
-    return name.empty() || entry.allocated_in.empty() || entry.allocated_in.starts_with(name);
+  const auto is_its_place = [&](const Stack& stack) {
+    const std::string name = allocator_of({.stacks = {stack}});
+    return name.empty() || entry.allocated_in.empty() || entry.allocated_in.starts_with(name) ||
+           passes_through(stack, entry.allocated_in);
   };
   const auto now = static_cast<double>(bytes);
   return now <= entry.bytes_per_exchange ||
          (!has_doubled(entry.bytes_per_exchange, now, static_cast<double>(blocks)) &&
-          std::ranges::all_of(allocators_in(violation), is_its_place));
+          std::ranges::all_of(violation.stacks, is_its_place));
 }
 
 /// What a run says of the tests that a baseline names.

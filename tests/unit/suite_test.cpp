@@ -5,6 +5,7 @@
 
 #include "harness/judge/decide.hpp"
 #include "reports/baseline/baseline_file.hpp"
+#include "reports/baseline/losses.hpp"
 #include "reports/outcome.hpp"
 
 namespace lifetime {
@@ -123,6 +124,15 @@ Sighting crash_in_a_twin(const std::string& line, const std::string& when, std::
                          Provocation provocation = Provocation::python_code) {
   return {Sight::signalled,          Link::call,  "x.f", SIGSEGV, 0, "",
           {{"crash", {line}, line}}, provocation, when,  rank};
+}
+
+TEST(SuiteBaseline, KnowsAnInlinedFunctionByItsHost) {
+  const auto stack = [](const std::string& second) {
+    return Stack{allocation_title, {"inner (x.so, x.h:1)", second}, "inner (x.so, x.h:1)"};
+  };
+  EXPECT_TRUE(passes_through(stack("outer (x.so)"), "outer, called by test_it"));
+  EXPECT_FALSE(passes_through(stack("outer (x.so, x.c:9)"), "outer"));
+  EXPECT_FALSE(passes_through(stack("other (x.so)"), "outer"));
 }
 
 TEST(DeepSuite, TellsOfThePlainestTwinWhicheverEndsFirst) {

@@ -11,6 +11,7 @@ Place innermost_own_place(const Strings& pairs) {
   Place place;
   for (std::size_t i = 0; i + 1 < pairs.size(); i += 2) {
     place = {pairs[i], pairs[i + 1]};
+    if (i + 3 < pairs.size()) place.host = pairs[pairs.size() - 2];
     if (!is_others_source(place)) break;
   }
   return place;

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <set>
+#include <utility>
 
 namespace lifetime {
 namespace {
@@ -176,7 +177,11 @@ void name_stacks(const std::vector<Stack*>& stacks, const Locator& locate) {
     locate_user(*stack, known);
     constexpr std::size_t most_frames = 16;
     stack->frames.resize(std::min(stack->frames.size(), most_frames));
-    for (std::string& frame : stack->frames) frame = shown_frame(frame, known[frame]);
+    for (const std::string& frame : std::exchange(stack->frames, {})) {
+      const Place& place = known[frame];
+      stack->frames.push_back(shown_frame(frame, place));
+      if (!place.host.empty()) stack->frames.push_back(shown_frame(frame, {place.host}));
+    }
   }
 }
 

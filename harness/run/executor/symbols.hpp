@@ -12,6 +12,8 @@ struct Place {
   std::string symbol;
   /// "FILE:LINE"
   std::string line;
+  /// The symbol of the function into which that one was inlined.
+  std::string host;
 };
 
 /// In a header of the interpreter's, the standard library's or a binding tool's, or in code that
