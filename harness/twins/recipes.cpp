@@ -53,6 +53,7 @@ PyObject* make_call(PyObject*, PyObject* given) {
 }
 
 void describe(PyObject* given) {
+  this_twin.script.clear();
   set_text(this_twin.when, bytes_at(given, 0));
   set_text(this_twin.function, bytes_at(given, 1));
 }

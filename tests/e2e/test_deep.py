@@ -47,7 +47,17 @@ def test_each_hidden_fault_is_found_with_its_line(first_run):
 
 def test_a_script_shows_its_fault_without_the_product(first_run, faulty):
     scripts = {one["function"]: one["script"] for one in first_run.findings if "script" in one}
-    names = ("total", "initial", "is_true", "Bare.__new__")
+    names = (
+        "total",
+        "initial",
+        "is_true",
+        "Bare.__new__",
+        "window",
+        "ask",
+        "call_with",
+        "remember",
+        "Opaque",
+    )
     assert scripts.keys() >= {f"hidden.{name}" for name in names}
     for script in scripts.values():
         env = cli.environment({"PYTHONMALLOC": "debug"})
@@ -59,7 +69,9 @@ def test_a_script_shows_its_fault_without_the_product(first_run, faulty):
             text=True,
             check=False,
         )
-        assert done.returncode < 0 or "has grown" in done.stderr or "SystemError" in done.stderr
+        assert done.returncode < 0 or done.stderr.splitlines()[-1].startswith(
+            ("the ", "SystemError")
+        )
 
 
 def test_the_summary_says_what_was_covered(first_run):

@@ -156,7 +156,8 @@ static PyObject* spawn(PyObject* module, PyObject* given) {
 static PyObject* copy_name(PyObject* module, PyObject* name) {
   const char* letters = PyUnicode_AsUTF8(name);
   if (!letters) return NULL;
-  char* volatile copy = malloc(FAULT ? 32 : strlen(letters) + 1);  // made: copy_name
+  static char* volatile copy;
+  copy = malloc(FAULT ? 32 : strlen(letters) + 1);  // made: copy_name
   if (!copy) return PyErr_NoMemory();
   memcpy(copy, letters, FAULT && strlen(letters) > 40 ? 40 : strlen(letters));
   free(copy);

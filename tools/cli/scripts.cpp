@@ -30,10 +30,16 @@ void ScriptTrials::complete_or_clear(Sighting& sighting) {
   constexpr int most_failures = 2;
   const std::string start = std::exchange(sighting.script, {});
   const std::size_t folder_end = start.find('\n');
-  if (folder_end == std::string::npos || sighting.provocation >= Provocation::own_code) return;
+  const bool is_of_handles =
+      sighting.kind == Sight::descriptors_pile_up || sighting.kind == Sight::threads_pile_up;
+  if (folder_end == std::string::npos || is_of_handles ||
+      sighting.provocation >= Provocation::own_code)
+    return;
   int& failures = failures_[{sighting.kind, sighting.function}];
   if (failures >= most_failures) return;
-  const bool is_loss = sighting.kind <= Sight::surplus || sighting.kind == Sight::type_kept;
+  const bool is_loss = sighting.kind <= Sight::surplus || sighting.kind == Sight::type_kept ||
+                       sighting.kind == Sight::memory_piles_up ||
+                       sighting.kind == Sight::size_piles_up;
   const std::string script = (is_loss ? "" : "# Run it with PYTHONMALLOC=debug.\n") +
                              start.substr(folder_end + 1) + repeat_it + (is_loss ? measure_it : "");
   const bool shows_it =

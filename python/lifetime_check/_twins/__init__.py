@@ -75,6 +75,9 @@ def prepare(native: Native, facts: tuple[Any, ...]) -> tuple[bool, bool, bytes]:
     recipes = (raising.variants, *_FOR_SOME_CALLS * varies_arguments, instances.variants)
     call.variants = [variant for recipe in recipes for variant in recipe(call)]
     _calls.append(call)
+    # For the twins that change nothing. Showing a receiver could change that, or crash.
+    if call.receiver is None:
+        call.write_down(call.given)
     # In a twin, each object costs a page.
     for kind in (object, *(type(place.value) for place in call.places)) * varies_arguments:
         attempt(class_for, kind)

@@ -141,8 +141,10 @@ class Call:
         self.native.set_provocation(b"python-code" if is_free else b"own-code")
         self.describe(when)
 
-    def write_down(self, given: Arguments, before: Sequence[str] = (), times: int = 1) -> None:
-        """Offers a script that makes the call. `before` are its first lines in the function."""
+    def write_down(
+        self, given: Arguments, before: Sequence[str] = (), after: Sequence[str] = ()
+    ) -> None:
+        """Offers a script that makes the call. The lines `after` it have its `result`."""
 
         def write(script: Script) -> tuple[list[str], str]:
             setup = [*before, *script.arguments_of(given)]
@@ -154,7 +156,7 @@ class Call:
             else:
                 callee = script.member_of(*self.caller.function.rsplit(".", 1))
             passed = "(*arguments" + ", **keywords" * bool(given.keywords) + ")"
-            return setup, callee + passed + f".__init__{passed}" * (times - 1)
+            return setup, "\n".join([f"{'result = ' * bool(after)}{callee}{passed}", *after])
 
         self.offer_script(write)
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Iterator
 
-from lifetime_check._twins.call import Call, Variant
+from lifetime_check._twins.call import Call, Variant, attempt
 from lifetime_check._twins.places import SEQUENCES, Place, fresh
 from lifetime_check._twins.reading import PLAIN, read
+from lifetime_check._twins.scripts import Script, Written
 from lifetime_check._twins.stand_ins import Hooks, stand_in
 from lifetime_check._twins.values import Change, other_contents, other_types
 
@@ -30,7 +31,10 @@ def _play(call: Call, place: Place, number: int) -> None:
         call.ask_for_more()
         words, make = changes[number]
         call.describe_at(place, f"the result of {method} of {place.label} is {words}")
-        return make()
+        other = make()
+        if method == "__call__" and (written := attempt(Script().expression_of, other)):
+            call.write_down(place.filled_with(Written(f"lambda *given, **named: {written}")))
+        return other
 
     read(call, call.make(place.filled_with(stand_in(place.value, _OtherResults(change)))))
 

@@ -12,7 +12,8 @@ from lifetime_check._twins.reading import read
 
 def _initialise_twice(call: Call) -> None:
     call.describe(f"{call.method} is called a second time")
-    call.write_down(call.given, times=2)
+    again = "result.__init__(*arguments" + ", **keywords" * bool(call.given.keywords) + ")"
+    call.write_down(call.given, after=[again])
     for _ in range(2):
         call.make(call.fresh_arguments())
     read(call, call.receiver)

@@ -12,10 +12,19 @@ from lifetime_check._snapshot.meters import encoded
 from lifetime_check._twins.call import Call, Variant, attempt, name_of, native_base_of
 from lifetime_check._twins.places import Place
 from lifetime_check._twins.reading import attributes_of
+from lifetime_check._twins.scripts import Written
 from lifetime_check._twins.stand_ins import ATOMS, Hooks, stand_in
 
 _HAS_GC = 1 << 14
 _MOST_VISITS = 100_000
+_MEMBER = ("import gc, weakref", "member = type('Member', (), {})()")
+_CYCLE = (
+    "member.owner, watch = result, weakref.ref(member)",
+    "member = result = arguments = keywords = None",
+    "gc.collect()",
+    "if watch():",
+    "    raise SystemExit('the cycle is not freed')",
+)
 
 
 def _member_like(value: object) -> Any:
@@ -42,9 +51,11 @@ def _name_in(owner: object, member: object) -> str:
     return next((f"its member `{name}`" for name in names), "")
 
 
-def _convict(call: Call, kind: type, member: str) -> None:
+def _convict(call: Call, kind: type, member: str, place: Place | None = None) -> None:
     base = native_base_of(kind)
     call.describe(f"{member} refers back to the instance", name_of(base))
+    if place:
+        call.write_down(place.filled_with(Written("member")), _MEMBER, _CYCLE)
     sight = b"member-not-traversed" if base.__flags__ & _HAS_GC else b"no-collector-support"
     call.native.convict_type(sight, base, encoded(member))
 
@@ -83,6 +94,6 @@ def variants(call: Call) -> list[Variant]:
     def play(place: Place) -> None:
         call.describe_at(place, f"{place.label} is of another class", keeps_type=False)
         if not _survivor(call, place, False) and (found := _survivor(call, place, True)):
-            _convict(call, *found)
+            _convict(call, *found, place)
 
     return call.one_by_one([one for one in call.places if not call.is_native(one.value)], play)

@@ -11,6 +11,14 @@ from typing import Any
 from lifetime_check._twins.call import Call, Phase, Variant, attempt
 from lifetime_check._twins.reading import PLAIN, parts_of, read
 
+_COMPARISON = (
+    "show = bytes if hasattr(result, 'tobytes') else repr",
+    "before = show(result)",
+    "arguments = keywords = receiver = None",
+    "if show(result) != before:",
+    "    raise SystemExit('the result has changed with its owner gone')",
+)
+
 
 class _LeavingError(BaseException):
     pass
@@ -55,6 +63,7 @@ def _read_when_unwound(call: Call, kept: object) -> type[BaseException]:
 
 def _keep_result(call: Call) -> object:
     call.describe("the result is read after the arguments and the receiver are gone")
+    call.write_down(call.given, after=_COMPARISON)
     result = call.make_new(call.fresh_arguments())
     if result is call.receiver or not _may_borrow(call, result):
         call.native.end()

@@ -15,7 +15,7 @@ from lifetime_check._twins.places import SEQUENCES, Arguments, is_ndarray
 _LONGEST = 400
 _LARGEST_ARRAY = 64
 _LONG_RUN = re.compile(r"(.)\1{99,}", re.DOTALL)
-_LITERALS = (type(None), bool, int, bytes, bytearray, range, slice)
+_LITERALS = (type(None), bool, int, range, slice)
 
 
 class UnwritableError(Exception):
@@ -56,6 +56,8 @@ class Script:
         kind = type(value)
         if kind in (Written, object):
             return value.expression if kind is Written else "object()"
+        if kind is bytearray:
+            return f"bytearray({_text(bytes(value))})"
         if kind in (str, bytes):
             return _text(value)
         if kind in (*_LITERALS, float):
@@ -101,7 +103,7 @@ class Script:
         imports = "".join(f"import {module}\n" for module in sorted(self._modules))
         guarded = [
             "try:",
-            f"    {action}",
+            textwrap.indent(action, "    "),
             "except SystemError:",
             "    raise",
             "except Exception:",
