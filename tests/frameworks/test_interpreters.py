@@ -134,4 +134,4 @@ def test_a_deep_run(environment, tmp_path):
     }
     names = {case.partition("[")[2].rstrip("]") for case in failing}
     expected = {function.partition(".")[0] for function in planted_deep.FAULTS}
-    assert names == expected - ({"Typeless"} if environment == "cpython-3.13t" else set())
+    assert names == expected
