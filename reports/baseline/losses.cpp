@@ -136,7 +136,7 @@ bool passes_through(const Stack& stack, const std::string& allocator) {
       std::ranges::find(stack.frames, stack.location.substr(0, stack.location.find(", called by")));
   // Such a frame has no line.
   return stack.frames.end() - named > 1 && named[1].starts_with(start) &&
-         named[1].find(", ", start.size()) == std::string::npos;
+         named[1].find(':', start.size()) == std::string::npos;
 }
 
 bool is_rare(const Finding& finding, const CasePatterns::Cases& failing) {

@@ -133,6 +133,7 @@ TEST(SuiteBaseline, KnowsAnInlinedFunctionByItsHost) {
   EXPECT_TRUE(passes_through(stack("outer (x.so)"), "outer, called by test_it"));
   EXPECT_FALSE(passes_through(stack("outer (x.so, x.c:9)"), "outer"));
   EXPECT_FALSE(passes_through(stack("other (x.so)"), "outer"));
+  EXPECT_FALSE(passes_through(stack("outer (x.py:9)"), "outer"));
 }
 
 TEST(DeepSuite, TellsOfThePlainestTwinWhicheverEndsFirst) {
