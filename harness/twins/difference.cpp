@@ -177,13 +177,9 @@ class Difference {
 
   void add_new_blocks() {
     std::vector<Block> live;
-    for (std::uint32_t size_class = 0; size_class <= foreign_class; ++size_class) {
-      const std::uint32_t slots = size_classes[size_class].slots;
-      for (std::uint32_t slot = twin_heap().old_slots_of(size_class); slot < slots; ++slot) {
-        const Block block = block_in_slot(size_class, slot);
-        if (block.info->is_allocated() && block.info->kind != BlockKind::own) live.push_back(block);
-      }
-    }
+    twin_heap().for_each_new_block([&](const Block& block) {
+      if (block.info->is_allocated() && block.info->kind != BlockKind::own) live.push_back(block);
+    });
     // Only what is reached adds its pointers, so that a lost cycle does not reach itself.
     std::unordered_set<Address> reached;
     std::vector<Block> pending;

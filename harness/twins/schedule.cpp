@@ -124,6 +124,7 @@ class Schedule : public CallObserver, public HeapPolicy {
     for (const pid_t server : servers_) kill(server, SIGKILL);
   }
 
+  const std::size_t cores = usable_cores();
   std::set<std::string> listed_functions;
 
  private:
@@ -171,7 +172,7 @@ class Schedule : public CallObserver, public HeapPolicy {
 
   pid_t start(const TwinOrder& order) {
     // Within a test, the process waits only if it must.
-    reap_until(16 * cores_);
+    reap_until(16 * cores);
     const pid_t server = start_fork_server(order);
     if (server > 0) servers_.push_back(server);
     if (server < 0) note_failure();
@@ -200,7 +201,6 @@ class Schedule : public CallObserver, public HeapPolicy {
   }
 
   int journal_;
-  std::size_t cores_ = usable_cores();
   /// Without a GIL, a call on another thread gets no twins meanwhile.
   SpinLock busy_;
   std::array<std::atomic<bool>, most_origins> is_seen_{};
@@ -228,8 +228,6 @@ void start_twins(int journal, PyObject* recipes) {
   heap_policy = schedule;
 }
 
-bool has_twins() { return schedule != nullptr; }
-
 void make_room_for_twins() {
   // A twin that has left a check has yet to read its result, at the next line of Python.
   if (this_twin.setting) {
@@ -237,7 +235,7 @@ void make_room_for_twins() {
     collect_garbage();
     end_twin(TwinEnding::stopped);
   }
-  if (schedule) schedule->wait_until(2 * usable_cores());
+  if (schedule) schedule->wait_until(2 * schedule->cores);
 }
 
 void wait_for_twins() {

@@ -11,8 +11,6 @@ namespace lifetime::snapshot {
 /// `recipes` is the package lifetime_check._twins. Throws CannotCheck if there can be no walls.
 void start_twins(int journal, PyObject* recipes);
 
-bool has_twins();
-
 /// While the process waits for twins, this is called every few milliseconds.
 inline constinit void (*while_waiting_for_twins)() = nullptr;
 

@@ -65,18 +65,10 @@ Sighting completed(Sighting sighting) {
   end_twin(ending);
 }
 
-void for_each_new_block(const std::function<void(const Block&)>& visit) {
-  for (std::uint32_t size_class = 0; size_class <= foreign_class; ++size_class) {
-    for (std::uint32_t slot = twin_heap().old_slots_of(size_class);
-         slot < size_classes[size_class].slots; ++slot)
-      visit(block_in_slot(size_class, slot));
-  }
-}
-
 /// What the failed call itself has lost is the interpreter's or another library's.
 void excuse_failed_call(Address failed_place) {
   if (failed_place == 0) return;
-  for_each_new_block([&](const Block& one) {
+  twin_heap().for_each_new_block([&](const Block& one) {
     BlockInfo& info = *one.info;
     if (info.state == BlockState::live && checked_frame_of(info.origin) == failed_place)
       info.state = BlockState::reported;
@@ -103,9 +95,9 @@ std::map<Sight, std::vector<Stack>> blame_miscounts(const Suspects& suspects,
     if (verdict.is_others) {
       forget_moves_of(object);
       // One suspect stands for all that its stack has made.
-      if (const Block made = block_at(suspect.object); made && made.info->period == twin_period) {
-        const std::uint32_t origin = made.info->origin;
-        for_each_new_block([&](const Block& one) {
+      if (block && block.info->period == twin_period) {
+        const std::uint32_t origin = block.info->origin;
+        twin_heap().for_each_new_block([&](const Block& one) {
           BlockInfo& info = *one.info;
           info.origin = info.origin == origin ? 0 : info.origin;
         });
@@ -178,7 +170,7 @@ void drop_result(PyObject* result) {
 void finish_twin() {
   PyErr_Clear();
   collect_garbage();
-  for_each_new_block([](const Block& block) { twin_heap().check_end_of(block); });
+  twin_heap().for_each_new_block([](const Block& block) { twin_heap().check_end_of(block); });
   begin_scanning();
   TwinReport& report = *this_twin.setting->report;
   const Address failed_place = checked_frame_of(twin_heap().failed_origin());

@@ -47,6 +47,16 @@ class TwinHeap : public HeapPolicy, public CallObserver {
   /// How many slots each class had then.
   std::uint32_t old_slots_of(std::uint32_t size_class) const { return old_slots_[size_class]; }
 
+  /// Those in further slots, freed or not.
+  template <class Visit>
+  void for_each_new_block(Visit visit) const {
+    for (std::uint32_t size_class = 0; size_class <= foreign_class; ++size_class) {
+      for (std::uint32_t slot = old_slots_[size_class]; slot < size_classes[size_class].slots;
+           ++slot)
+        visit(block_in_slot(size_class, slot));
+    }
+  }
+
   bool refuses(std::uint32_t origin) override;
   std::size_t alignment_for(std::size_t size) override;
   void note_allocation(const Block& block) override;
