@@ -21,6 +21,16 @@ bool is_checked_codes(const BlockInfo& info) {
          !origin_numbered(info.origin).is_through_callback;
 }
 
+std::int64_t new_pointers_to(Address object) {
+  std::int64_t pointers = 0;
+  const Memory memory(0);
+  memory.for_each_block([&](const Block& block) {
+    if (!is_checked_codes(*block.info)) return;
+    memory.for_each_word(block, [&](Address, Address value) { pointers += value == object; });
+  });
+  return pointers;
+}
+
 /// It uses each freed block again at once.
 class CountingHeap : public HeapPolicy {
  public:
@@ -151,7 +161,9 @@ class Repetition {
     if (gauge.kind == Sight::threads_pile_up || gauge.kind == Sight::descriptors_pile_up)
       return false;
     for (std::size_t i = 0; i < objects_.size(); ++i) {
-      if (count_of(objects_[i]) - counts_[i] >= calls_ / 2) return true;
+      const std::int64_t stored = is_immortal(objects_[i]) ? new_pointers_to(objects_[i])
+                                                           : count_of(objects_[i]) - counts_[i];
+      if (stored >= calls_ / 2) return true;
       if (gauge.kind == Sight::size_piles_up && is_checked_type(type_of(objects_[i])) &&
           field_of(type_of(objects_[i]), TypeField::get) == 0)
         return true;

@@ -218,6 +218,21 @@ FUNCTION(push) {
 // It leaves the pointer behind.
 FUNCTION(pop) { return pile[--pile_size]; }
 
+// Its owner points to the state alone.
+FUNCTION(hold_module_by_state) {
+  static void* volatile states[8];
+  static int count;
+  PyObject* module = PyImport_ImportModule("faults");
+  states[count++] = PyModule_GetState(module);
+  return PyBool_FromLong(states[0] != NULL);
+}
+
+FUNCTION(report_unraisable) {
+  PyErr_SetObject(PyExc_ValueError, argument);
+  PyErr_WriteUnraisable(NULL);
+  Py_RETURN_NONE;
+}
+
 typedef struct {
   PyObject base;
   PyObject* item;
@@ -324,11 +339,13 @@ static PyMethodDef functions[] = {ONE(lose_block),
                                   ONE(close_handle),
                                   ONE(set_callback),
                                   ONE(push),
+                                  NONE(hold_module_by_state),
+                                  ONE(report_unraisable),
                                   NONE(pop),
                                   {NULL}};
 
 PyMODINIT_FUNC PyInit_faults(void) {
-  static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "faults", NULL, -1, functions};
+  static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "faults", NULL, 8, functions};
   PyObject* module = PyModule_Create(&definition);
   secret = PyDict_New();
   // So that a stolen reference does not free it.

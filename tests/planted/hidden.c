@@ -218,6 +218,12 @@ static PyObject* log_event(PyObject* module, PyObject* nothing) {
   return status < 0 ? NULL : PyBool_FromLong(1);
 }
 
+static PyObject* keep_for_later(PyObject* module, PyObject* given) {
+  static PyObject* kept;
+  if (!kept && !(kept = PyList_New(0))) return NULL;
+  return PyList_Append(kept, given) < 0 ? NULL : PyBool_FromLong(1);
+}
+
 static PyObject* only_beside_a_mapping(PyObject* module, PyObject* nothing) {
   return PyBytes_FromString("new");
 }
@@ -407,6 +413,7 @@ static PyMethodDef functions[] = {NO_ARGUMENT(pair_up),
                                   ONE_ARGUMENT(copy_name),
                                   ONE_ARGUMENT(peek_at),
                                   ONE_ARGUMENT(inner),
+                                  ONE_ARGUMENT(keep_for_later),
                                   NO_ARGUMENT(start),
                                   NO_ARGUMENT(stop),
                                   NO_ARGUMENT(new_class),

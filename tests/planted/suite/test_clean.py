@@ -92,6 +92,17 @@ def test_pop_leaves_a_stale_pointer(item):
     assert faults.pop() is item
 
 
+def test_reference_to_the_module_through_its_state():
+    assert faults.hold_module_by_state()
+
+
+def test_cycle_that_the_interpreter_does_not_track(monkeypatch):
+    seen = []
+    monkeypatch.setattr(sys, "unraisablehook", seen.append)
+    faults.report_unraisable(seen)
+    assert len(seen) == 1
+
+
 def test_slots_keep_their_addresses():
     assert faults.Holder() + faults.Holder() is True
 

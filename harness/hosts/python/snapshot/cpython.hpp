@@ -30,6 +30,7 @@ extern "C" {
 [[gnu::weak]] PyObject* PyEval_GetFrame();
 [[gnu::weak]] PyObject* PyImport_GetModuleDict();
 [[gnu::weak]] void* PyModule_GetDef(PyObject*);
+[[gnu::weak]] void* PyModule_GetState(PyObject*);
 [[gnu::weak]] PyObject* PyModule_GetDict(PyObject*);
 [[gnu::weak]] PyObject* PyFloat_FromDouble(double);
 [[gnu::weak]] PyObject* PyLong_FromLongLong(long long);

@@ -5,10 +5,12 @@
 
 #include <mutex>
 #include <span>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "harness/hosts/python/snapshot/api_results.hpp"
 #include "harness/hosts/python/snapshot/border.hpp"
+#include "harness/hosts/python/snapshot/count_log.hpp"
 #include "harness/hosts/python/snapshot/cpython.hpp"
 #include "harness/meters/snapshot/memory_map.hpp"
 #include "harness/meters/snapshot/origins.hpp"
@@ -18,6 +20,8 @@ namespace {
 
 struct KnownCode {
   std::vector<std::pair<Range, std::string>> modules;
+  /// Modules, by their states.
+  std::unordered_map<Address, Identity> states;
   /// Types, and the definitions of functions.
   std::unordered_set<Address> seen;
 };
@@ -154,10 +158,20 @@ bool check_extension(const std::string& file, const std::string& name, Address m
   link_map* library = nullptr;
   if (!handle || dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library)) != 0) return false;
   check_library_around(address_of(library->l_ld), name);
+  if (!is_subtype(type_of(module), address_of(&PyModule_Type))) return true;
   // The file may only forward to a larger library, which then has the module's definition.
-  if (is_subtype(type_of(module), address_of(&PyModule_Type)))
-    check_library_around(address_of(PyModule_GetDef(as_object(module))), name);
+  check_library_around(address_of(PyModule_GetDef(as_object(module))), name);
+  if (const Address state = address_of(PyModule_GetState(as_object(module)))) {
+    const std::scoped_lock locked(records_lock);
+    lasting<KnownCode>().states[state] = identity_of(module);
+  }
   return true;
+}
+
+Address module_with_state(Address state) {
+  const auto& states = lasting<KnownCode>().states;
+  const auto found = states.find(state);
+  return found != states.end() && found->second.is_alive() ? Address{found->second.address} : 0;
 }
 
 std::string module_name_at(Address code) {

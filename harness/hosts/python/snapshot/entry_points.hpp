@@ -14,6 +14,9 @@ bool check_extension(const std::string& file, const std::string& name, Address m
 /// The name of the checked extension that has this address; empty for other code.
 std::string module_name_at(Address code);
 
+/// The checked module whose state begins at this address, or 0.
+Address module_with_state(Address state);
+
 /// Wraps its slots, methods and getters that are checked code, and says if it has any.
 bool wrap_type(Address type, const std::string& name);
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "harness/hosts/python/snapshot/entry_points.hpp"
 #include "harness/hosts/python/snapshot/free_threading.hpp"
 #include "harness/meters/snapshot/fault_guard.hpp"
 #include "harness/meters/snapshot/origins.hpp"
@@ -190,6 +191,8 @@ Balance* ObjectGraph::object_at(Address address) {
   return is_in_graph(address) && is_object(address) ? add_old_object(address) : nullptr;
 }
 
+bool ObjectGraph::is_native(const Block& block) const { return place_of(block) == Place::native; }
+
 ObjectGraph::Place ObjectGraph::place_of(const Block& block) const {
   if (const Balance* object = object_in(block))
     return is_native_type(type_of(object->object.address)) ? Place::native : Place::host;
@@ -239,6 +242,9 @@ void ObjectGraph::count_pointer(const Word& word) {
   }
   // The lowest bits may be a tag.
   Balance* object = sees_objects_ ? object_at(value & ~Address{7}) : nullptr;
+  // An instance may own a reference to its module, and point only to the module's state.
+  if (!object && sees_objects_ && kind != Place::host)
+    object = object_at(module_with_state(value));
   if (!object) {
     constexpr std::size_t most_retired = 4096;
     const Block target = block_at(value);

@@ -18,6 +18,8 @@ class ObjectGraph {
   std::vector<const Balance*> sorted_balances() const;
   /// Null if it is no object, or an immortal one.
   const Balance* object_in(const Block& block) const;
+  /// Whether only an extension knows what its words are.
+  bool is_native(const Block& block) const;
   /// 0 unless it has one that was deallocated.
   Address type_of_dead_object_in(const Block& block) const;
   /// Freed objects that a live one still owns a reference to.

@@ -45,6 +45,11 @@ std::optional<Loss> loss_in(const std::vector<std::uint32_t>& component,
   if (loss.object && !is_surplus(loss.object) && !is_uncollectable(loss.object))
     return std::nullopt;
   loss.is_cycle = loss.object && !is_surplus(loss.object);
+  // The interpreter leaves some of its own containers untracked, such as a struct sequence.
+  const auto is_native = [&](std::uint32_t node) {
+    return graph.is_native(unreachable.blocks[node]);
+  };
+  if (loss.is_cycle && std::ranges::none_of(component, is_native)) return std::nullopt;
   return loss;
 }
 
