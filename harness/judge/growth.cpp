@@ -98,7 +98,13 @@ Trend trend_of(const Loop& loop, const Gauge& gauge) {
   std::int64_t swing = 0;
   for (const Sample& sample : loop.samples)
     swing = std::max({swing, -sample.bytes_dip, sample.trimmed_bytes});
-  if (gauge.least_rise > 0 && floor.height < std::max(gauge.least_rise * floor.windows, 2 * swing))
+  // Gaps open ever more rarely, and a leak keeps its pace.
+  const Floor late =
+      loop.length == LoopLength::confirming
+          ? floor_of(std::span(loop.samples).subspan(loop.samples.size() / 2), gauge.level, nullptr)
+          : floor;
+  if (gauge.least_rise > 0 &&
+      (late.height < gauge.least_rise * late.windows || floor.height < 2 * swing))
     return Trend::flat;
   const bool leaps = gauge.level == &Sample::heap_bytes && grows_in_leaps(loop.samples);
   if (loop.length == LoopLength::confirming) {

@@ -73,6 +73,20 @@ TEST(Growth, OneStepOfVirtualSizeHidesNoSteadyRiseOfResidentSize) {
   EXPECT_EQ(growth_of(loop).detail.kind, Clause::size_grows);
 }
 
+TEST(Growth, AProcessThatCreepsUpAfterAnEarlyRiseHasNoLeak) {
+  const auto rising_by = [](std::int64_t late_step) {
+    Loop loop{LoopLength::confirming};
+    for (std::int64_t window = 0; window <= 64; ++window) {
+      loop.samples.push_back(
+          {.iterations = 1500 * window,
+           .resident_bytes = std::min<std::int64_t>(window, 8) * 140'000 + window / 3 * late_step});
+    }
+    return growth_of(loop).memory;
+  };
+  EXPECT_EQ(rising_by(4096), Trend::flat);
+  EXPECT_EQ(rising_by(16'384), Trend::rising);
+}
+
 TEST(Growth, OnlyARareAndUnevenRiseMayBeChance) {
   const auto losing_one_in = [](std::int64_t period) {
     return loop_over([=](auto turn) { return turn / period; }, LoopLength::confirming);
