@@ -2,7 +2,7 @@
 
     answer.py emit OPTION...   the script for `replay --emit`; tools/cli/emit.cpp gives the options
     answer.py init MODULE      a starter checks file
-    answer.py try FOLDER TEXT  nothing, if that script shows its fault with FOLDER on the path
+    answer.py try SIGHT FOLDER START   the whole of a script that a twin has begun
 
 It runs from CPython 3.9 on.
 """
@@ -35,18 +35,10 @@ def init(options: list[str]) -> tuple[int, str]:
 
 
 def try_script(options: list[str]) -> tuple[int, str]:
-    from lifetime_check._confinement import run_confined
+    from lifetime_check._script_trial import script_that_shows
 
-    def run() -> int:
-        sys.path.insert(0, options[0])
-        try:
-            exec(options[1], {"__name__": "__main__"})
-        except (SystemError, SystemExit):
-            return 1
-        return 0
-
-    status = run_confined(run)
-    return (0, "") if status == 1 or status < 0 else (1, "it does not show the fault\n")
+    script = script_that_shows(*options)
+    return (0, script) if script else (1, "it does not show the fault\n")
 
 
 def main() -> None:

@@ -324,11 +324,15 @@ Strings depth_lines(const Depth& depth, bool is_verbose) {
     lines.push_back(text("{} of {} called", grouped(depth.functions - std::ssize(depth.uncalled)),
                          counted(depth.functions, "native function")));
   }
-  lines.push_back(text("{}; of {} seen to allocate, {} made to fail", counted(depth.twins, "twin"),
-                       counted(depth.sites, "call site"), grouped(depth.failed_sites)));
+  // An exchange has no twins, but runs with one failed allocation each.
+  lines.push_back(depth.twins == 0
+                      ? counted(depth.failed_sites, "allocation") + " made to fail"
+                      : text("{}; of {} seen to allocate, {} made to fail",
+                             counted(depth.twins, "twin"), counted(depth.sites, "call site"),
+                             grouped(depth.failed_sites)));
   if (depth.aborts > 0)
     lines.push_back(
-        text("{} aborted on purpose when an allocation failed", counted(depth.aborts, "twin")));
+        text("{} ended in an abort on purpose", counted(depth.aborts, "failed allocation")));
   if (depth.unfinished > 0)
     lines.push_back(
         text("not checked: {} stopped at a wall or a limit", counted(depth.unfinished, "twin")));

@@ -104,6 +104,7 @@ class ForkServer {
           finish_twin();
         },
         3);
+    has_run_control_ = true;
     sites_.assign(setting_.report->sites.all().begin(), setting_.report->sites.all().end());
     constexpr double least_seconds = 0.3;
     seconds_for_a_twin_ = least_seconds + 4 * last_seconds_;
@@ -155,6 +156,7 @@ class ForkServer {
       run([&](const Suspects& suspects) { live(setting_, suspects, variant, round); });
       if (!setting_.report->has_more) return;
     }
+    ++tally_.twins, ++tally_.unfinished;
   }
 
   bool has_time() const {
@@ -229,7 +231,7 @@ class ForkServer {
     std::erase_if(entry.sightings, [&](SuiteEntry::Seen& seen) {
       seen.tests = {order_.test};
       seen.sighting.rank = tally_.twins;
-      if (tally_.twins == 1 &&
+      if (!has_run_control_ &&
           (seen.sighting.kind == Sight::surplus || seen.sighting.kind == Sight::stolen)) {
         seen.sighting.provocation = Provocation::call_itself;
         seen.sighting.when.clear();
@@ -257,6 +259,7 @@ class ForkServer {
   TwinTally tally_;
   std::set<std::uint64_t> judged_;
   std::set<std::string> said_;
+  bool has_run_control_ = false;
   std::optional<bool> has_first_snapshot_;
   /// Of the processor's time.
   double seconds_for_a_twin_ = 0;

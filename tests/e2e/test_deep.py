@@ -47,20 +47,13 @@ def test_each_hidden_fault_is_found_with_its_line(first_run):
 
 def test_a_script_shows_its_fault_without_the_product(first_run, faulty):
     scripts = {one["function"]: one["script"] for one in first_run.findings if "script" in one}
-    names = (
-        "total",
-        "initial",
-        "is_true",
-        "Bare.__new__",
-        "window",
-        "ask",
-        "call_with",
-        "remember",
-        "Opaque",
-    )
-    assert scripts.keys() >= {f"hidden.{name}" for name in names}
+    errors = {
+        f"hidden.{name}" for name, fault in planted_deep.FAULTS.items() if fault[0] == "error"
+    }
+    # These touch memory in ways that a plain interpreter does not notice.
+    assert errors - scripts.keys() == {"hidden.view", "hidden.copy_name", "hidden.Late.item"}
     for script in scripts.values():
-        env = cli.environment({"PYTHONMALLOC": "debug"})
+        env = cli.environment({"PYTHONMALLOC": "debug" if "=debug" in script else "default"})
         done = subprocess.run(
             [sys.executable, "-c", script],
             cwd=faulty,

@@ -80,7 +80,7 @@ Depth fail_allocations(Executor& executor, const std::vector<Task>& tasks,
   if (firsts.empty()) return depth;
   const auto take_in = [&](const Task& task, int allocation, const Observation& observation) {
     Trial trial = judge_trial(task.subject, observation);
-    ++depth.twins, ++depth.sites, ++depth.failed_sites;
+    ++depth.sites, ++depth.failed_sites;
     depth.aborts += contains(trial.result.facts, Fact::aborted) ? 1 : 0;
     CaseEvidence& evidence = cases[firsts.at(entry_of(task.subject))];
     const char* call =

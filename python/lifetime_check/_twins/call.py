@@ -147,18 +147,30 @@ class Call:
         """Offers a script that makes the call. The lines `after` it have its `result`."""
 
         def write(script: Script) -> tuple[list[str], str]:
-            setup = [*before, *script.arguments_of(given)]
-            if self.kind is not None:
-                callee = script.name_of(self.kind)
-            elif self.receiver is not None:
-                setup.append(f"receiver = {script.expression_of(self.receiver)}")
-                callee = f"receiver.{self.method}"
-            else:
-                callee = script.member_of(*self.caller.function.rsplit(".", 1))
-            passed = "(*arguments" + ", **keywords" * bool(given.keywords) + ")"
-            return setup, "\n".join([f"{'result = ' * bool(after)}{callee}{passed}", *after])
+            setup = [*before, *script.arguments_of(given), *self.receiver_in(script)]
+            return setup, "\n".join([f"{'result = ' * bool(after)}{self.written(script)}", *after])
 
         self.offer_script(write)
+
+    def receiver_in(self, script: Script) -> list[str]:
+        if self.kind is not None or self.receiver is None:
+            return []
+        return [f"receiver = {script.expression_of(self.receiver)}"]
+
+    def written(self, script: Script) -> str:
+        """The call, with the variables `receiver`, `arguments` and `keywords`."""
+        passed = "(*arguments" + ", **keywords" * bool(self.given.keywords) + ")"
+        if self.kind is not None:
+            return script.name_of(self.kind) + passed
+        if self.receiver is None:
+            return script.member_of(*self.caller.function.rsplit(".", 1)) + passed
+        if not hasattr(type(getattr(type(self.receiver), self.method, None)), "__set__"):
+            return (
+                f"receiver.{'__eq__' if self.method == 'tp_richcompare' else self.method}{passed}"
+            )
+        if self.given.positional:
+            return f"setattr(receiver, {self.method!a}, *arguments)"
+        return f"receiver.{self.method}"
 
     def offer_script(self, write: Callable[[Script], tuple[list[str], str]]) -> None:
         """It takes time, and is only of use in a twin that may have something to report."""

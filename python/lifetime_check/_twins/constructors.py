@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import functools
 import gc
 import weakref
 from collections.abc import Iterator
 
 from lifetime_check._twins.call import Call, Variant, attempt, name_of, native_base_of
 from lifetime_check._twins.reading import read
+from lifetime_check._twins.scripts import Script
 
 
 def _initialise_twice(call: Call) -> None:
     call.describe(f"{call.method} is called a second time")
-    again = "result.__init__(*arguments" + ", **keywords" * bool(call.given.keywords) + ")"
+    passed = "(*arguments" + ", **keywords" * bool(call.given.keywords) + ")"
+    again = f"{'receiver' if call.kind is None else 'result'}.{call.method}{passed}"
     call.write_down(call.given, after=[again])
     for _ in range(2):
         call.make(call.fresh_arguments())
@@ -36,12 +39,25 @@ def _is_subclass_freed(call: Call, holds_instance: bool) -> bool:
     return watch() is None
 
 
+def _write_subclass(call: Call, script: Script) -> tuple[list[str], str]:
+    setup = ["import gc, weakref", f"class Subclass({script.name_of(call.kind)}): pass"]
+    action = [
+        f"Subclass.instance = Subclass(*arguments{', **keywords' * bool(call.given.keywords)})",
+        "watch, Subclass = weakref.ref(Subclass), None",
+        "gc.collect(), gc.collect()",
+        "if watch():",
+        "    raise SystemExit('the class is not freed')",
+    ]
+    return setup + script.arguments_of(call.given), "\n".join(action)
+
+
 def _subclass(call: Call) -> None:
     call.native.set_provocation(b"own-code" if call.caller.is_private else b"python-code")
     call.describe("the instance is of a subclass")
     if _is_subclass_freed(call, False) and not _is_subclass_freed(call, True):
         base = native_base_of(call.kind)
         call.describe("it is subclassed", name_of(base))
+        call.offer_script(functools.partial(_write_subclass, call))
         call.native.convict_type(b"type-not-traversed", base, b"")
 
 

@@ -6,6 +6,7 @@ import gc
 import sys
 import types
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 from lifetime_check._snapshot.meters import encoded
@@ -17,14 +18,26 @@ from lifetime_check._twins.stand_ins import ATOMS, Hooks, stand_in
 
 _HAS_GC = 1 << 14
 _MOST_VISITS = 100_000
-_MEMBER = ("import gc, weakref", "member = type('Member', (), {})()")
-_CYCLE = (
-    "member.owner, watch = result, weakref.ref(member)",
-    "member = result = arguments = keywords = None",
-    "gc.collect()",
-    "if watch():",
-    "    raise SystemExit('the cycle is not freed')",
-)
+_MEMBER = ("import gc, weakref", "member = type('Member', (), {'__call__': print})()")
+
+
+def _closing(owner: str) -> list[str]:
+    return [
+        f"member.owner, watch = {owner}, weakref.ref(member)",
+        f"member = {owner} = arguments = keywords = None",
+        "gc.collect()",
+        "if watch():",
+        "    raise SystemExit('the cycle is not freed')",
+    ]
+
+
+def cycle_through(owner: str, storing: str) -> str:
+    """A script's lines, of which `storing` gives `member` to the variable `owner`."""
+    return "\n".join([*_MEMBER, storing, *_closing(owner)])
+
+
+def _writer(call: Call, place: Place, owner: str) -> Callable[[], None]:
+    return lambda: call.write_down(place.filled_with(Written("member")), _MEMBER, _closing(owner))
 
 
 def _member_like(value: object) -> Any:
@@ -51,22 +64,23 @@ def _name_in(owner: object, member: object) -> str:
     return next((f"its member `{name}`" for name in names), "")
 
 
-def _convict(call: Call, kind: type, member: str, place: Place | None = None) -> None:
+def _convict(call: Call, kind: type, member: str, write_down: Callable[[], None]) -> None:
     base = native_base_of(kind)
     call.describe(f"{member} refers back to the instance", name_of(base))
-    if place:
-        call.write_down(place.filled_with(Written("member")), _MEMBER, _CYCLE)
+    write_down()
     sight = b"member-not-traversed" if base.__flags__ & _HAS_GC else b"no-collector-support"
     call.native.convict_type(sight, base, encoded(member))
 
 
-def check_member(call: Call, owner: object, member: object, words: str) -> None:
+def check_member(
+    call: Call, owner: object, member: object, words: str, write_down: Callable[[], None]
+) -> None:
     """For an owner that the twin cannot drop."""
     if not _is_traversed(owner, member) and call.native.points_to(owner, member):
         gc.unfreeze()
         # Else it may only have borrowed it from a container.
         if not any(isinstance(one, (dict, list, tuple, set)) for one in gc.get_referrers(member)):
-            _convict(call, type(owner), _name_in(owner, member) or words)
+            _convict(call, type(owner), _name_in(owner, member) or words, write_down)
 
 
 def _survivor(call: Call, place: Place, closes_cycle: bool) -> tuple[type, str] | None:
@@ -79,7 +93,7 @@ def _survivor(call: Call, place: Place, closes_cycle: bool) -> tuple[type, str] 
     if call.kind is None and call.is_native(call.receiver) and not closes_cycle:
         is_native_result = call.is_native(result)
         if not is_native_result and result is not member and sys.getrefcount(member) > count:
-            check_member(call, call.receiver, member, words)
+            check_member(call, call.receiver, member, words, _writer(call, place, "receiver"))
     if not call.is_native(result) or result is call.receiver:
         return None
     found = type(result), _name_in(result, member) or words
@@ -94,6 +108,6 @@ def variants(call: Call) -> list[Variant]:
     def play(place: Place) -> None:
         call.describe_at(place, f"{place.label} is of another class", keeps_type=False)
         if not _survivor(call, place, False) and (found := _survivor(call, place, True)):
-            _convict(call, *found, place)
+            _convict(call, *found, _writer(call, place, "result"))
 
     return call.one_by_one([one for one in call.places if not call.is_native(one.value)], play)

@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import functools
 import gc
 
 from lifetime_check._twins.call import Call, Variant
 from lifetime_check._twins.places import Place
 from lifetime_check._twins.reading import read
+from lifetime_check._twins.scripts import Script, subclass_like
 from lifetime_check._twins.special_methods import clear_receiver
 from lifetime_check._twins.stand_ins import Hooks, stand_in
+
+_LETTING_GO = ("arguments = keywords = None", "result = receiver = None")
 
 
 class _Collecting(Hooks):
@@ -27,14 +31,30 @@ class _Reentering(Hooks):
         clear_receiver(call)
 
 
+def _write_reentering(call: Call, place: Place, script: Script) -> tuple[list[str], str]:
+    lines, special = subclass_like(place.value, "def __del__(self): use_again()")
+    again = [
+        "[getattr(receiver, name, None) for name in dir(receiver)], repr(receiver)",
+        *script.arguments_of(call.given),
+        call.written(script),
+        "getattr(receiver, 'clear', int)()",
+    ]
+    setup = [*call.receiver_in(script), "def use_again():", *(f"    {line}" for line in again)]
+    setup += [*lines, *script.arguments_of(place.filled_with(special))]
+    return setup, f"{call.written(script)}\narguments = keywords = None\nuse_again()"
+
+
 def variants(call: Call) -> list[Variant]:
     def collect(place: Place) -> None:
         """An instance has to be untracked before its members go."""
         call.describe_at(place, f"the finalizer of {place.label} runs the collector")
+        lines, special = subclass_like(place.value, "def __del__(self): gc.collect()")
+        call.write_down(place.filled_with(special), ["import gc", *lines], _LETTING_GO)
         call.make_new(place.filled_with(stand_in(place.value, _Collecting())))
 
     def reenter(place: Place) -> None:
         call.describe_at(place, f"the finalizer of {place.label} uses the receiver again")
+        call.offer_script(functools.partial(_write_reentering, call, place))
         # The first may be replaced by the same call, and the second is by emptying.
         for release in (lambda: call.make(call.fresh_arguments()), lambda: clear_receiver(call)):
             call.make(place.filled_with(stand_in(place.value, _Reentering(call))))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from lifetime_check._twins.call import Call, Phase, Variant, attempt, name_of, native_base_of
-from lifetime_check._twins.cycles import check_member
+from lifetime_check._twins.cycles import check_member, cycle_through
 from lifetime_check._twins.reading import attributes_of, read, uses_of
 from lifetime_check._twins.scripts import Script
 from lifetime_check._twins.stand_ins import Hooks
@@ -45,20 +45,25 @@ def _new_alone(call: Call, kind: Any, _: int) -> None:
     call.native.end()
 
 
+def _write_down(call: Call, instance: Any, action: str) -> None:
+    call.offer_script(lambda script: ([f"instance = {script.expression_of(instance)}"], action))
+
+
 def _initialise_again(call: Call, instance: Any, _: int) -> None:
     name = name_of(native_base_of(type(instance)))
     _begin(call, type(instance), "__setstate__ is called on an instance that has a state")
+    _write_down(call, instance, "instance.__setstate__(instance.__reduce_ex__(2)[2])")
     attempt(lambda: instance.__setstate__(instance.__reduce_ex__(2)[2]))
     read(call, instance)
     call.describe("__init__ is called again, without arguments", f"{name}.__init__")
+    _write_down(call, instance, "try: instance.__init__()\nfinally: repr(instance)")
     attempt(instance.__init__)
     read(call, instance)
 
 
 def _delete(call: Call, instance: Any, name: str) -> None:
     _begin(call, type(instance), f"the attribute `{name}` is deleted")
-    action = f"del instance.{name}; repr(instance); instance.{name}"
-    call.offer_script(lambda script: ([f"instance = {script.expression_of(instance)}"], action))
+    _write_down(call, instance, f"del instance.{name}; repr(instance); instance.{name}")
     try:
         delattr(instance, name)
     except Exception:
@@ -74,7 +79,8 @@ def _assign(call: Call, instance: Any, name: str) -> None:
     before, member = attempt(getattr, instance, name), Hooks()
     attempt(setattr, instance, name, member)
     if attempt(getattr, instance, name) is member:
-        check_member(call, instance, member, name)
+        cycle = cycle_through("instance", f"instance.{name} = member")
+        check_member(call, instance, member, name, lambda: _write_down(call, instance, cycle))
         attempt(setattr, instance, name, before)
 
 

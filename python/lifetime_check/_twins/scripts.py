@@ -1,4 +1,4 @@
-"""Writes what a twin does as plain Python. tools/cli/scripts.cpp completes it, and tries it."""
+"""Writes what a twin does as plain Python. _script_trial.py completes it, and tries it."""
 
 from __future__ import annotations
 
@@ -34,6 +34,19 @@ def _text(value: Any) -> str:
         return ascii(value)
     start, end = run.span()
     return f"{value[:start]!a} + {value[start : start + 1]!a} * {end - start} + {value[end:]!a}"
+
+
+def subclass_like(value: object, *methods: str) -> tuple[list[str], Written]:
+    """The lines that define a class with these methods, and its instance for the value."""
+    kind = type(value)
+    is_builtin = kind in (int, float, str, bytes, bytearray, dict, *SEQUENCES)
+    base = kind.__name__ if is_builtin else "object"
+    lines = [f"class Special({base}):", f"    __hash__ = {base}.__hash__"]
+    lines += [f"    {line}" for line in methods]
+    try:
+        return lines, Written(f"Special({Script().expression_of(value) if is_builtin else ''})")
+    except UnwritableError:
+        return lines, Written("Special()")
 
 
 class Script:
@@ -82,12 +95,13 @@ class Script:
         return f"[{items}]" if type(value) is list else f"{type(value).__name__}([{items}])"
 
     def _from_repr(self, value: object) -> str:
-        """Many types show the call that makes them. Its arguments have to be literals."""
+        """Many types show the call that makes them. For the others, the trial has guesses."""
         shown = re.fullmatch(r"[\w.]+\((.*)\)", ascii(value))
-        if not shown:
-            raise UnwritableError
-        ast.literal_eval(f"[{shown[1]}]")
-        return f"{self.name_of(type(value))}({shown[1]})"
+        try:
+            given = shown[1] if shown and ast.literal_eval(f"[{shown[1]}]") is not None else "..."
+        except (SyntaxError, ValueError):
+            given = "..."
+        return f"{self.name_of(type(value))}({given})"
 
     def arguments_of(self, given: Arguments) -> list[str]:
         """The lines that set `arguments` and `keywords`."""

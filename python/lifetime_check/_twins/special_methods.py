@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from lifetime_check._twins.call import Call, ProvokedError, Variant, attempt
 from lifetime_check._twins.places import Place
 from lifetime_check._twins.reading import read
-from lifetime_check._twins.scripts import Script, Written
+from lifetime_check._twins.scripts import subclass_like
 from lifetime_check._twins.stand_ins import Hooks, empty, stand_in
 
 
@@ -41,7 +41,6 @@ class _Meddling(Hooks):
         clear_receiver(self._call)
 
     def _write_down(self, method: str) -> None:
-        kind, value = type(self._place.value), attempt(Script().expression_of, self._place.value)
         emptied = "[*arguments" + ", receiver" * _can_be_cleared(self._call) + "]"
         deed = (
             ["raise ValueError"]
@@ -52,10 +51,10 @@ class _Meddling(Hooks):
                 f"return super().{method}(*given)",
             ]
         )
-        lines = [f"class Meddling({kind.__name__}):", f"    def {method}(self, *given):"]
-        lines += [f"        {line}" for line in deed]
-        lines += [f"    __hash__ = {kind.__name__}.__hash__"] * (method == "__eq__")
-        self._call.write_down(self._place.filled_with(Written(f"Meddling({value})")), lines)
+        lines, special = subclass_like(
+            self._place.value, f"def {method}(self, *given):", *(f"    {line}" for line in deed)
+        )
+        self._call.write_down(self._place.filled_with(special), lines)
 
 
 def _play(call: Call, place: Place, raises: bool, number: int) -> None:
