@@ -361,7 +361,21 @@ static BoxKind kinds[] = {
     {"hidden.Late", ITEM(box_get, set_late)},
 };
 
-static PyMethodDef box_methods[] = {{"clear", (PyCFunction)box_empty, METH_NOARGS}, {0}};
+// Correct: what holds the argument belongs to the argument, and the box has only a weak reference.
+static PyObject* box_watch(Box* self, PyObject* watched) {
+  static PyMethodDef any = {"holder", infallible, METH_NOARGS};
+  PyObject* holder = PyCFunction_New(&any, watched);
+  if (!holder) return NULL;
+  const int status = PyObject_SetAttrString(watched, "holder", holder);
+  PyObject* weak = status == 0 ? PyWeakref_NewRef(holder, NULL) : NULL;
+  Py_DECREF(holder);
+  if (!weak) return NULL;
+  Py_XSETREF(self->item, weak);
+  Py_RETURN_NONE;
+}
+
+static PyMethodDef box_methods[] = {
+    {"clear", (PyCFunction)box_empty, METH_NOARGS}, {"watch", (PyCFunction)box_watch, METH_O}, {0}};
 
 static PyObject* type_for(BoxKind* kind) {
   PyType_Slot slots[] = {{Py_tp_init, box_init},
@@ -379,6 +393,34 @@ static PyObject* type_for(BoxKind* kind) {
   PyType_Spec spec = {kind->name, sizeof(Box), 0,
                       Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC, slots};
   return PyType_FromSpec(&spec);
+}
+
+// Correct: a metaclass whose classes have no members, and do without the collector.
+static PyObject* new_lean_class(PyTypeObject* metaclass, PyObject* arguments, PyObject* keywords) {
+  PyObject *name, *bases, *members;
+  if (!PyArg_ParseTuple(arguments, "OOO", &name, &bases, &members)) return NULL;
+  PyObject* lean = Py_BuildValue("OO{s()ss}", name, bases, "__slots__", "__module__", "hidden");
+  PyTypeObject* made = lean ? (PyTypeObject*)PyType_Type.tp_new(metaclass, lean, NULL) : NULL;
+  Py_XDECREF(lean);
+  if (!made) return NULL;
+  made->tp_flags &= ~Py_TPFLAGS_HAVE_GC;
+  made->tp_free = PyObject_Free;
+  return (PyObject*)made;
+}
+
+static int lean_init(PyObject* self, PyObject* arguments, PyObject* keywords) { return 0; }
+
+static PyObject* lean_class(void) {
+  static PyTypeObject metaclass = {PyVarObject_HEAD_INIT(NULL, 0) "hidden.LeanType"};
+  static PyTypeObject base = {PyVarObject_HEAD_INIT(NULL, 0) "hidden.LeanBase", sizeof(PyObject)};
+  metaclass.tp_flags = base.tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE;
+  metaclass.tp_base = &PyType_Type;
+  metaclass.tp_new = new_lean_class;
+  base.tp_new = PyType_GenericNew;
+  base.tp_init = lean_init;
+  PyType_Ready(&metaclass);
+  PyType_Ready(&base);
+  return PyObject_CallFunction((PyObject*)&metaclass, "s(O){}", "Lean", &base);
 }
 
 static PyObject* window(PyObject* module, PyObject* owner) {
@@ -434,5 +476,6 @@ PyMODINIT_FUNC PyInit_hidden(void) {
 #endif
   for (size_t i = 0; i < sizeof kinds / sizeof *kinds; ++i)
     PyModule_AddObject(module, strchr(kinds[i].name, '.') + 1, type_for(&kinds[i]));
+  PyModule_AddObject(module, "Lean", lean_class());
   return module;
 }

@@ -13,6 +13,7 @@ from lifetime_check._twins.places import Arguments, Place, fresh, places_in
 from lifetime_check._twins.scripts import Script
 
 _CONSTRUCTORS = ("__new__", "__init__")
+HAS_GC = 1 << 14
 
 
 class Phase(enum.IntEnum):
@@ -63,11 +64,20 @@ def native_base_of(kind: type) -> type:
         own = [vars(base)[name] for name in _CONSTRUCTORS if name in vars(base)]
         if own and not any(isinstance(one, (types.FunctionType, staticmethod)) for one in own):
             return base
-    return kind
+    # A native metaclass may have given it a constructor.
+    alike = [base for base in kind.__mro__ if type(base) is type(kind) is not type]
+    return alike[-1] if alike else kind
+
+
+def has_collector_support(kind: type) -> bool:
+    """A class statement adds it to a native base, and a native metaclass may take it away."""
+    return bool(kind.__flags__ & native_base_of(kind).__flags__ & HAS_GC)
 
 
 def name_of(kind: type) -> str:
-    return f"{kind.__module__}.{kind.__qualname__}".removeprefix("builtins.")
+    # For a type whose instances have a `__module__`, this is the descriptor.
+    module = kind.__module__ if isinstance(kind.__module__, str) else "builtins"
+    return f"{module}.{kind.__qualname__}".removeprefix("builtins.")
 
 
 class Call:
@@ -112,7 +122,7 @@ class Call:
 
     def _is_extensions_own(self, value: object) -> bool:
         """And not of a type that only its binding tool uses."""
-        module = native_base_of(type(value)).__module__
+        module = str(native_base_of(type(value)).__module__)
         is_unqualified = module in ("builtins", self.caller.extension.rpartition(".")[2])
         return self.is_native(value) and (is_unqualified or self.caller.is_in_package(module))
 

@@ -7,7 +7,7 @@ import gc
 import weakref
 from collections.abc import Iterator
 
-from lifetime_check._twins.call import Call, Variant, attempt, name_of, native_base_of
+from lifetime_check._twins.call import HAS_GC, Call, Variant, attempt, name_of, native_base_of
 from lifetime_check._twins.reading import read
 from lifetime_check._twins.scripts import Script
 
@@ -26,6 +26,8 @@ def _is_subclass_freed(call: Call, holds_instance: bool) -> bool:
     subclass = attempt(type(call.kind), "Subclass", (call.kind,), {})
     if subclass is None:
         return True
+    # Its metaclass has taken it from the collector on purpose.
+    holds_instance = holds_instance and bool(subclass.__flags__ & HAS_GC)
     instance = call.make_new(call.fresh_arguments(), subclass)
     attempt(setattr, instance, "attribute_of_a_subclass", [])
     read(call, instance)

@@ -10,13 +10,19 @@ from collections.abc import Callable
 from typing import Any
 
 from lifetime_check._snapshot.meters import encoded
-from lifetime_check._twins.call import Call, Variant, attempt, name_of, native_base_of
+from lifetime_check._twins.call import (
+    Call,
+    Variant,
+    attempt,
+    has_collector_support,
+    name_of,
+    native_base_of,
+)
 from lifetime_check._twins.places import Place
 from lifetime_check._twins.reading import attributes_of
 from lifetime_check._twins.scripts import Written
 from lifetime_check._twins.stand_ins import ATOMS, Hooks, stand_in
 
-_HAS_GC = 1 << 14
 _MOST_VISITS = 100_000
 _MEMBER = ("import gc, weakref", "member = type('Member', (), {'__call__': print})()")
 
@@ -48,7 +54,10 @@ def _member_like(value: object) -> Any:
 def _is_traversed(owner: object, member: object) -> bool:
     seen, pending = {id(owner)}, [owner]
     while pending and len(seen) < _MOST_VISITS:
-        for part in gc.get_referents(pending.pop()):
+        holder = pending.pop()
+        # What is behind a weak reference is not the owner's to show.
+        weakly = [weakref.ref.__call__(holder)] if issubclass(type(holder), weakref.ref) else []
+        for part in (*gc.get_referents(holder), *weakly):
             if part is member:
                 return True
             if id(part) not in seen and not isinstance(
@@ -68,7 +77,7 @@ def _convict(call: Call, kind: type, member: str, write_down: Callable[[], None]
     base = native_base_of(kind)
     call.describe(f"{member} refers back to the instance", name_of(base))
     write_down()
-    sight = b"member-not-traversed" if base.__flags__ & _HAS_GC else b"no-collector-support"
+    sight = b"member-not-traversed" if has_collector_support(kind) else b"no-collector-support"
     call.native.convict_type(sight, base, encoded(member))
 
 

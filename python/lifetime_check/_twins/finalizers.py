@@ -32,7 +32,9 @@ class _Reentering(Hooks):
 
 
 def _write_reentering(call: Call, place: Place, script: Script) -> tuple[list[str], str]:
-    lines, special = subclass_like(place.value, "def __del__(self): use_again()")
+    # If it is dropped twice, only one who still has it will notice.
+    finalizer = "def __del__(self): survivors.append(self), use_again()"
+    lines, special = subclass_like(place.value, finalizer)
     again = [
         "[getattr(receiver, name, None) for name in dir(receiver)], repr(receiver)",
         *script.arguments_of(call.given),
@@ -40,8 +42,9 @@ def _write_reentering(call: Call, place: Place, script: Script) -> tuple[list[st
         "getattr(receiver, 'clear', int)()",
     ]
     setup = [*call.receiver_in(script), "def use_again():", *(f"    {line}" for line in again)]
-    setup += [*lines, *script.arguments_of(place.filled_with(special))]
-    return setup, f"{call.written(script)}\narguments = keywords = None\nuse_again()"
+    setup += ["survivors = []", *lines, *script.arguments_of(place.filled_with(special))]
+    action = [call.written(script), _LETTING_GO[0], "use_again()", "repr(survivors)"]
+    return setup, "\n".join(action)
 
 
 def variants(call: Call) -> list[Variant]:

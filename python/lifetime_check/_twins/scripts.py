@@ -36,13 +36,23 @@ def _text(value: Any) -> str:
     return f"{value[:start]!a} + {value[start : start + 1]!a} * {end - start} + {value[end:]!a}"
 
 
+def _module_that_has(name: str, thing: object) -> str:
+    """A native type may name a module that cannot be imported."""
+    for key, module in list(sys.modules.items()):
+        members = vars(module) if type(module) is type(sys) else {}
+        if members.get(name) is thing and str(members.get("__file__")).endswith(".so"):
+            return key
+    raise UnwritableError
+
+
 def subclass_like(value: object, *methods: str) -> tuple[list[str], Written]:
     """The lines that define a class with these methods, and its instance for the value."""
     kind = type(value)
     is_builtin = kind in (int, float, str, bytes, bytearray, dict, *SEQUENCES)
     base = kind.__name__ if is_builtin else "object"
     lines = [f"class Special({base}):", f"    __hash__ = {base}.__hash__"]
-    lines += [f"    {line}" for line in methods]
+    calling = ["def __call__(self, *given, **named): pass"] * callable(value)
+    lines += [f"    {line}" for line in (*calling, *methods)]
     try:
         return lines, Written(f"Special({Script().expression_of(value) if is_builtin else ''})")
     except UnwritableError:
@@ -56,7 +66,7 @@ class Script:
     def name_of(self, thing: Any) -> str:
         module, name = thing.__module__, thing.__qualname__
         if not hasattr(sys.modules.get(module), name.partition(".")[0]):
-            raise UnwritableError
+            module = _module_that_has(name, thing)
         return self.member_of(module, name)
 
     def member_of(self, module: str, name: str) -> str:

@@ -59,6 +59,14 @@ def test_a_reference_that_another_call_gives_back():
     assert (hidden.start(), hidden.stop()) == (None, None)
 
 
+def test_a_weak_reference_is_no_member():
+    assert hidden.Comparable("first").watch(type("Watched", (), {})()) is None
+
+
+def test_a_class_may_do_without_the_collector():
+    assert hidden.Lean()
+
+
 def test_a_mapped_file_can_be_closed(tmp_path):
     path = tmp_path / "file"
     path.write_bytes(b"contents")
