@@ -19,6 +19,7 @@ lifetime_check_library(lifetime_check_wire
     run/wire/journal.cpp
     run/wire/protocol.cpp
     run/wire/suite_journal.cpp
+    run/wire/watch_journal.cpp
   USES lifetime_check_model lifetime_check::json)
 
 lifetime_check_library(lifetime_check_judge
@@ -31,6 +32,8 @@ lifetime_check_library(lifetime_check_judge
     judge/candidates.cpp
     judge/ownership.cpp
     judge/pairs.cpp
+    judge/program.cpp
+    judge/rise.cpp
     judge/scenarios.cpp
     judge/severity.cpp
     judge/sightings.cpp

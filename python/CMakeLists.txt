@@ -1,5 +1,5 @@
 lifetime_check_ship_files(lifetime_check_python_host "${CMAKE_CURRENT_SOURCE_DIR}" ${LIFETIME_CHECK_PARTS}/python
-  answer.py locate.py worker.py lifetime_check/*.py lifetime_check/py.typed)
+  answer.py locate.py watching.py worker.py lifetime_check/*.py lifetime_check/py.typed)
 
 # Every pytest of an environment loads the plugin, which then asks the command for the package.
 lifetime_check_ship_files(lifetime_check_pytest "${CMAKE_CURRENT_SOURCE_DIR}"

@@ -6,6 +6,7 @@ lifetime_check_library(lifetime_check_reports
     baseline/baseline_writer.cpp
     baseline/case_patterns.cpp
     baseline/losses.cpp
+    baseline/program.cpp
     baseline/suite.cpp
     baseline/target_view.cpp
     baseline/toml_comments.cpp
@@ -28,6 +29,7 @@ lifetime_check_library(lifetime_check_reports
     output_file.cpp
     pair_matrix.cpp
     phrases.cpp
+    program_summary.cpp
     sarif.cpp
     source_place.cpp
     suite_summary.cpp

@@ -39,7 +39,7 @@ constexpr auto protocols = std::to_array<Protocol>({
 
 const Protocol& protocol_for(const Finding& finding) {
   const Strings parts = split(finding.example, '/');
-  const std::string path = parts.size() == 4 && !is_of_tests(finding) ? parts[1] : "";
+  const std::string path = parts.size() == 4 && is_of_cases(finding.key) ? parts[1] : "";
   return *std::ranges::find_if(protocols, [&](auto& row) { return path.starts_with(row.path); });
 }
 
@@ -220,6 +220,16 @@ constexpr auto clause_words = std::to_array<ClauseWords>({
     {Clause::size_piles_up, "keeps more memory with each call", "", bound_it},
     {Clause::descriptors_pile_up, "leaves a file descriptor open with each call"},
     {Clause::threads_pile_up, "leaves a thread running with each call"},
+    {Clause::holder_grows, "keeps growing", "",
+     "Unless it is meant to grow, empty it, give it a limit, or keep less of each item: a number "
+     "in place of a tensor, say."},
+    {Clause::open_files_rise, "keeps opening files", "",
+     "Close each file or socket when you are done with it, also after an error."},
+    {Clause::threads_rise, "keeps starting threads", "",
+     "Let each thread end, or use a pool of a fixed size."},
+    {Clause::resident_size_rises, "grows outside what is lost or held", "",
+     "Unmap what you are done with, or have the library's pool give memory back. Against "
+     "fragmentation, do not keep a few of many small objects for long."},
 });
 
 std::string_view deed_of(const RuleInfo& rule, const Finding& finding) {

@@ -20,6 +20,8 @@ std::vector<Strings> marks_of(const Finding& finding) {
   // Fewer frames are only a destructor's, which unlike faults have in common.
   constexpr std::size_t telling_frames = 8;
   std::vector<Strings> marks{{"function", finding.key.function}};
+  // The judge has joined all that has one culprit or one holder.
+  if (is_of_a_program(finding.key)) return {};
   // One function can crash in many ways.
   if (finding.key.rule == Rule::crash && !finding.stacks.empty())
     marks[0].push_back(finding.stacks[0].location);
@@ -78,7 +80,7 @@ std::string headline_of(const Run& run, const FindingGroup& group) {
   const TargetSummary* target = find_named(run.targets, lead.key.target);
   // A test's function has its module in its name.
   const std::string title =
-      is_of_tests(lead) ? "" : (target ? target_title(*target) : lead.key.target) + ": ";
+      !is_of_cases(lead.key) ? "" : (target ? target_title(*target) : lead.key.target) + ": ";
   return text("{}{}{} {}", title, functions[0], more == 0 ? "" : text(", like {},", company),
               explanation_of(lead).deed);
 }

@@ -24,6 +24,13 @@ Json loop_data(const CaseResult& result) {
   return {{"case", result.id()}, {"samples", samples}};
 }
 
+Json curve_data(const Curve& curve) {
+  return {{"name", curve.name},
+          {"unit", curve.unit},
+          {"milliseconds", curve.milliseconds},
+          {"values", curve.values}};
+}
+
 /// For the table across versions.
 Json finding_data(const Finding& finding) {
   Json data{{"key", text("{} {}", name_of(finding.key.severity), key_text(finding.key))},
@@ -54,6 +61,7 @@ Json card_data(const Run& run, const FindingGroup& group) {
   }
   for (const Stack& stack : finding.stacks)
     data["stacks"].push_back({{"title", stack.title}, {"frames", stack.frames}});
+  if (finding.curve && finding.curve->values.size() > 1) data["curve"] = curve_data(*finding.curve);
   for (const Cost& cost : finding.costs) {
     const auto measured = std::ranges::find_if(run.cases, [&](const CaseResult& result) {
       return result.loop && result.id() == cost.case_id;
@@ -116,8 +124,14 @@ Json run_data(const SavedRun& saved) {
                            run.seconds, run.tool_version)},
             {"obstacles", outcome.obstacles},
             {"accept", run.update_command}};
-  for (const char* list : {"findings", "cards", "complaints", "targets"})
+  for (const char* list : {"findings", "cards", "complaints", "targets", "processes"})
     data[list] = Json::array();
+  for (const CaseResult& process : run.cases) {
+    if (process.curves.empty()) continue;
+    Json& own = data["processes"].emplace_back(Json{{"name", process.test}});
+    for (const Curve& curve : process.curves) own["curves"].push_back(curve_data(curve));
+  }
+  data["noun"] = is_of_a_program(run) ? "process" : is_suite(run) ? "test" : "case";
   for (const Finding& finding : run.findings) data["findings"].push_back(finding_data(finding));
   for (const FindingGroup& group : groups_of(run)) data["cards"].push_back(card_data(run, group));
   data["grouping"] = grouping_text(run, data["cards"].size());

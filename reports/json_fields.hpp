@@ -37,6 +37,22 @@ void fields(Field& field, Loop& loop) {
 }
 
 template <class Field>
+void fields(Field& field, Curve& curve) {
+  field("name", curve.name);
+  field("unit", curve.unit);
+  field("milliseconds", curve.milliseconds);
+  field("values", curve.values);
+}
+
+template <class Field>
+void fields(Field& field, WatchedProgram& program) {
+  field("command", program.command);
+  field.optional("exit_status", program.exit_status);
+  field.optional("signal", program.signal);
+  field("lost_once", program.lost_once);
+}
+
+template <class Field>
 void fields(Field& field, Stack& stack) {
   field("title", stack.title);
   field("frames", stack.frames);
@@ -93,6 +109,7 @@ void fields(Field& field, CaseResult& result) {
   field.optional("timeline", result.timeline);
   field.optional("position", result.position);
   field.optional("test", result.test);
+  field.optional("curves", result.curves);
 }
 
 template <class Field>
@@ -171,6 +188,8 @@ void fields(Field& field, Finding& finding) {
   field.optional("held_by", finding.held_by);
   field.optional("deep", finding.is_deep);
   field.optional("script", finding.script);
+  field.optional("curve", finding.curve);
+  field.optional("per_second", finding.per_second);
   field("failing_cases", finding.cases);
 }
 
@@ -259,6 +278,7 @@ void fields(Field& field, TargetSummary& target) {
   field.optional("modules", target.modules);
   field.optional("scopes", target.scopes);
   field.optional("depth", target.depth);
+  field.optional("program", target.program);
 }
 
 template <class Field>

@@ -228,7 +228,7 @@ void check_references(const Run& run) {
     for (const PathSummary& path : target.paths)
       known.insert(text("path {}/{}", target.name, path.id));
   }
-  if (is_suite(run)) known.insert({"tensor ", "lifecycle "});
+  if ((is_suite(run) || is_of_a_program(run))) known.insert({"tensor ", "lifecycle "});
   const auto check_case = [&](const CaseResult& result) {
     for (const std::string& part : {"tensor " + result.tensor, "lifecycle " + result.lifecycle,
                                     text("path {}/{}", result.target, result.path)}) {
@@ -249,7 +249,9 @@ void check_references(const Run& run) {
     const auto is_listed = [&](auto& violation) {
       return keys.contains(key_of(result, violation));
     };
-    if (!is_suite(run) || std::ranges::all_of(result.violations, is_listed)) continue;
+    if (!(is_suite(run) || is_of_a_program(run)) ||
+        std::ranges::all_of(result.violations, is_listed))
+      continue;
     throw FieldError(result.id(), "a test has a finding that the report does not list");
   }
   if (run.shard.index < 1 || run.shard.index > run.shard.count) {

@@ -59,7 +59,17 @@ Strings targets_that_began_to_refuse(const Run& run) {
   return has_failure(run) ? Strings{} : messages;
 }
 
+Strings obstacles_of_program(const Run& run) {
+  const WatchedProgram& program = *run.targets.front().program;
+  // An error stands, whatever has become of the program.
+  if (has_failure(run)) return {};
+  if (program.signal || program.exit_status.value_or(0) != 0) return {ending_text(program)};
+  const std::string& error = run.targets.front().error;
+  return error.empty() ? Strings{} : Strings{"cannot watch " + error};
+}
+
 Strings obstacles_of(const Run& run) {
+  if (is_of_a_program(run)) return obstacles_of_program(run);
   Strings obstacles = targets_that_began_to_refuse(run);
   for (const TargetSummary& target : run.targets) {
     if (!target.error.empty()) {
@@ -126,6 +136,8 @@ Outcome outcome_of(const Run& run) {
     return {ExitStatus::could_not_check, "incomplete: " + findings, std::move(obstacles)};
   }
   if (has_failure(run)) return {ExitStatus::failed, "failed: " + findings};
+  if (is_of_a_program(run) && !run.targets.front().program->exit_status)
+    return {ExitStatus::passed, "so far: " + findings};
   return {ExitStatus::passed, "passed: " + findings};
 }
 

@@ -42,6 +42,17 @@ std::string handle_words(const char* what, const Fields& fields) {
               counted(fields.number(0), "exchange"), name.empty() ? "" : ", such as " + name);
 }
 
+std::string time_words(const Fields& fields) {
+  return text("{:.1f} s", static_cast<double>(fields.number(0)) / 1000);
+}
+
+const char* cause_of_size(const std::string& cause) {
+  if (cause == "files") return "mapped files or shared memory";
+  if (cause == "gaps") return "fragmentation: free gaps between blocks that stay";
+  if (cause == "heap") return "heap memory with no single holder, such as that of new imports";
+  return "outside malloc: a private pool, mappings, or blocks of over 1 GiB";
+}
+
 std::string who_ended(const Fields& fields) {
   return fields.all()[1].empty() ? "worker" : fields.all()[1];
 }
@@ -250,6 +261,17 @@ std::string words_of(const ViolationDetail& detail) {
                   counted(fields.number(1),
                           detail.kind == threads_pile_up ? "more thread" : "more file descriptor"),
                   counted(fields.number(0), "call"));
+    case holder_grows: return text("it grew by {} in {}", fields.size(), time_words(fields));
+    case open_files_rise:
+    case threads_rise:
+      return text("{} in {}",
+                  counted(fields.number(1),
+                          detail.kind == threads_rise ? "more thread" : "more file descriptor"),
+                  time_words(fields));
+    case resident_size_rises:
+      return text(
+          "RSS rose by {} in {}, and nothing that is lost or held explains it; most of that is {}",
+          fields.size(), time_words(fields), cause_of_size(fields.all()[2]));
     case size_grows: return growth_words("the process's size", fields);
     case exception_lost: return "the pending exception was cleared or replaced";
     case used_capsule_taken: return "it takes a capsule that is already used";
@@ -430,7 +452,7 @@ std::string words_of(const Reason& reason) {
     case imported_in_test:
       return "references to an extension's own objects, in the test that first imports it";
     case counts_cut_short: return "references, in the last tests before the process ended";
-    case scan_failed: return "tests after which the scan of the memory failed";
+    case scan_failed: return "the scan of the memory has failed";
     case missed_planted_fault: return "it missed a planted fault";
     case malloc_cannot_be_replaced:
       return "malloc is a part of the program, or comes without malloc_usable_size";
@@ -447,6 +469,20 @@ std::string words_of(const Reason& reason) {
     }
     case no_native_call:
       return "native code: no test called a checked extension; name one with --lifetimes-module";
+    case unknown_frames: return "Python's objects: this interpreter has an unknown layout";
+    case extensions_not_wrapped:
+      return "which native call is to blame: an extension could not be wrapped";
+    case too_many_origins: return "what is allocated at further places, after the first 130,000";
+    case too_short_to_watch: return "growth of what is held: the program was at work too briefly";
+    case no_last_snapshot:
+      return "what it lost after its last snapshot: it was killed, or replaced itself";
+    case growth_unseen:
+      return "memory kept growing, and was gone before a snapshot could see who held it; run it "
+             "for longer";
+    case still_running: return "what it does from now on: it is still running";
+    case journal_out_of_reach:
+      return "a process could not be watched; it may have a sanitizer, another user's rights, or "
+             "no memory or descriptor left";
     case exchange_table_unknown:
       return "dlpack-exchange: __dlpack_c_exchange_api__ is no capsule named dlpack_exchange_api "
              "with a table of DLPack 1";

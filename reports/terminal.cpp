@@ -126,7 +126,8 @@ void print_finding(Console& console, const Run& run, const FindingGroup& group) 
   if (!finding.known) {
     console.labelled("steps", timeline_lines(finding.timeline));
     for (const Stack& stack : finding.stacks) {
-      if (!stack.when.empty() || (is_of_tests(finding) && stack.frames == Strings{stack.location}))
+      if (!stack.when.empty() ||
+          (!is_of_cases(finding.key) && stack.frames == Strings{stack.location}))
         continue;
       Strings lines{stack.title + ":"};
       for (const std::string& frame : stack.frames) {

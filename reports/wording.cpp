@@ -67,10 +67,17 @@ std::string tests_text(const Strings& tests) {
   return tests.front() + (more > 0 ? text(", and {} more", grouped(more)) : "");
 }
 
+std::string rate_text(const Finding& finding) {
+  return finding.curve->unit == "bytes" ? byte_size(finding.per_second) + " per second"
+                                        : text("{:.3g} per second", finding.per_second);
+}
+
 std::vector<LabelledLine> summary_of_tests(const FindingGroup& group) {
   const Finding& finding = *group.lead;
   std::vector<LabelledLine> lines{{"seen", words_of(finding.detail)}};
-  if (finding.trigger != call_trigger) lines.push_back({"when", finding.trigger});
+  const bool is_watched = is_of_a_program(finding.key);
+  if (finding.per_second > 0 && finding.curve) lines.push_back({"rate", rate_text(finding)});
+  if (finding.trigger != call_trigger && !is_watched) lines.push_back({"when", finding.trigger});
   const std::map<std::string, std::string> labels{
       {"freed again", "again at"}, {"freed", "freed at"},  {function_title, "defined"},
       {"crash", "where"},          {"read", "read at"},    {"written", "write at"},
@@ -81,7 +88,8 @@ std::vector<LabelledLine> summary_of_tests(const FindingGroup& group) {
       lines.push_back({labels.at(stack.title), stack.location});
   }
   std::ranges::move(origin_lines(finding), std::back_inserter(lines));
-  if (!finding.cases.empty()) lines.push_back({"tests", tests_text(finding.cases)});
+  if (!finding.cases.empty())
+    lines.push_back({is_watched ? "in" : "tests", tests_text(finding.cases)});
   for (const Finding* other : group.others)
     lines.push_back({"also in", text("{} ({})", other->key.function, tests_text(other->cases))});
   if (!finding.reason.empty()) lines.push_back({"reason", finding.reason});
@@ -112,7 +120,7 @@ std::string finding_label(const Finding& finding) {
 }
 
 std::string key_text(const FindingKey& key) {
-  if (key.target == suite_target) return text("{} in {}", name_of(key.rule), key.function);
+  if (!is_of_cases(key)) return text("{} in {}", name_of(key.rule), key.function);
   return text("{} in {}, as {}", name_of(key.rule), key.function, name_of(key.role));
 }
 
@@ -125,6 +133,8 @@ std::string complaint_text(const Complaint& complaint) {
 }
 
 std::string replay_command(const Run& run, const Finding& finding) {
+  if (is_of_a_program(run))
+    return "lifetime-check watch -- " + shell_command(run.targets.front().program->command);
   if (is_of_tests(finding)) {
     if (finding.is_deep) return shell_command({"pytest", finding.example, "--lifetimes-deep"});
     // What is held shows only through many tests.
@@ -211,7 +221,7 @@ std::vector<LabelledLine> origin_lines(const Finding& finding) {
 
 std::vector<LabelledLine> finding_summary(const Run& run, const FindingGroup& group) {
   const Finding& finding = *group.lead;
-  if (is_of_tests(finding)) return summary_of_tests(group);
+  if (!is_of_cases(finding.key)) return summary_of_tests(group);
   const std::string passing =
       finding.passing > 0
           ? text("; {} pass{}", counted(finding.passing, "other"), finding.passing == 1 ? "es" : "")
@@ -245,7 +255,8 @@ std::vector<LabelledLine> finding_advice(const Run& run, const Finding& finding)
   std::vector<LabelledLine> lines{{"contract", explanation.contract},
                                   {"mend", std::string(explanation.mend)},
                                   {"replay", replay_command(run, finding)}};
-  if (is_of_tests(finding)) lines.erase(lines.begin());
+  if (!is_of_cases(finding.key)) lines.erase(lines.begin());
+  if (is_of_a_program(finding.key)) lines.pop_back();
   if (!finding.known && !run.update_command.empty())
     lines.push_back({"accept", run.update_command});
   return lines;
@@ -290,7 +301,20 @@ std::string complaint_paragraph(const Run& run, const Complaint& complaint) {
   return join(lines, "\n");
 }
 
+std::string ending_text(const WatchedProgram& program) {
+  if (program.signal) return "the program died of " + signal_text(*program.signal);
+  return program.exit_status ? text("the program exited with status {}", *program.exit_status)
+                             : "the program is still running";
+}
+
+std::string processes_text(std::int64_t count) {
+  return text("{} process{}", grouped(count), count == 1 ? "" : "es");
+}
+
 std::string tally_text(const Tally& tally, const Run& run) {
+  if (is_of_a_program(run))
+    return text("{}; {} watched", ending_text(*run.targets.front().program),
+                processes_text(tally.cases));
   if (is_suite(run)) {
     return text("{}: {} clean, {} with errors, {} skipped; {} not checked in full",
                 counted(tally.cases, "test"), grouped(tally.passed), grouped(tally.failed),

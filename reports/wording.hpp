@@ -47,6 +47,10 @@ std::string finding_paragraph(const Run& run, const FindingGroup& group);
 std::string steps_paragraph(const Finding& finding);
 std::string complaint_paragraph(const Run& run, const Complaint& complaint);
 
+/// "the program exited with status 0"
+std::string ending_text(const WatchedProgram& program);
+std::string processes_text(std::int64_t count);
+
 /// "2,310 cases: 2,000 passed, ..."
 std::string tally_text(const Tally& tally, const Run& run);
 

@@ -25,11 +25,14 @@ lifetime_check_library(lifetime_check_cli
     cli/report.cpp
     cli/run.cpp
     cli/scripts.cpp
-  cli/setup.cpp
+    cli/setup.cpp
     cli/suite.cpp
     cli/suite_reader.cpp
     cli/targets.cpp
     cli/under.cpp
+    cli/watch.cpp
+    cli/watch_reader.cpp
+    cli/watched_process.cpp
   USES lifetime_check_runner lifetime_check_reports lifetime_check::cli11)
 lifetime_check_compile_quickly(lifetime_check_cli)
 add_subdirectory(cli/managed)

@@ -7,6 +7,7 @@
 #include "harness/judge/candidates.hpp"
 #include "harness/judge/findings.hpp"
 #include "harness/judge/pairs.hpp"
+#include "harness/judge/program.hpp"
 #include "harness/judge/suite.hpp"
 
 namespace lifetime {
@@ -152,6 +153,7 @@ Run decide_suite(Run run, const std::vector<TestObservation>& tests) {
 
 Run decide(Evidence evidence) {
   Run run = std::move(evidence.frame);
+  if (is_of_a_program(run)) return decide_program(std::move(run), evidence.processes);
   if (is_suite(run)) return decide_suite(std::move(run), evidence.tests);
   std::vector<Candidate> candidates = candidates_in(evidence.cases);
   const std::map<FindingKey, Why> doubts = doubts_in(candidates, evidence.cases);

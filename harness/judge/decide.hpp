@@ -1,7 +1,7 @@
 #pragma once
 
+#include "harness/model/program.hpp"
 #include "harness/model/run.hpp"
-#include "harness/model/sighting.hpp"
 
 namespace lifetime {
 
@@ -12,6 +12,8 @@ struct Evidence {
   std::vector<CaseEvidence> cases;
   /// A suite has these instead.
   std::vector<TestObservation> tests;
+  /// And a watched program these.
+  std::vector<ProcessObservation> processes;
 };
 
 /// Turns evidence into verdicts and findings. Nothing else does, and it runs nothing.

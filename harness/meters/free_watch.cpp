@@ -39,7 +39,7 @@ struct HeldBlock {
   void (*release)(void*);
 };
 
-std::array<HeldBlock, std::size_t{1} << 20> held_blocks;
+constinit std::array<HeldBlock, std::size_t{1} << 20> held_blocks{};
 constexpr std::size_t most_bytes_held = std::size_t{256} << 20;
 std::atomic<std::size_t> bytes_held;
 std::atomic<bool> quarantine_is_open;

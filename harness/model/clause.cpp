@@ -130,6 +130,10 @@ constexpr auto clauses = std::to_array<ClauseInfo>({
     {Clause::size_piles_up, "size-piles-up", Rule::rss_growth},
     {Clause::descriptors_pile_up, "descriptors-pile-up", Rule::handle_growth},
     {Clause::threads_pile_up, "threads-pile-up", Rule::handle_growth},
+    {Clause::holder_grows, "holder-grows", Rule::heap_growth, Severity::warning},
+    {Clause::open_files_rise, "open-files-rise", Rule::handle_growth, Severity::warning},
+    {Clause::threads_rise, "threads-rise", Rule::handle_growth, Severity::warning},
+    {Clause::resident_size_rises, "resident-size-rises", Rule::rss_growth, Severity::warning},
 });
 
 constexpr std::size_t first_clause = 2;

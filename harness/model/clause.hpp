@@ -134,6 +134,11 @@ enum class Clause : std::uint8_t {
   size_piles_up,
   descriptors_pile_up,
   threads_pile_up,
+  // What `watch` has seen rise: by so much, in so many milliseconds.
+  holder_grows,
+  open_files_rise,
+  threads_rise,
+  resident_size_rises,  // and what explains it
 };
 
 using ViolationDetail = Statement<Clause>;

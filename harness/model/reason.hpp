@@ -103,6 +103,14 @@ enum class Why : std::uint8_t {
   unknown_python_allocator,
   calls_not_seen,  // the functions
   no_native_call,
+  unknown_frames,
+  extensions_not_wrapped,
+  too_many_origins,
+  too_short_to_watch,
+  no_last_snapshot,
+  still_running,
+  growth_unseen,
+  journal_out_of_reach,
   exchange_table_unknown,
 
   // The target lacks something.

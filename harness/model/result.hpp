@@ -11,6 +11,18 @@ namespace lifetime {
 /// What `pytest --lifetimes` has its cases and findings under.
 inline constexpr const char* suite_target = "pytest";
 
+/// How the name of a program begins that `watch` has run. Its cases are its processes.
+inline constexpr std::string_view program_prefix = "watch:";
+
+/// A level through the time of a watched program.
+struct Curve {
+  std::string name;
+  /// "bytes", "descriptors" or "threads"
+  std::string unit;
+  std::vector<std::int64_t> milliseconds;
+  std::vector<std::int64_t> values;
+};
+
 /// What running a failing case again, alone in a fresh process, showed.
 enum class Confirmation : std::uint8_t {
   not_tried,
@@ -157,6 +169,8 @@ struct CaseResult {
   /// The id that pytest gives it, if it is a test. Its path is then its file, and it has neither a
   /// lifecycle nor a tensor.
   std::string test;
+  /// Of a watched process, whose name is in `test`: its resident size and its heap.
+  std::vector<Curve> curves;
 
   std::string id() const {
     return test.empty() ? text("{}/{}/{}/{}", target, path, lifecycle, tensor) : test;

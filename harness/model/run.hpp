@@ -68,9 +68,21 @@ struct Finding {
   bool is_deep = false;
   /// Plain Python that has been seen to show it, or empty.
   std::string script;
+  /// Of a watched program: what it has cost, and how fast that rises.
+  std::optional<Curve> curve;
+  double per_second = 0;
 };
 
+inline bool is_of_a_program(const FindingKey& key) {
+  return key.target.starts_with(program_prefix);
+}
+
 inline bool is_of_tests(const Finding& finding) { return finding.key.target == suite_target; }
+
+/// Of an exchange or a check.
+inline bool is_of_cases(const FindingKey& key) {
+  return key.target != suite_target && !is_of_a_program(key);
+}
 
 struct MeterState {
   std::string name;
@@ -110,6 +122,15 @@ struct Depth {
   Strings uncalled;
 };
 
+struct WatchedProgram {
+  Strings command;
+  /// One of these is set once it has ended.
+  std::optional<int> exit_status;
+  std::optional<int> signal;
+  /// What its libraries have lost once, as they started.
+  std::int64_t lost_once = 0;
+};
+
 struct TargetSummary {
   std::string name;
   std::string version;
@@ -140,6 +161,7 @@ struct TargetSummary {
   Strings scopes;
   /// Empty unless the run was deep.
   std::optional<Depth> depth;
+  std::optional<WatchedProgram> program;
 };
 
 /// A tensor or a lifecycle, as far as reports and triggers need it.
@@ -248,6 +270,10 @@ template <class Items>
 auto* find_named(Items& items, std::string_view name) {
   const auto found = std::ranges::find_if(items, [&](auto& item) { return item.name == name; });
   return found == items.end() ? nullptr : &*found;
+}
+
+inline bool is_of_a_program(const Run& run) {
+  return !run.targets.empty() && run.targets.front().program;
 }
 
 /// It is of `pytest --lifetimes`, and then has no other target.

@@ -7,6 +7,8 @@ namespace lifetime {
 inline constexpr const char* allocation_title = "allocation";
 /// Of the call that a twin has made to fail.
 inline constexpr const char* failure_title = "failed";
+/// Of the native global that holds something.
+inline constexpr const char* holder_title = "holder";
 /// Of the native function itself, for want of a line in it.
 inline constexpr const char* function_title = "function";
 

@@ -69,6 +69,7 @@ class ForkServer {
     constexpr int most_seconds = 20;
     lifetime_own_call(SYS_alarm, most_seconds);
     PyErr_Clear();
+    if (order_.result != 0) keep_for_good(as_object(order_.result));
     const Preparation prepared =
         prepare_recipes(order_.call, order_.python, order_.varies_arguments, order_.instances);
     lifetime_own_call(SYS_alarm, 0);
@@ -286,7 +287,7 @@ void leave_real_process(int journal, int done) {
   forget_counts();
   forget_suspects();
   handle_faults_of_twins();
-  setpriority(PRIO_PROCESS, 0, low_priority);
+  std::ignore = nice(low_priority);
   // It has then replaced the pipe, whose end the real process waits for.
   if (!build_walls(journal)) end_twin(TwinEnding::stopped);
   close(done);

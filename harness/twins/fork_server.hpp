@@ -20,6 +20,8 @@ struct TwinOrder {
   const TriedSites& tried;
   /// The real call has been made, and has come to sites that were not tried.
   bool is_again = false;
+  /// What that call has returned, and only its caller's stack holds.
+  Address result = 0;
   bool repeats = false;
   bool varies_arguments = false;
   /// Of types that have not been tried.

@@ -79,7 +79,7 @@ class Schedule : public CallObserver, public HeapPolicy {
     return start(order) == 0;
   }
 
-  void after(const NativeCall& call) override {
+  void after(const NativeCall& call, Address result) override {
     if (std::cmp_greater_equal(this_thread.call_depth, running_calls.size())) return;
     const RunningCall running = running_calls[this_thread.call_depth];
     // A call that raises may have stopped before what its other arguments lead to.
@@ -99,6 +99,7 @@ class Schedule : public CallObserver, public HeapPolicy {
       const PythonCall python(call);
       TwinOrder order = order_for(call, python, record_of(call));
       order.is_again = true;
+      order.result = result;
       order.varies_arguments =
           order.varies_arguments || (is_first_return && record_of(call).varied <= 2 * most_varied);
       if (start(order) == 0) end_twin(TwinEnding::finished);

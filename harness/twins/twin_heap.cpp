@@ -106,7 +106,7 @@ bool TwinHeap::before(const NativeCall&) {
   return false;
 }
 
-void TwinHeap::after(const NativeCall& call) { before(call); }
+void TwinHeap::after(const NativeCall& call, Address) { before(call); }
 
 bool TwinHeap::takes_freed(const Block& block, Address frame) {
   const std::uint32_t origin = origin_above(frame);

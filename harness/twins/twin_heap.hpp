@@ -64,7 +64,7 @@ class TwinHeap : public HeapPolicy, public CallObserver {
   bool takes_freed(const Block& block, Address frame) override;
   bool moves_blocks() const override { return true; }
   bool before(const NativeCall& call) override;
-  void after(const NativeCall& call) override;
+  void after(const NativeCall& call, Address result) override;
 
  private:
   std::array<std::uint32_t, foreign_class + 1> old_slots_{};

@@ -3,6 +3,7 @@
 #include "harness/judge/growth.hpp"
 #include "harness/model/abilities.hpp"
 #include "reports/baseline/losses.hpp"
+#include "reports/baseline/program.hpp"
 #include "reports/baseline/suite.hpp"
 #include "reports/phrases.hpp"
 #include "reports/wording.hpp"
@@ -235,7 +236,9 @@ Strings targets_of(const Baseline& baseline) {
   Strings names;
   for (const RecordedCoverage& record : baseline.coverage) add_once(names, record.target);
   for (const AcceptedFinding& entry : baseline.findings) add_once(names, entry.key.target);
-  std::erase(names, suite_target);
+  std::erase_if(names, [](const std::string& name) {
+    return name == suite_target || name.starts_with(program_prefix);
+  });
   return names;
 }
 
@@ -245,6 +248,7 @@ void apply_baseline(const Baseline& baseline, Run& run) {
     finding.known = false;
     finding.reason = finding.link = "";
   }
+  if (is_of_a_program(run)) return apply_program_baseline(baseline, run);
   if (is_suite(run)) return SuiteGate(baseline).judge(run);
   for (const TargetSummary& target : run.targets) {
     if (target.error.empty() && !target.paths.empty()) Gate(baseline, run, target).judge();

@@ -1,5 +1,6 @@
 #include "harness/judge/growth.hpp"
 #include "reports/baseline/losses.hpp"
+#include "reports/baseline/program.hpp"
 #include "reports/baseline/suite.hpp"
 
 namespace lifetime {
@@ -142,6 +143,7 @@ void record_coverage(const TargetView& view, RecordedCoverage& record, bool is_n
 }  // namespace
 
 std::vector<AcceptedFinding> update_baseline(Baseline& baseline, const Run& run) {
+  if (is_of_a_program(run)) return update_program_baseline(baseline, run);
   if (is_suite(run)) return update_suite_baseline(baseline, run);
   std::vector<AcceptedFinding> removed;
   for (const TargetSummary& target : run.targets) {

@@ -25,6 +25,7 @@ function findingCard(finding, open, tone = finding.tone) {
   return card(tone, `${tone} · ${finding.rule}`, finding.headline, open, () => [
     ...finding.summary,
     finding.timeline.length > 0 && ["steps", timeline(finding.timeline)],
+    finding.curve && ["growth", timePlot(finding.curve)],
     ...finding.loops.map((loop) => ["growth", [element("code", {}, loop.case), plots([loop.samples])]]),
     ...finding.stacks.map((stack) => ["stack", [stack.title, lines(stack.frames)]]),
     finding.output.some(Boolean) && ["output", lines(finding.output)],

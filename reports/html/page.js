@@ -6,6 +6,7 @@ function verdict(outcome, ...notes) {
 }
 
 function runDetails(run) {
+  if (run.noun === "process") return [findingsSection(run), processesSection(run), coverageSection(run)];
   return [findingsSection(run), caseSections(run), growthSection("growth", "Growth", [run]), coverageSection(run)];
 }
 

@@ -3,8 +3,10 @@
 import json
 import re
 import shutil
+import sys
 from pathlib import Path
 
+import planted_programs
 import pytest
 from selenium import webdriver
 from selenium.webdriver.common.by import By
@@ -112,6 +114,15 @@ def test_100_000_cases_make_a_small_page(show, tmp_path):
     assert (tmp_path / "page.html").stat().st_size < 4_000_000
     find("#cases input")[0].send_keys("/t99999")
     assert find("#count")[0].text.startswith("1 of ")
+
+
+def test_a_watched_program_has_plots_over_time(show, tmp_path):
+    planted_programs.run_step(sys.executable, tmp_path, "", "in_a_global")
+    find = show("report", tmp_path / "watched.json")
+    assert {"seconds", "held (MiB)"} <= set(texts(find("#findings svg > text")))
+    assert {"RSS (MiB)", "heap (MiB)"} <= set(texts(find("#over-time svg > text")))
+    heights = [float(point.get_attribute("cy")) for point in find("#findings circle")]
+    assert heights == sorted(heights, reverse=True) != heights[::-1]
 
 
 def test_several_runs_and_a_comparison(show, tmp_path):

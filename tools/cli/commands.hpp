@@ -8,6 +8,7 @@
 namespace lifetime {
 
 ExitStatus run_command(const RunOptions& options);
+ExitStatus watch_command(const WatchOptions& options);
 ExitStatus init_command(const InitOptions& options);
 ExitStatus list_command(const ListOptions& options);
 ExitStatus replay_command(const ReplayOptions& options);

@@ -42,6 +42,7 @@ class Commands {
   Commands(CLI::App& app, Strings typed) : app_(app), typed_(std::move(typed)) {
     add_init();
     add_run();
+    add_watch();
     add_list();
     add_explain();
     add_replay();
@@ -89,6 +90,19 @@ class Commands {
     add_deep_option(command, options.check);
     add_jobs_option(command, options.check);
     add_limit_options(command, options.check);
+    add_gate_options(command, options.gate);
+    add_report_options(command, options.reports);
+  }
+
+  void add_watch() {
+    auto [command, options] =
+        add("watch", "Run a program as it is, and say why it grows", watch_command);
+    options.gate.typed = typed_;
+    command.add_option("COMMAND", options.command, "The program and its arguments, after --")
+        ->required();
+    command.positionals_at_end();
+    add_config_option(command, options.config);
+    add_strict_option(command, options.strict);
     add_gate_options(command, options.gate);
     add_report_options(command, options.reports);
   }

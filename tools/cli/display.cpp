@@ -35,9 +35,11 @@ std::size_t terminal_width() {
 
 Console standard_output() { return {std::cout, wants_colour(STDOUT_FILENO)}; }
 
+Console standard_error() { return {std::cerr, wants_colour(STDERR_FILENO)}; }
+
 void print_error(std::string_view message) {
   std::cout.flush();
-  Console(std::cerr, wants_colour(STDERR_FILENO)).put("error: ", Tone::error).line(message);
+  standard_error().put("error: ", Tone::error).line(message);
 }
 
 ExitStatus reporting_errors(const std::function<ExitStatus()>& command) {

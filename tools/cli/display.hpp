@@ -10,6 +10,7 @@ namespace lifetime {
 
 /// In colour on a terminal, unless NO_COLOR is set.
 Console standard_output();
+Console standard_error();
 
 void print_error(std::string_view message);
 

@@ -64,6 +64,14 @@ struct RunOptions {
   ReportOptions reports;
 };
 
+struct WatchOptions {
+  Strings command;
+  std::string config;
+  std::optional<bool> strict;
+  GateOptions gate;
+  ReportOptions reports;
+};
+
 struct SuiteOptions {
   /// A descriptor. Without one, it only says where the meters are.
   int journal = -1;

@@ -26,6 +26,10 @@ std::string update_command(const Strings& typed) {
   const Strings dropped{"--shard", "--json", "--junit", "--markdown", "--html", "--sarif"};
   Strings words{"lifetime-check"};
   for (std::size_t i = 0; i < typed.size(); ++i) {
+    if (typed[i] == "--") {
+      words.insert(words.end(), typed.begin() + static_cast<std::ptrdiff_t>(i), typed.end());
+      break;
+    }
     if (contains(dropped, typed[i])) {
       ++i;
     } else if (!contains(dropped, split(typed[i], '=').front()) &&
@@ -33,7 +37,9 @@ std::string update_command(const Strings& typed) {
       words.push_back(typed[i]);
     }
   }
-  words.insert(std::ranges::find(words, "--"), "--update-baseline");
+  // A watched program's own words may come without the dashes.
+  const bool is_watch = words.size() > 1 && words[1] == "watch";
+  words.insert(is_watch ? words.begin() + 2 : std::ranges::find(words, "--"), "--update-baseline");
   return shell_command(words);
 }
 
@@ -102,8 +108,9 @@ void Publisher::update_baseline_file(Run& run) {
   const auto is_unseen = [](const CaseResult& result) {
     return !result.test.empty() && contains(result.facts, Fact::inconclusive);
   };
-  if (run.interrupted || !outcome_of(run).obstacles.empty() ||
-      (is_suite(run) && run.cases.empty()) || std::ranges::any_of(run.cases, is_unseen)) {
+  if (run.interrupted || (is_of_a_program(run) && run.targets.front().program->exit_status != 0) ||
+      !outcome_of(run).obstacles.empty() || (is_suite(run) && run.cases.empty()) ||
+      std::ranges::any_of(run.cases, is_unseen)) {
     notes_ = {text("{} was left as it is, because the run is incomplete", gate_.baseline)};
     return;
   }

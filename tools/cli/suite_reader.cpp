@@ -1,10 +1,7 @@
 #include "tools/cli/suite_reader.hpp"
 
-#include <unistd.h>
-
-#include <array>
-
 #include "harness/judge/suite.hpp"
+#include "harness/run/wire/channel.hpp"
 
 namespace lifetime {
 namespace {
@@ -91,15 +88,7 @@ void SuiteReader::take_in(SuiteEntry entry, std::set<std::size_t>& changed) {
 }
 
 std::vector<TestToken> SuiteReader::read_on() {
-  std::string unread;
-  std::array<char, 65536> chunk;
-  for (ssize_t size = 0;
-       (size = pread(journal_, chunk.data(), chunk.size(), offset_ + std::ssize(unread))) > 0;)
-    unread.append(chunk.data(), static_cast<std::size_t>(size));
-  Strings lines = split(unread, '\n');
-  // It is empty, or still being written.
-  offset_ += std::ssize(unread) - std::ssize(lines.back());
-  lines.pop_back();
+  const Strings lines = read_whole_lines(journal_, offset_);
   std::vector<SuiteEntry> entries;
   entries.reserve(lines.size());
   for (const std::string& line : lines) entries.push_back(decode_suite_entry(line));

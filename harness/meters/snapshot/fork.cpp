@@ -30,7 +30,6 @@ void on_fault_in_fork(int) {
 
 int begin_fork(void* work) {
   constexpr rlim_t most_seconds = 300;
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   heap_lock.unlock();
@@ -97,11 +96,11 @@ void pause_threads(const std::vector<int>& threads) {
 
 }  // namespace
 
-bool run_in_fork(const std::function<void()>& work, const std::vector<int>& paused) {
+pid_t start_in_fork(const std::function<void()>& work, const std::vector<int>& paused) {
   constexpr std::size_t stack_size = std::size_t{4} << 20;
   const auto stack = static_cast<Address>(syscall(SYS_mmap, 0L, stack_size, PROT_READ | PROT_WRITE,
                                                   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L));
-  if (stack == UINTPTR_MAX) return false;
+  if (stack == UINTPTR_MAX) return -1;
   fork_stack = {stack, stack + stack_size};
   sigset_t all;
   sigset_t before;
@@ -116,10 +115,20 @@ bool run_in_fork(const std::function<void()>& work, const std::vector<int>& paus
   if (has_records) records_lock.unlock();
   is_pausing = false;
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  unmap({stack, stack + stack_size});
+  return child;
+}
+
+bool run_in_fork(const std::function<void()>& work, const std::vector<int>& paused) {
+  const pid_t child = start_in_fork(
+      [&work] {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        work();
+      },
+      paused);
   int status = -1;
   while (child > 0 && waitpid(child, &status, __WCLONE) < 0 && errno == EINTR) {
   }
-  unmap({stack, stack + stack_size});
   return status == 0;
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <functional>
 #include <vector>
 
@@ -14,6 +16,9 @@ namespace lifetime::snapshot {
 /// A copy has no other thread's registers. So the `paused` threads wait in a signal handler while
 /// it is made, which puts their registers on their stacks.
 bool run_in_fork(const std::function<void()>& work, const std::vector<int>& paused = {});
+
+/// The same without waiting, and the copy may outlive the process. Negative if there is none.
+pid_t start_in_fork(const std::function<void()>& work, const std::vector<int>& paused = {});
 
 /// In such a copy: its own stack.
 Range stack_of_the_fork();

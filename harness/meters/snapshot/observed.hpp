@@ -83,6 +83,7 @@ class SpinLock {
       return locked_.store(true, std::memory_order_relaxed);
     while (!try_lock()) sched_yield();
   }
+  bool is_held() const { return locked_; }
   void unlock() { locked_.store(false, std::memory_order_release); }
 
  private:

@@ -21,6 +21,7 @@ namespace {
 enum class Code : Address { other, host, evaluator, checked, loader };
 
 constexpr int most_steps = 96;
+constexpr Address farthest = Address{1} << 20;
 
 constinit Range host_module;
 constinit Range loader_module;
@@ -57,8 +58,9 @@ void remember(KnownFrame frame) {
 /// Puts an origin together, frame by frame.
 class Walk {
  public:
-  explicit Walk(int checked_frames) : checked_left_(checked_frames) {
+  Walk(int checked_frames, std::uint32_t line) : checked_left_(checked_frames) {
     origin_.call = this_thread.call;
+    origin_.line = line;
   }
 
   /// Whether it wants another.
@@ -69,6 +71,7 @@ class Walk {
       has_checked_ = false;
       return false;
     }
+    if (follows_all_code) return add_of_program(code_address, code);
     if (code == Code::host || code == Code::evaluator) {
       origin_.is_through_callback |= code == Code::evaluator && !has_checked_;
       return origin_.call != 0 && ++steps_ < most_steps;
@@ -87,9 +90,22 @@ class Walk {
     return ++steps_ < most_steps;
   }
 
-  const Origin* result() const { return origin_.call != 0 || has_checked_ ? &origin_ : nullptr; }
+  const Origin* result() const {
+    return origin_.call != 0 || origin_.line != 0 || has_checked_ ? &origin_ : nullptr;
+  }
 
  private:
+  /// The call and the line say where it is, so the nearest frames are enough.
+  bool add_of_program(Address code_address, Code code) {
+    if (code == Code::evaluator && depth_ == 0) origin_.call = 0;
+    if (code == Code::host || code == Code::evaluator)
+      return code == Code::host && origin_.call != 0 && ++steps_ < most_steps;
+    origin_.is_direct |= steps_++ == 0;
+    has_checked_ = true;
+    origin_.frames[depth_++] = code_address;
+    return --checked_left_ > 0;
+  }
+
   Origin origin_;
   int checked_left_;
   int steps_ = 0;
@@ -103,7 +119,6 @@ Address end_of_walk() { return this_thread.call != 0 ? this_thread.call_frame : 
 
 /// False at a frame that is not known, or whose size has changed, as with `alloca`.
 bool walk_known_frames(Address frame, Walk& walk) {
-  constexpr Address farthest = Address{1} << 20;
   const Address top = this_thread.call != 0 ? this_thread.call_frame : this_thread.stack_top;
   for (const Address start = frame; frame < end_of_walk();) {
     if (frame != start && top - frame > farthest) return false;
@@ -144,7 +159,8 @@ _Unwind_Reason_Code learn_frame(_Unwind_Context* context, void* argument) {
     remember(state.last);
     state.last_frame = 0;
   }
-  this_thread.stack_top = frame;
+  // What an earlier walk has read of the same stack is still there.
+  if (!follows_all_code || this_thread.stack_top - frame > farthest) this_thread.stack_top = frame;
   if (state.is_done || code_address == 0 || frame >= end_of_walk()) return _URC_END_OF_STACK;
   const Code code = code_at(code_address, _Unwind_GetRegionStart(context));
   state.last = KnownFrame{code_address, code, 0};
@@ -168,7 +184,7 @@ constinit std::uint32_t origin_count = 0;
 
 /// 0 if the list has no room for it.
 std::uint32_t number_for(const Origin& origin, std::uint32_t room) {
-  std::uint64_t hash = origin.call;
+  std::uint64_t hash = origin.call + (std::uint64_t{origin.line} << 20U);
   for (const Address frame : origin.frames) hash = std::rotl(hash, 9) + frame;
   for (std::size_t place = hash * 0x9e3779b97f4a7c15 >> 46U;; ++place) {
     std::atomic<std::uint32_t>& entry = origin_index[place % origin_index.size()];
@@ -182,10 +198,18 @@ std::uint32_t number_for(const Origin& origin, std::uint32_t room) {
     }
     const std::uint32_t number = entry.load(std::memory_order_acquire);
     const Origin& known = origin_list[number];
-    if (known.call == origin.call && known.frames == origin.frames &&
+    if (known.call == origin.call && known.frames == origin.frames && known.line == origin.line &&
         known.is_through_callback == origin.is_through_callback)
       return number;
   }
+}
+
+constinit std::array<std::uint32_t, most_lines> origins_of_lines{};
+
+std::uint32_t origin_of_line(std::uint32_t line) {
+  std::uint32_t& number = origins_of_lines[line];
+  if (number == 0 && line != 0) number = number_for({.line = line}, most_origins);
+  return number;
 }
 
 }  // namespace
@@ -214,19 +238,25 @@ bool is_checked_code(Address address) {
 
 std::uint32_t origin_above(Address frame, int checked_frames) {
   ++this_thread.heap_turns;
-  if (this_thread.call == 0 && host_module.holds(at<Address>(frame - 8))) return 0;
-  if (period_here() == nobodys) return 0;
-  Walk walk(checked_frames);
-  if (!walk_known_frames(frame, walk)) unwind(frame, walk = Walk(checked_frames));
+  const bool is_hosts = this_thread.call == 0 && host_module.holds(at<Address>(frame - 8));
+  if ((is_hosts && !running_line) || period_here() == nobodys) return 0;
+  const std::uint32_t line = running_line ? running_line() : 0;
+  if (line == excused_line) return 0;
+  if (is_hosts) return origin_of_line(line);
+  Walk walk(checked_frames, line);
+  if (!walk_known_frames(frame, walk)) unwind(frame, walk = Walk(checked_frames, line));
   const Origin* origin = walk.result();
   if (!origin) return 0;
   if (origin->call == 0) has_unbordered_activity.store(true, std::memory_order_relaxed);
   if (const std::uint32_t number = number_for(*origin, most_origins / 4 * 3)) return number;
   // The rest of the list is kept for origins of one frame, so that no block is left without one.
-  return number_for({origin->call, {origin->frames[0]}, origin->is_direct}, most_origins);
+  return number_for({origin->call, {origin->frames[0]}, origin->line, origin->is_direct},
+                    most_origins);
 }
 
 Origin& origin_numbered(std::uint32_t number) { return origin_list[number]; }
+
+std::uint32_t last_origin() { return origin_count; }
 
 bool take_unbordered_activity() { return has_unbordered_activity.exchange(false); }
 

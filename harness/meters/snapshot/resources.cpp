@@ -103,6 +103,8 @@ ino_t inode_of(int file) {
 }
 
 void note_file(int file, std::uint32_t origin) {
+  // A signal handler may have interrupted the holder of a lock.
+  if (follows_all_code && (records_lock.is_held() || heap_lock.is_held())) return;
   change_resources([&](Resources& all) {
     all.files[file] = {{Resource::Kind::descriptor, origin, period_here()}, inode_of(file)};
   });

@@ -5,14 +5,13 @@
 #include <algorithm>
 #include <cstring>
 #include <mutex>
+#include <span>
 
 #include "harness/meters/snapshot/memory_map.hpp"
 
 namespace lifetime::snapshot {
 namespace {
 
-/// From here on a free slot gives its pages back, and so is zeros again.
-constexpr std::size_t least_returned = std::size_t{128} << 10;
 /// From here on it gives its addresses back too, which count against `ulimit -v`.
 constexpr std::size_t least_unmapped = std::size_t{1} << 20;
 
@@ -73,6 +72,46 @@ Range beyond_first_page(const Block& block) {
   return {block.start + page_size, block.start + slot_size(block.size_class)};
 }
 
+void give_pages_back(const Block& block) {
+  const std::size_t size = room_of(block);
+  const bool is_unmapped = size >= least_unmapped && block.size_class != foreign_class;
+  if (is_unmapped) unmap(beyond_first_page(block));
+  wipe({block.start, block.start + (is_unmapped ? page_size : size)});
+}
+
+/// The large slots that were freed last, oldest first. Their page faults would cost more than all
+/// else that is done with them.
+class WarmSlots {
+ public:
+  void add(const Block& block) {
+    if (2 * room_of(block) > most_warm_bytes) return give_pages_back(block);
+    while (count_ == slots_.size() || bytes_ + room_of(block) > most_warm_bytes) {
+      give_pages_back(slots_.front());
+      take(slots_.front());
+    }
+    slots_[count_++] = block;
+    bytes_ += room_of(block);
+  }
+
+  std::size_t bytes() const { return bytes_; }
+
+  /// Whether it was one of them.
+  bool take(Block block) {
+    const std::span all = std::span(slots_).first(count_);
+    if (std::ranges::remove(all, block.start, &Block::start).empty()) return false;
+    --count_;
+    bytes_ -= room_of(block);
+    return true;
+  }
+
+ private:
+  std::array<Block, 64> slots_{};
+  std::size_t count_ = 0;
+  std::size_t bytes_ = 0;
+};
+
+constinit WarmSlots warm_slots;
+
 [[gnu::always_inline]] inline Block take_free_slot(std::uint32_t size_class,
                                                    std::uint16_t foreign_heap, BlockKind kind,
                                                    std::uint32_t origin) {
@@ -132,6 +171,8 @@ Range beyond_first_page(const Block& block) {
 
 }  // namespace
 
+std::size_t warm_bytes() { return warm_slots.bytes(); }
+
 bool fits_its_slot(const Block& block, std::size_t size) {
   return size < largest_block / 2 &&
          slot_size(class_for(padded(size, block.info->kind))) == room_of(block);
@@ -145,12 +186,15 @@ void* allocate_block(std::size_t size, std::size_t alignment, BlockKind kind,
   std::size_t room = padded(size, kind);
   if (alignment > 16) room = std::bit_ceil(std::max(room, alignment));
   const std::uint32_t size_class = class_for(room);
-  const std::scoped_lock locked(heap_lock);
+  std::unique_lock locked(heap_lock);
   Block block = take_free_slot(size_class, 0, kind, origin);
   if (!block) block = take_new_slot(size_class);
-  if (!block || (slot_size(size_class) >= least_unmapped && !map_rest(block, kind)))
+  const bool is_warm = block && slot_size(size_class) >= least_returned && warm_slots.take(block);
+  if (!block || (slot_size(size_class) >= least_unmapped && !is_warm && !map_rest(block, kind)))
     return refuse(size);
-  return begin_block(block, size, kind, origin);
+  void* start = begin_block(block, size, kind, origin);
+  locked.unlock();
+  return is_warm ? std::memset(start, 0, (size + 7) / 8 * 8) : start;
 }
 
 void* allocate_foreign_block(std::size_t size, std::uint16_t heap, std::uint32_t origin,
@@ -172,10 +216,8 @@ void* allocate_foreign_block(std::size_t size, std::uint16_t heap, std::uint32_t
 }
 
 void recycle(const Block& block) {
-  const std::size_t size = room_of(block);
-  const bool is_unmapped = size >= least_unmapped && block.size_class != foreign_class;
-  if (is_unmapped) unmap(beyond_first_page(block));
-  if (size >= least_returned) wipe({block.start, block.start + (is_unmapped ? page_size : size)});
+  if (room_of(block) >= least_returned)
+    block.size_class == foreign_class ? give_pages_back(block) : warm_slots.add(block);
   add_to_free_slots(block);
 }
 

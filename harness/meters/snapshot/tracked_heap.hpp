@@ -56,6 +56,8 @@ inline constexpr unsigned class_bits = 33;
 /// Small numbers and text, put beside the mark by chance, fall before the first slot.
 inline constexpr Address first_slot_offset = Address{3} << 30;
 inline constexpr std::size_t largest_block = std::size_t{1} << 30;
+/// From here on a free slot gives its pages back, and so is zeros again.
+inline constexpr std::size_t least_returned = std::size_t{128} << 10;
 inline constexpr std::uint32_t size_class_count = 116;
 /// It stands for the size class of all foreign slots.
 inline constexpr std::uint32_t foreign_class = size_class_count;
@@ -132,7 +134,8 @@ inline std::uint32_t size_class_at(Address address) {
   return slot < size_classes[size_class].slots ? block_in_slot(size_class, slot) : Block{};
 }
 
-/// How a deep run takes part in the program's allocations. None of these may allocate.
+/// How a deep run or `watch` takes part in the program's allocations. None of these may call
+/// malloc.
 class HeapPolicy {
  public:
   virtual bool refuses(std::uint32_t /*origin*/) { return false; }
@@ -142,6 +145,8 @@ class HeapPolicy {
   /// For an allocation that has failed, and that a larger machine would have had room for.
   virtual void note_shortage() {}
   virtual bool takes_freed(const Block&, Address /*frame*/) { return false; }
+  /// Whether an object for which the heap has no room is left to the host's own allocator.
+  virtual bool overflows() const { return false; }
   /// Whether realloc always does.
   virtual bool moves_blocks() const { return false; }
 
@@ -165,6 +170,11 @@ void* allocate_block(std::size_t size, std::size_t alignment, BlockKind kind, st
 /// zeros to which nothing points.
 void* allocate_foreign_block(std::size_t size, std::uint16_t heap, std::uint32_t origin,
                              void* (*take)(std::size_t size));
+
+/// So much of the large slots may stay resident when they are free.
+inline constinit std::size_t most_warm_bytes = 0;
+/// How much does. The caller has `heap_lock`.
+std::size_t warm_bytes();
 
 /// Other threads may read the count of an object that was freed, so its slot is only for objects.
 inline constinit bool keeps_objects_apart = false;

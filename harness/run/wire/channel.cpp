@@ -5,7 +5,19 @@
 #include <array>
 #include <cerrno>
 
+#include "harness/model/text.hpp"
+
 namespace lifetime {
+
+std::vector<std::string> read_whole_lines(int file, off_t& offset) {
+  std::string unread(std::max<off_t>(lseek(file, 0, SEEK_END) - offset, 0), '\0');
+  unread.resize(std::max<ssize_t>(pread(file, unread.data(), unread.size(), offset), 0));
+  Strings lines = split(unread, '\n');
+  // It is empty, or still being written.
+  offset += std::ssize(unread) - std::ssize(lines.back());
+  lines.pop_back();
+  return lines;
+}
 
 void Channel::flush(bool wait) {
   while (has_unsent()) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <utility>
+#include <vector>
 
 namespace lifetime {
 
@@ -28,6 +29,9 @@ class Descriptor {
  private:
   int number_ = -1;
 };
+
+/// Those of a file that others append to, from `offset` on, which it moves behind them.
+std::vector<std::string> read_whole_lines(int file, off_t& offset);
 
 /// Lines over a socket.
 class Channel {

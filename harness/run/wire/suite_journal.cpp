@@ -2,13 +2,10 @@
 
 #include <algorithm>
 
-#include "harness/run/wire/json_support.hpp"
+#include "harness/run/wire/sighting_json.hpp"
 
 namespace lifetime {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Stack, title, frames)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sighting, kind, link, function, count, bytes, object, stacks,
-                                   provocation, when, rank, script)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TwinTally, twins, unfinished, aborts, sites, failed_sites,
                                    functions)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TestObservation, id, process, calls, is_native, is_skipped,

@@ -21,6 +21,7 @@ constinit SuiteObserver* suite = nullptr;
 
 void start_suite(int journal) {
   if (suite) throw CannotCheck("this process is running another pytest that is being checked");
+  if (follows_all_code) throw CannotCheck("`lifetime-check watch` has the heap of this process");
   suite = new SuiteObserver(journal);
 }
 

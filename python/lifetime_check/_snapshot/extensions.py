@@ -37,10 +37,13 @@ def _all_types() -> Iterator[type]:
 
 
 def _name_of(kind: type) -> str:
+    """Its `__module__` may be missing, or be a member of its instances."""
+    name = str(_field(kind, "__qualname__"))
     try:
-        return f"{_field(kind, '__module__')}.{_field(kind, '__qualname__')}"
+        module = _field(kind, "__module__")
     except AttributeError:
-        return str(_field(kind, "__qualname__"))
+        return name
+    return f"{module}.{name}" if type(module) is str else name
 
 
 class Extensions:

@@ -76,7 +76,9 @@ struct Domain {
       return block;
     }
     // Not from malloc, whose blocks are ours.
-    return size > largest_block - 8 ? previous.calloc(previous.context, 1, size) : nullptr;
+    return size > largest_block - 8 || (heap_policy && heap_policy->overflows())
+               ? previous.calloc(previous.context, 1, size)
+               : nullptr;
   }
 
   static void release(void* block, Address frame) {

@@ -8,6 +8,7 @@
 #include "harness/hosts/python/snapshot/allocator.hpp"
 #include "harness/hosts/python/snapshot/call_watch.hpp"
 #include "harness/hosts/python/snapshot/entry_points.hpp"
+#include "harness/hosts/python/snapshot/native_counts.hpp"
 #include "harness/meters/snapshot/detour.hpp"
 #include "harness/meters/snapshot/memory_map.hpp"
 #include "harness/meters/snapshot/origins.hpp"
@@ -96,10 +97,16 @@ NativeFunction& count_call(const WrappedCode& code, const Arguments& given, Peri
                                          Address fourth, Address fifth, const WrappedCode& code) {
   const Arguments given{first, second, third, fourth, fifth};
   const NativeFunction& function = count_call(code, given, period_here());
-  if (code.signature.is_dealloc && watches_counts) {
+  const bool is_watched = watches_counts && function.calls_in_period <= most_watched_calls;
+  std::optional<NativeCountWatch> native_watch;
+  if (follows_all_code && is_watched &&
+      (code.signature.is_dealloc || (code.signature.objects & 1U) != 0))
+    native_watch.emplace(function, first, code.signature.is_dealloc);
+  if (code.signature.is_dealloc && is_watched) {
     const DeallocWatch watch(function, first);
     call_original_code(code, function, given);
     watch.finish();
+    if (native_watch) native_watch->finish();
     return 0;
   }
   const auto is_from_python = [frame = address_of(__builtin_dwarf_cfa())] {
@@ -111,14 +118,18 @@ NativeFunction& count_call(const WrappedCode& code, const Arguments& given, Peri
   const NativeCall call{function, code.signature, given, &code};
   if (observer && observer->before(call)) return 0;
   std::optional<CallWatch> watch;
-  if (watches_counts && period_here() != nobodys) {
+  if (is_watched && period_here() != nobodys) {
     drain_free_lists();
     watch.emplace(function, code.signature, given);
   }
   const Address result = call_original_code(code, function, given, watch ? watch->given_list() : 0);
   if (watch) watch->finish(code.signature.returns_object ? result : 0);
-  if (code.signature.returns_object && result != 0) wrap_what_is_new_in(result);
-  if (observer && observer == call_observer) observer->after(call);
+  if (native_watch) native_watch->finish();
+  if (code.signature.returns_object && result != 0 &&
+      function.calls_in_period <= most_watched_calls)
+    wrap_what_is_new_in(result);
+  if (observer && observer == call_observer)
+    observer->after(call, code.signature.returns_object ? result : 0);
   return result;
 }
 

@@ -74,7 +74,7 @@ class CallObserver {
  public:
   /// True makes the call return NULL at once.
   virtual bool before(const NativeCall& call) = 0;
-  virtual void after(const NativeCall& call) = 0;
+  virtual void after(const NativeCall& call, Address result) = 0;
 
  protected:
   ~CallObserver() = default;
@@ -93,6 +93,8 @@ void wrap(Address& pointer, const Signature& signature, const std::string& name,
 /// Calls are followed in their effect on reference counts.
 void watch_counts_at_border();
 void stop_watching_counts_at_border();
+/// Only so many calls of a function are, in each period.
+inline constinit std::uint32_t most_watched_calls = UINT32_MAX;
 
 /// Before objects can be freed unseen.
 void forget_suspects();

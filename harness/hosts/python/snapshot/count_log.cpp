@@ -8,6 +8,7 @@
 
 #include "harness/hosts/python/snapshot/cpython.hpp"
 #include "harness/meters/snapshot/memory_map.hpp"
+#include "harness/meters/snapshot/origins.hpp"
 
 namespace lifetime::snapshot {
 namespace {
@@ -91,6 +92,7 @@ bool Identity::is_alive() const {
 void note_move(Identity object, const Move& move) {
   constexpr std::size_t most_searched = 16;
   if (move.period == nobodys || is_immortal(object.address)) return;
+  const std::uint32_t line = running_line ? running_line() % excused_line : 0;
   const std::scoped_lock locked(records_lock);
   auto& log = lasting<CountLog>();
   if (log.moves.size() >= log.purge_at) purge(log);
@@ -106,7 +108,7 @@ void note_move(Identity object, const Move& move) {
     known.change += move.change;
     return;
   }
-  moves.push_back(move);
+  moves.emplace_back(move).line = line;
 }
 
 const Moves& noted_moves() { return lasting<CountLog>().moves; }

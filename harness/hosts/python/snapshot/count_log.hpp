@@ -50,6 +50,8 @@ struct Move {
   /// How many native calls were around that one.
   int depth = 0;
   std::int32_t change = 0;
+  /// In a watched program, the line of Python that has made the call.
+  std::uint32_t line = 0;
 };
 
 void note_move(Identity object, const Move& move);

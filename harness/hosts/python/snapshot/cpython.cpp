@@ -27,6 +27,7 @@ bool learn_interpreter() {
                        symbol_address("_Py_NotImplementedStruct")};
   type_offset = 8 + cpython.extra_header;
   cpython.code_type = symbol_address("PyCode_Type");
+  cpython.modules = address_of(PyImport_GetModuleDict());
   cpython.frame_type = symbol_address("PyFrame_Type");
   cpython.function_type = symbol_address("PyFunction_Type");
   cpython.weak_reference_types = {symbol_address("_PyWeakref_RefType"),
@@ -104,6 +105,35 @@ Range unused_frames() {
       return {top, end};
   }
   return {};
+}
+
+bool is_bounded_container(Address object) {
+  for (Address type = type_of(object); type != 0; type = field_of(type, TypeField::base)) {
+    if (*name_of_type(type) != 'c' && *name_of_type(type) != 'f') continue;
+    const std::string_view name = name_of_type(type);
+    if (name == "collections.deque") return field_of(object, 64) != UINTPTR_MAX;
+    if (name == "functools._lru_cache_wrapper") return field_of(object, 96) != UINTPTR_MAX;
+  }
+  return false;
+}
+
+std::string letters_of(Address string) {
+  constexpr ssize_t longest = 4096;
+  std::string letters;
+  const auto add = [&](std::uint32_t byte) { letters += static_cast<char>(byte); };
+  for (ssize_t i = 0, size = std::min(PyUnicode_GetLength(as_object(string)), longest); i < size;
+       ++i) {
+    const std::uint32_t letter = PyUnicode_ReadChar(as_object(string), i);
+    // A file's name has a surrogate for each byte that is no text.
+    if (letter < 0x80 || letter >> 8U == 0xdc) {
+      add(letter);
+      continue;
+    }
+    const unsigned more = letter < 0x800 ? 1 : letter < 0x10000 ? 2 : 3;
+    add(0xff80U >> more | letter >> 6 * more);
+    for (unsigned left = more; left-- > 0;) add(0x80U | (letter >> 6 * left & 0x3fU));
+  }
+  return letters;
 }
 
 void forget_pools() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <string>
 #include <vector>
 
 #include "harness/hosts/python/python_api.hpp"
@@ -35,6 +36,25 @@ extern "C" {
 [[gnu::weak]] PyObject* PyFloat_FromDouble(double);
 [[gnu::weak]] PyObject* PyLong_FromLongLong(long long);
 [[gnu::weak]] const char* Py_GetVersion();
+[[gnu::weak]] int Py_IsInitialized();
+[[gnu::weak]] int Py_AddPendingCall(int (*function)(void*), void* argument);
+[[gnu::weak]] int PyGILState_Check();
+[[gnu::weak]] int PyGC_Disable();
+[[gnu::weak]] void* PyInterpreterState_Main();
+[[gnu::weak]] PyThreadState* PyInterpreterState_ThreadHead(void* interpreter);
+[[gnu::weak]] PyThreadState* PyThreadState_Next(PyThreadState*);
+[[gnu::weak]] int PyCode_Addr2Line(PyObject* code, int offset);
+[[gnu::weak]] int PyUnstable_InterpreterFrame_GetLine(void* frame);
+[[gnu::weak]] ssize_t PyUnicode_GetLength(PyObject*);
+[[gnu::weak]] std::uint32_t PyUnicode_ReadChar(PyObject*, ssize_t index);
+[[gnu::weak]] PyObject* PyImport_ImportModule(const char* name);
+[[gnu::weak]] PyObject* PyEval_GetBuiltins();
+[[gnu::weak]] PyObject* PyRun_StringFlags(const char*, int start, PyObject* globals,
+                                          PyObject* locals, void* flags);
+[[gnu::weak]] PyObject* PyDict_GetItemString(PyObject*, const char* key);
+[[gnu::weak]] int PyErr_ExceptionMatches(PyObject* type);
+[[gnu::weak]] extern PyObject* PyExc_Exception;
+[[gnu::weak]] PyObject** dict_pointer_of(PyObject*) asm("_PyObject_GetDictPtr");
 
 }  // extern "C"
 #pragma GCC visibility pop
@@ -51,6 +71,8 @@ struct Interpreter {
   Address frame_type = 0;
   Address function_type = 0;
   Address code_type = 0;
+  /// `sys.modules`
+  Address modules = 0;
   std::array<Address, 3> weak_reference_types{};
   /// What Py_INCREF and Py_DECREF call where they are not inlined; 0 where there is none.
   std::array<Address, 2> counting_functions{};
@@ -94,7 +116,9 @@ enum TypeFlag : std::uint32_t {
   has_vectorcall = 1U << 11U,
   has_gc = 1U << 14U,
   list_subclass = 1U << 25U,
+  tuple_subclass = 1U << 26U,
   unicode_subclass = 1U << 28U,
+  dict_subclass = 1U << 29U,
   type_subclass = 1U << 31U,
 };
 
@@ -177,6 +201,17 @@ void traverse(Address object, Visit visit) {
       object, visitor, &visit);
 }
 
+/// Calls `visit` with each key that is a string, and its value.
+template <class Visit>
+void for_each_named(PyObject* dictionary, Visit visit) {
+  PyObject* key = nullptr;
+  PyObject* value = nullptr;
+  for (ssize_t place = 0; PyDict_Next(dictionary, &place, &key, &value) != 0;) {
+    if (has_flag(type_of(address_of(key)), unicode_subclass))
+      visit(address_of(key), address_of(value));
+  }
+}
+
 /// The frames that this thread is running, before 3.11.
 std::vector<Address> running_frames();
 /// With its variables and its stack, before 3.11.
@@ -196,6 +231,14 @@ Address pointer_in_int(Address type_place);
 
 /// The part of this thread's stack of frames that is not in use. Empty before 3.11.
 Range unused_frames();
+
+/// Whether it is a `deque` or an `lru_cache` that has a limit.
+bool is_bounded_container(Address object);
+/// The dict in which an `lru_cache` has its entries; for a `deque`, no object.
+inline Address table_of_cache(Address cache) { return field_of(cache, 72); }
+
+/// A string's letters in UTF-8. It needs neither the GIL nor Python's allocator.
+std::string letters_of(Address string);
 
 /// The size of a block of pymalloc's, or 0.
 std::size_t size_in_pool(Address block);

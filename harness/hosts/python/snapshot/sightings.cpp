@@ -1,7 +1,10 @@
 #include "harness/hosts/python/snapshot/sightings.hpp"
 
+#include <filesystem>
+
 #include "harness/hosts/python/snapshot/border.hpp"
 #include "harness/hosts/python/snapshot/cpython.hpp"
+#include "harness/hosts/python/snapshot/lines.hpp"
 #include "harness/meters/snapshot/fault_guard.hpp"
 #include "harness/meters/snapshot/memory_map.hpp"
 #include "harness/meters/snapshot/origins.hpp"
@@ -9,31 +12,16 @@
 namespace lifetime::snapshot {
 namespace {
 
-/// Calls `visit` with each key that is a string, and its value.
-template <class Visit>
-void for_each_named(PyObject* dictionary, Visit visit) {
-  PyObject* key = nullptr;
-  PyObject* value = nullptr;
-  for (ssize_t place = 0; PyDict_Next(dictionary, &place, &key, &value) != 0;) {
-    if (has_flag(type_of(address_of(key)), unicode_subclass)) visit(key, address_of(value));
-  }
-}
-
-std::string text_of_key(PyObject* key) {
-  const char* letters = PyUnicode_AsUTF8AndSize(key, nullptr);
-  return letters ? letters : "?";
-}
-
 /// Its name as a module, or as a module's global. The module that was imported last is the
 /// likeliest to be the user's.
 std::string global_name_of(Address object) {
   std::string as_module;
   std::string as_global;
-  for_each_named(PyImport_GetModuleDict(), [&](PyObject* module_name, Address module) {
-    if (module == object && as_module.empty()) as_module = text_of_key(module_name);
+  for_each_named(PyImport_GetModuleDict(), [&](Address module_name, Address module) {
+    if (module == object && as_module.empty()) as_module = letters_of(module_name);
     if (!is_subtype(type_of(module), address_of(&PyModule_Type))) return;
-    for_each_named(PyModule_GetDict(as_object(module)), [&](PyObject* name, Address value) {
-      if (value == object) as_global = text_of_key(module_name) + "." + text_of_key(name);
+    for_each_named(PyModule_GetDict(as_object(module)), [&](Address name, Address value) {
+      if (value == object) as_global = letters_of(module_name) + "." + letters_of(name);
     });
   });
   return as_module.empty() ? as_global : as_module;
@@ -46,7 +34,13 @@ Sightings::Sightings(Circumstances given)
 
 std::string Sightings::frame_at(Address code) const {
   for (const LoadedModule& module : modules_) {
-    if (module.holds(&at<char>(code))) return text("{}+{:x}", module.file(), code - module.base());
+    if (!module.holds(&at<char>(code))) continue;
+    std::error_code unknown;
+    return text("{}+{:x}",
+                module.file().empty()
+                    ? std::filesystem::read_symlink("/proc/self/exe", unknown).string()
+                    : module.file(),
+                code - module.base());
   }
   return text("?+{:x}", code);
 }
@@ -60,6 +54,8 @@ void Sightings::add_stack(Sighting& sighting, const char* title, std::uint32_t o
   const std::uint32_t call = origin_numbered(origin).call;
   // The function has jumped to the allocator, and left no frame.
   if (stack.frames.empty() && call != 0) stack.frames = {frame_at(function_numbered(call).code)};
+  const Strings& lines = frames_of_line(origin_numbered(origin).line);
+  stack.frames.insert(stack.frames.end(), lines.begin(), lines.end());
   if (!stack.frames.empty()) sighting.stacks.push_back(std::move(stack));
 }
 

@@ -125,10 +125,16 @@ void start_meters() {
   });
   has_malloc = take_over_malloc();
   if (has_malloc) watch_resources();
-  has_objects = cpython.is_loaded() && take_over_python_allocator(has_malloc);
-  if (has_objects) watch_counts_at_border();
+  if (cpython.is_loaded()) start_meters_of_objects();
   is_observing = true;
 }
+
+void start_meters_of_objects() {
+  has_objects = take_over_python_allocator(has_malloc);
+  if (has_objects) watch_counts_at_border();
+}
+
+bool sees_malloc() { return has_malloc; }
 
 void stop_meters() {
   is_observing = false;

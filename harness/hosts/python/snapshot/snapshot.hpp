@@ -12,6 +12,11 @@ namespace lifetime::snapshot {
 /// Puts the meters into the running process. Throws CannotCheck if that cannot be done.
 void start_meters();
 
+/// For an interpreter that has started after them.
+void start_meters_of_objects();
+
+bool sees_malloc();
+
 /// They stay, but only hand out memory until they are started again.
 void stop_meters();
 

@@ -1,0 +1,128 @@
+#include "harness/hosts/python/snapshot/lines.hpp"
+
+#include <map>
+#include <mutex>
+
+#include "harness/hosts/python/snapshot/frames.hpp"
+#include "harness/meters/snapshot/origins.hpp"
+#include "harness/model/observation.hpp"
+
+namespace lifetime::snapshot {
+namespace {
+
+// NOLINTNEXTLINE(performance-enum-size): it shares a word with a hash.
+enum class FileKind : std::uint32_t { library, users, importer, none };
+
+/// Small numbers by a hash. Each entry is one word, so that threads share it without a lock.
+template <unsigned Bits>
+class RecentNumbers {
+ public:
+  template <class Find>
+  [[gnu::always_inline]] std::uint32_t get(std::uint64_t key, Find find) {
+    constexpr std::uint64_t number_mask = (1U << 20U) - 1;
+    const std::uint64_t hash = (key ^ key >> 29U) * 0x9e3779b97f4a7c15;
+    std::atomic<std::uint64_t>& entry = entries_[hash >> (64 - Bits)];
+    const std::uint64_t known = entry.load(std::memory_order_relaxed);
+    if ((known ^ hash) <= number_mask) return known & number_mask;
+    const std::uint32_t number = find();
+    entry.store((hash & ~number_mask) | number, std::memory_order_relaxed);
+    return number;
+  }
+
+ private:
+  std::array<std::atomic<std::uint64_t>, 1U << Bits> entries_;
+};
+
+constinit RecentNumbers<12> recent_files;
+constinit RecentNumbers<15> recent_lines;
+
+struct Lines {
+  std::map<Strings, std::uint32_t> numbers{{{}, 0}};
+  std::vector<const Strings*> by_number{&numbers.begin()->first};
+};
+
+[[gnu::noinline]] std::uint32_t find_kind_of_file(Address name) {
+  const std::string file = letters_of(name);
+  FileKind kind = is_users_file(file) ? FileKind::users : FileKind::library;
+  if (file.starts_with("<frozen importlib")) kind = FileKind::importer;
+  // The interpreter puts these between real frames.
+  if (file == "<shim>" || file == "__init__") kind = FileKind::none;
+  return static_cast<std::uint32_t>(kind);
+}
+
+FileKind kind_of_file(Address code) {
+  const Address name = file_name_of(code);
+  // With its length, since another string may come to have its address.
+  return FileKind{recent_files.get(name + (field_of(name, 16) << 48U),
+                                   [&] { return find_kind_of_file(name); })};
+}
+
+std::string named_frame(Address frame) {
+  const Address code = code_in(frame);
+  std::string words = text("{}{} ({}:{})", named_frame_mark, letters_of(name_of_code(code)),
+                           letters_of(file_name_of(code)), line_in(frame));
+  std::erase_if(words, [](char letter) { return letter == '<' || letter == '>'; });
+  return words;
+}
+
+[[gnu::noinline]] std::uint32_t find_line(Address innermost, Address users) {
+  Strings frames{named_frame(innermost)};
+  if (users != 0 && users != innermost) frames.push_back(named_frame(users));
+  const std::scoped_lock locked(records_lock);
+  auto& lines = lasting<Lines>();
+  if (lines.by_number.size() == most_lines && !lines.numbers.contains(frames)) return 0;
+  const auto [entry, is_new] = lines.numbers.try_emplace(std::move(frames), lines.by_number.size());
+  if (is_new) lines.by_number.push_back(&entry->first);
+  return entry->second;
+}
+
+[[gnu::noinline]] std::uint32_t line_from(Address frame) {
+  constexpr int deepest = 48;
+  Address innermost = 0;
+  Address users = 0;
+  for (int depth = 0; frame != 0 && users == 0 && depth < deepest;
+       frame = previous_frame(frame), ++depth) {
+    const Address code = code_in(frame);
+    if (code == 0) continue;
+    const FileKind kind = kind_of_file(code);
+    if (kind == FileKind::importer) return excused_line;
+    if (innermost == 0 && kind != FileKind::none) innermost = frame;
+    if (kind == FileKind::users) users = frame;
+  }
+  if (innermost == 0) return 0;
+  return recent_lines.get(
+      position_in(innermost) + std::rotl(users == 0 ? 0 : position_in(users), 27),
+      [&] { return find_line(innermost, users); });
+}
+
+struct LastLine {
+  Address key = 0;
+  std::uint32_t number = 0;
+};
+[[gnu::tls_model("initial-exec")]] constinit thread_local LastLine last_line;
+
+}  // namespace
+
+bool is_users_file(std::string_view file) {
+  return (file.starts_with('/') || file.ends_with(".py")) &&
+         file.find("-packages/") == std::string_view::npos &&
+         file.find("/lib/python3") == std::string_view::npos &&
+         file.find("/lib64/python3") == std::string_view::npos;
+}
+
+std::uint32_t number_of_running_line() {
+  const Address frame = innermost_frame(address_of(PyGILState_GetThisThreadState()));
+  if (frame == 0) return 0;
+  // One instruction often allocates many times.
+  const Address caller = previous_frame(frame);
+  const Address key = frame + std::rotl(position_in(frame), 17) +
+                      std::rotl(caller == 0 ? 0 : position_in(caller), 34);
+  if (std::exchange(last_line.key, key) != key) last_line.number = line_from(frame);
+  return last_line.number;
+}
+
+const Strings& frames_of_line(std::uint32_t number) {
+  return *lasting<Lines>().by_number.at(number);
+}
+
+}  // namespace lifetime::snapshot
