@@ -91,6 +91,15 @@ Sighting misuse_of(Sight kind, const Block& block, std::uint32_t freed_at) {
     sighting.bytes = 0;
     sighting.object = "an object that was then freed too early";
   }
+  // Another library may have borrowed it by itself, within the one call that checked code has made.
+  const Address instruction = thread.instruction();
+  if (place.checked != 0 &&
+      place.checked + 1 == checked_frame_of(twin_heap().freed(block)->freed_at) &&
+      block.info->kind == BlockKind::object && !is_host_code(instruction) &&
+      !is_checked_code(instruction) && !libc_module.holds(instruction)) {
+    sighting.provocation = Provocation::own_code;
+    set_text(this_twin.function, split(split(place.stack.frames.front(), '/').back(), '.').front());
+  }
   convict_at(place, std::move(sighting));
 }
 

@@ -115,8 +115,15 @@ class ForkServer {
 
   void fail_each_site() {
     TriedSites tried = order_.tried;
+    // What a new site has allocated is at stake at those that follow, also if they were tried.
+    constexpr int most_tried_again = 6;
+    int again = 0;
     for (const CallSite& site : sites_) {
-      if (!tried.add(site)) continue;
+      if (tried.add(site)) {
+        again = most_tried_again;
+      } else if (again-- <= 0) {
+        continue;
+      }
       const std::uint64_t name = portable_name_of(site.place);
       tally_.sites.insert(name);
       const TwinEnding ending = run([&](const Suspects& suspects) {

@@ -61,8 +61,7 @@ PythonCall::PythonCall(const NativeCall& call) : call_(call), bound_(call.given[
     if (signature.has_keywords) keywords_ = entries_of(given[2]);
   } else if (signature.vector != 0) {
     const Address* vector = &at<Address>(given[signature.vector]);
-    // The top bit of the length is a flag.
-    arguments_.assign(vector, vector + (given[signature.vector + 1] << 1U >> 1U));
+    arguments_.assign(vector, vector + length_of_vector(signature, given));
     const Address names = signature.has_keywords ? given[signature.vector + 2] : 0;
     for (const Address name : names == 0 ? std::vector<Address>{} : items_of(names))
       keywords_.emplace_back(name, vector[arguments_.size() + keywords_.size()]);

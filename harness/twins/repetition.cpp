@@ -9,6 +9,7 @@
 #include "harness/meters/snapshot/memory.hpp"
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/meters/snapshot/resources.hpp"
+#include "harness/twins/held_objects.hpp"
 #include "harness/twins/objects.hpp"
 #include "harness/twins/recipes.hpp"
 #include "harness/twins/twin_heap.hpp"
@@ -72,7 +73,7 @@ double cpu_seconds() { return static_cast<double>(std::clock()) / CLOCKS_PER_SEC
 class Repetition {
  public:
   explicit Repetition(const TwinSetting& setting)
-      : call_(setting.call), objects_(setting.python.objects()) {
+      : call_(setting.call), objects_(setting.python.objects()), held_(objects_) {
     for (const Address object : objects_) counts_.push_back(count_of(object));
     heap_policy = &heap_;
   }
@@ -87,8 +88,10 @@ class Repetition {
     // Each window is as long as all before it, so that a container leaps in each.
     for (int windows = 1;; ++windows) {
       make_calls(calls_);
+      if (const Address robbed = held_.robbed()) convict_of_theft(robbed);
       const Gauge* rising = read_gauges();
       const bool is_open =
+          held_.are_falling() ||
           std::ranges::any_of(gauges_, [](const Gauge& one) { return one.rises > 0; });
       if (rising && is_callers_own(*rising)) break;
       if (rising && (rising->last - rising->first >= rising->certain || calls_ >= enough_calls))
@@ -180,6 +183,15 @@ class Repetition {
     return gauge.kind == Sight::memory_piles_up && 2 * behind >= gauge.last - gauge.first;
   }
 
+  [[noreturn]] static void convict_of_theft(Address object) {
+    heap_policy = nullptr;
+    convict_twin({.kind = Sight::stolen,
+                  .count = 1,
+                  .object = describe_object(object, false),
+                  .provocation = Provocation::python_code,
+                  .when = "the call is repeated"});
+  }
+
   [[noreturn]] void convict(const Gauge& gauge, Provocation provocation) const {
     // They would be the caller's to close, so nothing is known.
     if (gives_handles_) end_twin(TwinEnding::stopped);
@@ -195,6 +207,7 @@ class Repetition {
 
   const NativeCall& call_;
   std::vector<Address> objects_;
+  HeldObjects held_;
   std::vector<std::int32_t> counts_;
   CountingHeap heap_;
   std::int64_t calls_ = 0;

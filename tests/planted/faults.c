@@ -173,15 +173,18 @@ FUNCTION(hold_in_ring) {
 }
 
 FUNCTION(hold_disguised) {
-  static char* volatile inside, * volatile tagged, * volatile packed;
+  static char* volatile inside, * volatile tagged, * volatile packed, * volatile node;
   if (!inside) {
     inside = (char*)allocate(64) + 40;
     tagged = (char*)((uintptr_t)allocate(64) | 1 | (uintptr_t)0xbeef << 48);
     packed = allocate(32);
     void* block = allocate(64);
     memcpy(packed + 3, &block, sizeof block);
+    node = PyMem_Malloc(12);
+    block = allocate(64);
+    memcpy(node + 4, &block, sizeof block);
   }
-  return PyBool_FromLong(tagged && packed);
+  return PyBool_FromLong(tagged && packed && node);
 }
 
 // An optimiser makes the read its first instruction, which the border then moves.

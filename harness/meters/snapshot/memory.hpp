@@ -71,7 +71,9 @@ class Memory {
     const Range whole{block.start, block.start + (block.info->size + 7) / 8 * 8};
     const auto visit_part = [&](Range part) {
       for_each_word(part, visit);
-      if (block.info->kind == BlockKind::native) for_each_unaligned_pointer(part, visit);
+      if (block.info->kind == BlockKind::native ||
+          (block.info->kind == BlockKind::host && block.info->origin != 0))
+        for_each_unaligned_pointer(part, visit);
     };
     block.info->size < 16 * page_size ? visit_part(whole) : touched_.visit(whole, visit_part);
   }

@@ -55,6 +55,8 @@ struct ThreadState {
   Address dying = 0;
   /// It moves with each allocation and each free.
   std::uint32_t heap_turns = 0;
+  /// Its part of `objects_made`.
+  std::uint32_t objects_made = 0;
   /// What is allocated now is nobody's, as at an import.
   int excused = 0;
   bool is_unwinding = false;

@@ -155,6 +155,10 @@ constinit WarmSlots warm_slots;
                        .state = BlockState::live};
   *block.info = info;
   if (heap_policy && kind != BlockKind::own) heap_policy->note_allocation(block);
+  if (kind == BlockKind::object) {
+    objects_made.store(objects_made.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+    ++this_thread.objects_made;
+  }
   if (origin != 0) {
     const std::uint32_t number = newest_count.load(std::memory_order_relaxed);
     newest_blocks[number % newest_blocks.size()] = block.start;

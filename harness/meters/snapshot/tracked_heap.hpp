@@ -183,6 +183,8 @@ inline constinit bool keeps_objects_apart = false;
 inline constinit std::array<Address, 128> newest_blocks{};
 inline constinit std::atomic<std::uint32_t> newest_count = 0;
 
+inline constinit std::atomic<std::uint32_t> objects_made = 0;
+
 /// Makes the slot free. The caller has `heap_lock`. The start of a slot stays readable.
 void recycle(const Block& block);
 

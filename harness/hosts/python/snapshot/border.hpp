@@ -40,6 +40,11 @@ struct Signature {
 
 using Arguments = std::array<Address, 5>;
 
+/// A vectorcall's count has a flag in its top bit, and binding tools put their own beside that.
+inline std::size_t length_of_vector(const Signature& signature, const Arguments& given) {
+  return static_cast<std::uint32_t>(given[signature.vector + 1]);
+}
+
 struct NativeFunction {
   std::uint32_t number = 0;
   std::string name;

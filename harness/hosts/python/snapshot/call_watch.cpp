@@ -97,8 +97,7 @@ CallWatch::CallWatch(const NativeFunction& function, const Signature& signature,
     if ((signature.objects >> i & 1U) != 0) add(given[i], 0);
   }
   if (signature.vector != 0) {
-    // The top bit is a flag.
-    std::size_t length = given[signature.vector + 1] << 1U >> 1U;
+    std::size_t length = length_of_vector(signature, given);
     if (const Address names = signature.has_keywords ? given[signature.vector + 2] : 0)
       length += PyTuple_Size(as_object(names));
     for (std::size_t i = 0; i < std::min(length, room_); ++i)
@@ -145,6 +144,7 @@ CallWatch::CallWatch(const NativeFunction& function, const Signature& signature,
   if (is_wide) given_list_ = open_given_objects();
   heap_turns_ = this_thread.heap_turns;
   first_new_block_ = newest_count;
+  others_objects_ = objects_made - this_thread.objects_made;
 }
 
 void CallWatch::add(Address object, Address holder) {
@@ -172,8 +172,10 @@ bool CallWatch::is_watched(Address object) const {
 std::int32_t CallWatch::new_pointers_to(const Watched& watched, Address result) const {
   const Address object = watched.object.address;
   const std::uint32_t end = newest_count;
-  // They cannot all be looked at.
-  if (end - first_new_block_ > newest_blocks.size()) return INT32_MAX;
+  // They cannot all be looked at, and those of another thread are not listed.
+  if (end - first_new_block_ > newest_blocks.size() ||
+      objects_made - this_thread.objects_made != others_objects_)
+    return INT32_MAX;
   std::int32_t pointers = 0;
   for (std::uint32_t number = first_new_block_; number != end; ++number) {
     const Block block = block_at(newest_blocks[number % newest_blocks.size()]);

@@ -57,6 +57,7 @@ class CallWatch {
   std::uint32_t given_list_ = 0;
   std::uint32_t heap_turns_ = 0;
   std::uint32_t first_new_block_ = 0;
+  std::uint32_t others_objects_ = 0;
   Address receiver_ = 0;
   std::optional<std::uint64_t> state_sum_;
   std::shared_ptr<const std::vector<Identity>> shared_;
