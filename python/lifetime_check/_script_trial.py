@@ -72,6 +72,14 @@ _GAUGES = {
     "descriptors-pile-up": (_listed("fd", "the calls leave files open"),),
     "threads-pile-up": (_listed("task", "the calls leave threads"),),
 }
+# These need no gauge, and a crash would be another fault.
+_RAISING = (
+    "member-not-traversed",
+    "no-collector-support",
+    "type-not-traversed",
+    "exception-missing",
+    "exception-ignored",
+)
 
 
 def _importing(text: str, *modules: str) -> str:
@@ -91,11 +99,17 @@ def _status_of(script: str) -> int:
     return run_confined(run)
 
 
+def _can_be_set_up(start: str) -> bool:
+    """A wrong guess may crash, and that is another fault."""
+    setup = start.partition("\n    try:\n")[0]
+    return _status_of(f"{setup}\ntrigger()") == _RETURNED
+
+
 def _starts(start: str) -> Iterator[str]:
     """With instances that can be made, and then with arguments that are no constants."""
     if "(...)" in start:
         guessed = (start.replace("(...)", guess) for guess in _GUESSES)
-        start = next((one for one in guessed if _status_of(f"{one}trigger()") <= _SHOWN), "")
+        start = next(filter(_can_be_set_up, guessed), "")
     if start:
         yield start
     if (copied := _ARGUMENTS.sub(r"    \1 = pickle.loads(pickle.dumps(\2))", start)) != start:
@@ -114,7 +128,8 @@ def _candidates(start: str, sight: str) -> Iterator[str]:
 def script_that_shows(sight: str, folder: str, start: str) -> str:
     """Empty if there is none. `folder` has the package."""
     sys.path.insert(0, folder)
+    may_crash = sight not in (*_GAUGES, *_RAISING)
     for script in _candidates(start, sight):
-        if (status := _status_of(script)) == _SHOWN or status < 0:
+        if (status := _status_of(script)) == _SHOWN or (may_crash and status < 0):
             return script
     return ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import os
 import sys
 import warnings
 from collections.abc import Callable, Iterable
@@ -62,6 +63,8 @@ def _quieten() -> None:
     sys.stdout = sys.stderr = None
     sys.unraisablehook = sys.excepthook = _ignore
     warnings.simplefilter("ignore")
+    # Nobody would see a panic's backtrace, and it takes longer than a hundred twins.
+    os.putenv("RUST_BACKTRACE", "0")
 
 
 def prepare(native: Native, facts: tuple[Any, ...]) -> tuple[bool, bool, bytes]:

@@ -49,13 +49,17 @@ def _write_down(call: Call, instance: Any, action: str) -> None:
     call.offer_script(lambda script: ([f"instance = {script.expression_of(instance)}"], action))
 
 
-def _initialise_again(call: Call, instance: Any, _: int) -> None:
-    name = name_of(native_base_of(type(instance)))
-    _begin(call, type(instance), "__setstate__ is called on an instance that has a state")
+def _set_state_again(call: Call, instance: Any, _: int) -> None:
+    function = f"{name_of(native_base_of(type(instance)))}.__setstate__"
+    _begin(call, type(instance), "__setstate__ is called on an instance that has a state", function)
     _write_down(call, instance, "instance.__setstate__(instance.__reduce_ex__(2)[2])")
     attempt(lambda: instance.__setstate__(instance.__reduce_ex__(2)[2]))
     read(call, instance)
-    call.describe("__init__ is called again, without arguments", f"{name}.__init__")
+
+
+def _initialise_again(call: Call, instance: Any, _: int) -> None:
+    function = f"{name_of(native_base_of(type(instance)))}.__init__"
+    _begin(call, type(instance), "__init__ is called again, without arguments", function)
     _write_down(call, instance, "try: instance.__init__()\nfinally: repr(instance)")
     attempt(instance.__init__)
     read(call, instance)
@@ -92,6 +96,9 @@ def variants(call: Call) -> Iterator[Variant]:
             one for one in names if type(getattr(kind, one, None)) is types.MemberDescriptorType
         ]
         yield Variant(functools.partial(_new_alone, call, kind), is_joinable=False)
-        yield Variant(functools.partial(_initialise_again, call, instance), is_joinable=False)
+        # What the reading loses would otherwise be blamed on a method that does nothing.
+        for method, play in (("__setstate__", _set_state_again), ("__init__", _initialise_again)):
+            if getattr(type(instance), method, None) is not getattr(object, method, None):
+                yield Variant(functools.partial(play, call, instance), is_joinable=False)
         yield from call.one_by_one(names, functools.partial(_delete, call, instance))
         yield from call.one_by_one(members, functools.partial(_assign, call, instance))
