@@ -82,5 +82,5 @@ def test_the_example_builds_against_the_package_and_is_the_one_in_the_docs(tmp_p
     assert result.status == 0
     assert result.report["summary"]["passed"] >= 10
     assert (example / "matrix_adapter.cpp").read_text() in (
-        cli.ROOT / "docs/adapters.md"
+        cli.ROOT / "docs/reference.md"
     ).read_text()

@@ -1,4 +1,4 @@
-"""Follows the manual's three first pages, with the wheel."""
+"""Follows the manual's three tutorials, with the wheel."""
 
 import os
 import re
@@ -25,7 +25,9 @@ def test_the_commands_print_what_the_page_shows(wheel_venv, tmp_path, page):
     done = subprocess.run(
         ["bash", "-c", script], cwd=tmp_path, env=env, capture_output=True, text=True, check=False
     )
-    assert done.returncode in (0, 1), done.stdout + done.stderr
+    # `watch` reports on stderr.
+    printed = done.stdout + done.stderr
+    assert done.returncode in (0, 1), printed
     shown = blocks_of(page, "text").splitlines()
     assert shown
-    assert [line for line in shown if line not in done.stdout] == [], done.stdout
+    assert [line for line in shown if line not in printed] == [], printed

@@ -148,6 +148,6 @@ def test_the_build_needs_no_newer_glibc_than_the_manual_says():
     if "conda" not in call("g++", "--version"):
         pytest.skip("a system compiler builds for that system's glibc")
     stated = re.search(
-        r"toolchain needs glibc 2\.(\d+)", (cli.ROOT / "docs/installing.md").read_text()
+        r"toolchain needs glibc 2\.(\d+)", (cli.ROOT / "docs/reference.md").read_text()
     )[1]
     assert newest_glibc_in(cli.BUILD) == int(stated)

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the ratios of docs/performance.md. Run it on idle cores."""
+"""Prints the ratios of docs/reference.md. Run it on idle cores."""
 
 from __future__ import annotations
 

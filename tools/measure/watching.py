@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Prints the figures of docs/watch.md. It needs idle cores, and 6 GB of memory.
+"""Prints the figures of docs/reference.md. It needs idle cores, and 6 GB of memory.
 
 It installs memray beside the environments that ci/frameworks has made.
 """
