@@ -1,140 +1,143 @@
 #!/usr/bin/env python3
-"""Writes docs/survey.md from the runs that test_survey.py has saved."""
+"""Writes docs/survey.md from the figures and verdicts in survey/.
 
-import json
-import re
-from collections import Counter
-
-from survey_table import HERE, LIBRARIES, SAVED, explained_keys, faults_of, has_adapter, key_of
-
-ROOT = HERE.parents[1]
-SCRIPTS = "../tests/frameworks/reproductions"
-INTRODUCTION = """\
-# The survey
-
-<!-- tests/frameworks/survey_page.py writes this page. -->
-
-This page shows what `lifetime-check` finds in {libraries} libraries: {faults} faults, counted by
-cause. {errors} of them are errors, and {warnings} are warnings. Each has a script that shows it
-without `lifetime-check`. [More libraries](libraries.md#the-survey) says how the survey is run, and
-what it leaves out.
-
-A stored copy of each tracker was searched. A *known* fault was reported there ({known}), an
-*intended* one is documented ({intended}), and for a *new* one the search found nothing ({new}).
-
-✅ is no finding, ⚠️ is warnings alone, and ❌ is at least one error. A case is *open* if a part of
-it could not be checked.
-
-| | library | release | through | cases | open | errors | warnings |
-|---|---|---|---|---|---|---|---|
+With `--saved`, it first takes the figures of the runs that test_survey.py has saved.
 """
 
+import statistics
+import sys
+import tomllib
+from collections import Counter
 
-def saved(name):
-    file = SAVED / f"{name}.json"
-    return json.loads(file.read_text(encoding="utf-8")) if file.exists() else None
+from survey_causes import (
+    DEEP_RUNS,
+    HARMS,
+    check_verdicts,
+    is_error,
+    keys_of,
+    ranked_causes,
+    verdicts_of,
+)
+from survey_exchanges import keep_saved_runs, kept_runs
+from survey_table import HERE, faults_of
 
-
-def is_error(fault):
-    return any(key.startswith("error") for key in fault["findings"])
-
-
-def release_of(name, run):
-    if has_adapter(name):
-        return run["targets"][0]["version"]
-    library = LIBRARIES[name]
-    pins = (ROOT / f"ci/environments/{library['environment']}.txt").read_text()
-    return re.search(rf"^pip:{library.get('package', name)}==(.*)", pins, re.MULTILINE)[1]
-
-
-def paths_of(run):
-    """Those on which some case went through."""
-    used = (case["path"] for case in run["cases"] if case["status"] in ("passed", "failed"))
-    return list(dict.fromkeys(path.removeprefix("call.") for path in used))
+ROOT = HERE.parents[1]
+SUITES = tomllib.loads((ROOT / "tools/measure/field.toml").read_text(encoding="utf-8"))["suites"]
+SCRIPTS = "../tests/frameworks/reproductions"
 
 
-def partners_of(name):
-    run = saved(f"{LIBRARIES[name]['environment']}.pairs") or {"cases": []}
-    pairs = {case["target"] for case in run["cases"] if case["status"] == "passed"}
-    sides = (pair.split("+") for pair in pairs if "+" in pair)
-    return sorted({side for both in sides if name in both for side in both} - {name})
+def table(headings, rows):
+    lines = [f"| {' | '.join(map(str, row))} |" for row in (headings, *rows)]
+    return "\n".join([lines[0], "|" + "---|" * len(headings), *lines[1:]])
 
 
-def row_of(name, run):
-    errors = sum(map(is_error, faults_of(name)))
-    warnings = len(faults_of(name)) - errors
-    mark = "❌" if errors else "⚠️" if warnings else "✅"
-    through = f"{len(paths_of(run))} {'paths' if has_adapter(name) else 'checks'}"
-    counts = (f"{run['summary'][count]:,}" for count in ("cases", "not_checked"))
-    cells = (mark, f"[{name}](#{name})", release_of(name, run), through, *counts, errors, warnings)
-    return f"| {' | '.join(map(str, cells))} |\n"
+def table_of_harms(causes):
+    def row(harm):
+        alike = [one for one in causes if one.fault["harm"] == harm]
+        kinds = Counter((one.is_from_suite, "contrived" in one.fault) for one in alike)
+        return harm, *(kinds[suite, odd] for suite in (True, False) for odd in (False, True))
+
+    headings = ("harm", "suites: ordinary", "contrived", "exchanges: ordinary", "contrived")
+    return table(headings, map(row, HARMS))
 
 
-def line_of(fault):
-    module, _, call = fault["script"].partition(".")
-    script = f"[`{call.partition('(')[0]}`]({SCRIPTS}/{module}.py)"
-    status = f"[{fault['status']}]({fault['link']})" if "link" in fault else fault["status"]
+def table_of_causes(causes):
+    def row(cause):
+        fault = cause.fault
+        status = f"[{fault['status']}]({fault['link']})" if "link" in fault else fault["status"]
+        what = fault["what"] + " (a warning)" * (not is_error(fault))
+        script = f"[{cause.function}]({SCRIPTS}/{cause.file})"
+        return fault["harm"], ", ".join(cause.releases), what, fault.get("line", ""), script, status
+
+    return table(("harm", "release", "fault", "line", "reproduction", "tracker"), map(row, causes))
+
+
+def ratio_of(run):
+    return run["deep_seconds"] / run["plain_seconds"]
+
+
+def errors_in(suite, kind):
+    return len(keys_of(suite, kind) & set(DEEP_RUNS[suite]["errors"]))
+
+
+def row_of_suite(suite):
+    run = DEEP_RUNS[suite]
     return (
-        f"| {'error' if is_error(fault) else 'warning'} | {fault['what']} | {status} | {script} |\n"
+        f"{suite} {run['release']}",
+        SUITES[suite]["tool"],
+        f"{run['tests']:,}",
+        f"{run['deep_seconds']:.0f} s",
+        f"{ratio_of(run):.0f}",
+        len(run["errors"]),
+        len(verdicts_of(suite, "faults")),
+        errors_in(suite, "false_alarms"),
+        len(run["failed_allocations"]),
     )
 
 
-def left_open(run):
-    target = run["targets"][0]
-    reasons = Counter(reason for case in run["cases"] for reason in case.get("unchecked", ()))
-    reasons.update(case["reason"] for case in run["cases"] if case["status"] == "skipped")
-    lines = [f"the {meter['name']} meter is off" for meter in target["meters"] if not meter["on"]]
-    lines += target.get("blind_spots", [])
-    lines += [f"{reason} ({count:,})" for reason, count in reasons.most_common(3)]
-    lines = [f"`{line.replace('`', '')}`" for line in lines]
-    others = len(reasons) - 3
-    return lines + [f"{others} rarer reason{'s' * (others > 1)}"] * (others > 0)
+def row_of_library(name, run):
+    counts = (f"{run[count]:,}" for count in ("cases", "open"))
+    return f"{name} {run['release']}", run["through"], *counts, len(faults_of(name))
 
 
-def section_of(name, run):
-    text = f"\n## {name}\n\nChecked: {', '.join(f'`{path}`' for path in paths_of(run))}."
-    if explored := saved(f"{name}.explored"):
-        text += f" Explored: {explored['summary']['cases']:,} generated cases."
-    if partners := partners_of(name):
-        text += f" Paired with: {', '.join(partners)}."
-    text += "\n"
-    if faults_of(name):
-        text += "\n| | fault | status | script |\n|---|---|---|---|\n"
-        text += "".join(map(line_of, faults_of(name)))
-    if lines := left_open(run):
-        text += "\nNot checked:\n\n" + "".join(f"- {line}\n" for line in lines)
-    return text
+def listed(kind):
+    lines = [
+        f"- {suite}: {one['what']}." for suite in DEEP_RUNS for one in verdicts_of(suite, kind)
+    ]
+    return "\n".join(lines) or "There are none."
 
 
-def finished_run(name):
-    run = saved(name)
-    if not run or run["interrupted"]:
-        raise SystemExit(
-            f"{name} has no whole run; run ci/frameworks {LIBRARIES[name]['environment']}"
-        )
-    findings = run["findings"] + (saved(f"{name}.explored") or {}).get("findings", [])
-    if unsettled := set(map(key_of, findings)) - explained_keys(name):
-        raise SystemExit(f"{name} has findings without a fault: {', '.join(unsettled)}")
-    return run
+def figures_of_suites():
+    runs = DEEP_RUNS.values()
+    unfinished = sorted(SUITES.keys() - DEEP_RUNS.keys())
+    return {
+        "suites": len(runs),
+        "unfinished": f" No run has finished for {' or '.join(unfinished)}." * bool(unfinished),
+        "ratio": f"{statistics.median(map(ratio_of, runs)):.0f}",
+        "seconds": f"{statistics.median(run['deep_seconds'] for run in runs):.0f}",
+        "in_time": sum(run["deep_seconds"] <= max(60, 30 * run["plain_seconds"]) for run in runs),
+        "errors": sum(len(run["errors"]) for run in runs),
+        "true_errors": sum(errors_in(suite, "faults") for suite in DEEP_RUNS),
+        "false_errors": sum(errors_in(suite, "false_alarms") for suite in DEEP_RUNS),
+        "scripts": sum(run["errors_with_script"] for run in runs),
+        "spoilt": sum(len(run["spoilt_tests"]) for run in runs),
+        "failures": sum(len(run["failed_allocations"]) for run in runs),
+        "failures_read": sum(
+            len(keys_of(suite, "failed_allocations") & set(run["failed_allocations"]))
+            for suite, run in DEEP_RUNS.items()
+        ),
+        "failure_causes": sum(len(verdicts_of(one, "failed_allocations")) for one in DEEP_RUNS),
+    }
 
 
 def main():
-    runs = {name: finished_run(name) for name in sorted(LIBRARIES)}
-    faults = [fault for name in runs for fault in faults_of(name)]
-    errors = sum(map(is_error, faults))
-    statuses = {
-        status: sum(f["status"] == status for f in faults)
-        for status in ("known", "intended", "new")
-    }
-    page = INTRODUCTION.format(
-        libraries=len(runs),
-        faults=len(faults),
-        errors=errors,
-        warnings=len(faults) - errors,
-        **statuses,
+    check_verdicts()
+    if sys.argv[1:] == ["--saved"]:
+        keep_saved_runs()
+    libraries = kept_runs()
+    causes = ranked_causes(libraries)
+    from_suites = [one for one in causes if one.is_from_suite]
+    columns = ("suite", "made with", "tests", "CPU", "ratio", "errors", "causes", "false", "failed")
+    page = (
+        (HERE / "survey/page.md.in")
+        .read_text(encoding="utf-8")
+        .format(
+            **figures_of_suites(),
+            causes=len(causes),
+            from_suites=len(from_suites),
+            from_warnings=sum(not is_error(one.fault) for one in from_suites),
+            libraries=len(libraries),
+            harms=table_of_harms(causes),
+            ordinary=table_of_causes(one for one in causes if "contrived" not in one.fault),
+            contrived=table_of_causes(one for one in causes if "contrived" in one.fault),
+            table_of_suites=table(columns, map(row_of_suite, DEEP_RUNS)),
+            false_alarms=listed("false_alarms"),
+            table_of_libraries=table(
+                ("library", "through", "cases", "open", "causes"),
+                (row_of_library(*pair) for pair in libraries.items()),
+            ),
+        )
     )
-    for part in (row_of, section_of):
-        page += "".join(part(name, run) for name, run in runs.items())
     (ROOT / "docs/survey.md").write_text(page, encoding="utf-8")
 
 

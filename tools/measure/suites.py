@@ -1,23 +1,21 @@
 #!/usr/bin/env python3
-"""Prints the figures of docs/pytest.md. Each run needs an idle core.
+"""Prints the figures of docs/reference.md. Each run needs an idle core.
 
 Without arguments it takes the suites that ci/frameworks installs, and then one of its own in two
 sizes. `suites.py PYTHON ARGUMENT...` takes any other, in the current folder.
-With `--deep` first, it measures deep runs, for docs/deep.md.
+With `--deep` first, it measures deep runs.
 """
 
 from __future__ import annotations
 
-import contextlib
-import ctypes
 import os
 import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import NamedTuple
 
+from cpu_time import Cost, adopt_orphans, wait_for_all
 from running import PROGRAM, ROOT, python_of
 
 SUITES = (
@@ -39,13 +37,6 @@ def test_many(number):
 """
 
 
-class Cost(NamedTuple):
-    """The CPU time of all processes, and the memory of the largest."""
-
-    seconds: float
-    kilobytes: int
-
-
 def cost_of(python: str, *arguments: str) -> Cost:
     variables = {
         "PYTHONPATH": str(PLUGIN),
@@ -55,17 +46,10 @@ def cost_of(python: str, *arguments: str) -> Cost:
     }
     command = [python, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
     process = subprocess.Popen(command, env=os.environ | variables, stdout=subprocess.DEVNULL)
-    usages = []
-    with contextlib.suppress(ChildProcessError):
-        while True:
-            child, status, usage = os.wait4(-1, 0)
-            usages.append(usage)
-            if child == process.pid:
-                process.returncode = os.waitstatus_to_exitcode(status)
+    cost = wait_for_all(process)
     if process.returncode not in (0, 1):
         raise SystemExit(f"{command} exited with status {process.returncode}")
-    seconds = sum(usage.ru_utime + usage.ru_stime for usage in usages)
-    return Cost(seconds, max(usage.ru_maxrss for usage in usages))
+    return cost
 
 
 def compare(label: str, python: str, first: list[str], second: list[str]) -> None:
@@ -96,9 +80,7 @@ def compare_own_suites(python: str) -> None:
 
 
 def main() -> None:
-    # The process that judges leaves its parent, and its time counts too.
-    become_subreaper = 36
-    ctypes.CDLL(None).prctl(become_subreaper, 1, 0, 0, 0)
+    adopt_orphans()
     is_deep = sys.argv[1:2] == ["--deep"]
     checking = [*CHECKING, *["--lifetimes-deep"] * is_deep]
     if given := sys.argv[1 + is_deep :]:
