@@ -6,6 +6,7 @@ lifetime_check_library(lifetime_check_model
     model/lifecycle.cpp
     model/rule.cpp
     model/run.cpp
+    model/source_files.cpp
     model/step_parser.cpp
     model/tags.cpp
     model/tensor.cpp
@@ -151,6 +152,7 @@ lifetime_check_library(lifetime_check_runner
     run/executor/container.cpp
     run/executor/pool.cpp
     run/executor/process.cpp
+    run/executor/rust_names.cpp
     run/executor/snapshot_executor.cpp
     run/executor/symbols.cpp
     run/executor/tool_log.cpp

@@ -24,11 +24,13 @@ lifetime_check_library(lifetime_check_reports
     lifecycle_file.cpp
     markdown.cpp
     markup.cpp
+    mends.cpp
     merge.cpp
     outcome.cpp
     output_file.cpp
     pair_matrix.cpp
     phrases.cpp
+    places.cpp
     program_summary.cpp
     sarif.cpp
     source_place.cpp

@@ -51,6 +51,14 @@ class Reasons {
   std::map<std::string, Entry> entries_;
 };
 
+// A saved report has its reasons only as sentences, in which advice follows a semicolon.
+bool has_advice(const std::string& line) { return line.find("; ") != std::string::npos; }
+
+bool is_inapplicable(const std::string& line) {
+  const auto has = [&](const char* words) { return line.find(words) != std::string::npos; };
+  return (has(": it lacks ") || has(": it has no steps ")) && !has("--");
+}
+
 }  // namespace
 
 Coverage coverage_of(const Run& run, const TargetSummary& target) {
@@ -58,12 +66,13 @@ Coverage coverage_of(const Run& run, const TargetSummary& target) {
   std::map<std::string, Tally> tallies;
   Reasons refused;
   Reasons copied;
+  Reasons skipped;
   Reasons not_checked;
   for (const CaseResult& result : run.cases) {
     if (result.target != target.name) continue;
     tallies[result.path].add(result, target);
     if (result.status == Status::refused) refused.add(words_of(result.reason), result);
-    if (result.status == Status::skipped) not_checked.add(words_of(result.reason), result);
+    if (result.status == Status::skipped) skipped.add(words_of(result.reason), result);
     for (const std::string& why : lines_of(result.unchecked)) not_checked.add(why, result);
     if (contains(result.facts, Fact::copied) && !result.functions.empty()) {
       copied.add(text("{} made a copy, and could release at once", result.functions.front()),
@@ -76,17 +85,29 @@ Coverage coverage_of(const Run& run, const TargetSummary& target) {
   coverage.refused = refused.lines(4);
   coverage.copied = copied.lines(3);
   for (const MeterState& meter : target.meters) {
-    if (!meter.on)
-      coverage.not_checked.push_back(
-          text("the {} meter is off: {}", meter.name, words_of(meter.reason)));
+    if (meter.on) continue;
+    (meter.is_inapplicable ? coverage.not_applicable : coverage.not_checked)
+        .push_back(text("the {} meter is off: {}", meter.name, words_of(meter.reason)));
   }
   for (const std::string& line : lines_of(target.blind_spots)) coverage.not_checked.push_back(line);
-  // The first of what a target lacks bear on all of its cases, so a brief report must have them.
-  Strings lines = lines_of(target.lacks);
-  const Strings by_case = not_checked.lines(8);
-  lines.insert(lines.begin() + std::min<std::ptrdiff_t>(std::ssize(lines), 2), by_case.begin(),
-               by_case.end());
-  coverage.not_checked.insert(coverage.not_checked.end(), lines.begin(), lines.end());
+  coverage.in_users_hands = coverage.not_checked;
+  for (const std::string& line : lines_of(target.lacks)) {
+    (is_inapplicable(line) ? coverage.not_applicable : coverage.not_checked).push_back(line);
+    if (is_inapplicable(line)) continue;
+    // The names of lifecycles are for those who write their own.
+    const bool has_names = line.find(": it lacks ") != std::string::npos ||
+                           line.find(": it is called ") != std::string::npos;
+    coverage.in_users_hands.push_back(has_names ? "some cases" + line.substr(line.find(": it "))
+                                                : line);
+  }
+  for (const std::string& line : skipped.lines(4)) {
+    coverage.not_checked.push_back(line);
+    coverage.in_users_hands.push_back(line);
+  }
+  for (const std::string& line : not_checked.lines(8)) {
+    coverage.not_checked.push_back(line);
+    if (has_advice(line)) coverage.in_users_hands.push_back(line);
+  }
   return coverage;
 }
 

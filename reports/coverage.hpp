@@ -16,6 +16,10 @@ struct Coverage {
   Strings refused;
   Strings copied;
   Strings not_checked;
+  /// Those of them that concern the whole target, or that an option would change.
+  Strings in_users_hands;
+  /// Lifecycles and meters that have no meaning for it.
+  Strings not_applicable;
 };
 
 Coverage coverage_of(const Run& run, const TargetSummary& target);

@@ -7,7 +7,7 @@
 namespace lifetime {
 namespace {
 
-/// docs/contracts.md has these clauses in full.
+/// docs/reference.md#contracts has these clauses in full.
 struct Protocol {
   /// How the ids of its paths begin.
   std::string_view path;
@@ -66,7 +66,7 @@ std::string contract_of(Rule rule, const Protocol& terms) {
     case deferred_release:
     case heap_growth:
     case rss_growth:
-    case handle_growth: return "none is needed: a call that is repeated must not use ever more";
+    case handle_growth: return "";
     case uncollectable_cycle: return "Python: a container shows the collector what it holds";
     case memory_error:
     case data_race: return "C and C++: this is undefined behaviour";
@@ -174,8 +174,8 @@ constexpr auto clause_words = std::to_array<ClauseWords>({
      "DLPack: a failed call of the exchange table sets an exception",
      "Set an exception on every path that returns -1."},
     {Clause::blocks_lost, "allocates memory that is never freed", "",
-     "Free the block, or give back the reference to the object, on every path: also when the call "
-     "raises, and in the deallocator of whatever it is stored in."},
+     "Call Py_DECREF on the object, or free the block, on every path: also when the call raises, "
+     "and in the deallocator of whatever it is stored in."},
     {Clause::mappings_lost, "loses a mapping", "",
      "Call munmap on every path, also when the call raises."},
     {Clause::references_surplus, "does not give back a reference", "",
@@ -221,8 +221,7 @@ constexpr auto clause_words = std::to_array<ClauseWords>({
     {Clause::descriptors_pile_up, "leaves a file descriptor open with each call"},
     {Clause::threads_pile_up, "leaves a thread running with each call"},
     {Clause::holder_grows, "keeps growing", "",
-     "Unless it is meant to grow, empty it, give it a limit, or keep less of each item: a number "
-     "in place of a tensor, say."},
+     "Unless it is meant to grow, empty it, give it a limit, or keep less of each item."},
     {Clause::open_files_rise, "keeps opening files", "",
      "Close each file or socket when you are done with it, also after an error."},
     {Clause::threads_rise, "keeps starting threads", "",
@@ -230,6 +229,23 @@ constexpr auto clause_words = std::to_array<ClauseWords>({
     {Clause::resident_size_rises, "grows outside what is lost or held", "",
      "Unmap what you are done with, or have the library's pool give memory back. Against "
      "fragmentation, do not keep a few of many small objects for long."},
+});
+
+/// For an ordinary function, which has no deleter and exports nothing.
+constexpr auto mends_of_calls = std::to_array<std::pair<Rule, std::string_view>>({
+    {Rule::missed_release, give_back},
+    {Rule::owner_leak, give_back},
+    {Rule::double_release, "Release it in one place, and clear the pointer there."},
+    {Rule::early_release,
+     "Make the argument the base or the owner of the view that you return, or copy."},
+    {Rule::use_after_release,
+     "Keep a reference to the argument for as long as you keep a pointer into it."},
+    {Rule::dangling_export,
+     "Give the array that you return a base that owns its memory, and do not free that yourself; "
+     "or copy."},
+    {Rule::hang,
+     "Look for a lock that an error path does not release, or a loop that such input never ends. "
+     "If the call is only slow, raise --timeout."},
 });
 
 std::string_view deed_of(const RuleInfo& rule, const Finding& finding) {
@@ -248,14 +264,14 @@ Explanation explanation_of(const Finding& finding) {
   Explanation explanation{deed_of(rule, finding), contract_of(rule.rule, protocol_for(finding)),
                           rule.mend};
   if (finding.confirmation == Confirmation::bounded) {
-    return {"keeps a few arrays that it is done with", "none: a cache may do this",
+    return {"keeps a few objects that it is done with", "",
             "If nothing is meant to keep them, look for a cache or a stored exception."};
   }
   if (finding.trigger == export_trigger) {
     explanation.deed = "returns an object whose export loses memory";
     return explanation;
   }
-  if (finding.is_deep && rule.rule == Rule::crash) {
+  if ((finding.is_deep || is_in_a_check(finding)) && rule.rule == Rule::crash) {
     return {
         "crashes", "Python: a call returns or raises, whatever it is given",
         "Check each argument and each result before you use it, and raise an exception instead."};
@@ -263,6 +279,11 @@ Explanation explanation_of(const Finding& finding) {
   if (is_of_tests(finding) && rule.rule == Rule::crash) {
     return {"ends the process", "",
             "Mend the other findings of the run first: a crash often follows from one of them."};
+  }
+  if (!is_of_cases(finding.key) || is_in_a_check(finding)) {
+    const auto* own =
+        std::ranges::find(mends_of_calls, rule.rule, &std::pair<Rule, std::string_view>::first);
+    if (own != mends_of_calls.end()) explanation.mend = own->second;
   }
   const ClauseInfo* clause = clause_of(finding.detail);
   const auto* words =

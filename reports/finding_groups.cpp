@@ -107,7 +107,11 @@ void make_distinct(std::vector<FindingGroup>& groups) {
 
 std::string function_text(const Run& run, const Finding& finding) {
   const FunctionNote* note = note_on(run, finding);
-  return note && !note->written.empty() ? note->written : finding.key.function;
+  if (note && !note->written.empty()) return note->written;
+  // A type that names no module is said to be of that one.
+  constexpr std::string_view builtins = "builtins.";
+  return finding.key.function.substr(finding.key.function.starts_with(builtins) ? builtins.size()
+                                                                                : 0);
 }
 
 std::string source_of(const Run& run, const Finding& finding) {

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include <map>
+#include <set>
 
 #include "harness/model/escaping.hpp"
 #include "reports/coverage.hpp"
@@ -40,6 +41,22 @@ Json finding_data(const Finding& finding) {
   return data;
 }
 
+/// What a card shows while it is closed.
+void add_glance(Json& data, const Run& run, const FindingGroup& group) {
+  constexpr std::size_t most_tests = 100;
+  std::vector<LabelledLine> places = place_lines(run, *group.lead);
+  std::erase_if(places, [](const LabelledLine& line) { return line.label == "held by"; });
+  if (!places.empty()) data["place"] = places[0].words;
+  if (places.size() > 1 && places[1].label == code_label) data["code"] = places[1].words;
+  if (!is_of_tests(*group.lead)) return;
+  std::set<std::string> tests(group.lead->cases.begin(), group.lead->cases.end());
+  for (const Finding* other : group.others) tests.insert(other->cases.begin(), other->cases.end());
+  data["testCount"] = tests.size();
+  data["tests"] = Strings(
+      tests.begin(),
+      std::next(tests.begin(), static_cast<std::ptrdiff_t>(std::min(tests.size(), most_tests))));
+}
+
 Json card_data(const Run& run, const FindingGroup& group) {
   const Finding& finding = *group.lead;
   Json data{{"rule", name_of(finding.key.rule)},
@@ -52,15 +69,19 @@ Json card_data(const Run& run, const FindingGroup& group) {
     data["summary"].push_back(Strings{label, words});
   for (const auto& [label, words] : finding_advice(run, finding))
     data["advice"].push_back(Strings{label, words});
-  for (const Moment& moment : finding.timeline) {
+  for (const Moment& moment : steps_of(finding)) {
     data["timeline"].push_back({{"step", moment.step},
                                 {"notes", lines_of(moment.notes)},
                                 {"holders", moment.holders},
                                 {"lent", moment.lent},
                                 {"releases", moment.releases}});
   }
-  for (const Stack& stack : finding.stacks)
-    data["stacks"].push_back({{"title", stack.title}, {"frames", stack.frames}});
+  for (const Stack& stack : finding.stacks) {
+    if (const Strings frames = telling_frames(stack); !frames.empty() && stack.when.empty())
+      data["stacks"].push_back({{"title", stack.title}, {"frames", frames}});
+  }
+  if (!finding.script.empty()) data["script"] = split(trim(finding.script), '\n');
+  add_glance(data, run, group);
   if (finding.curve && finding.curve->values.size() > 1) data["curve"] = curve_data(*finding.curve);
   for (const Cost& cost : finding.costs) {
     const auto measured = std::ranges::find_if(run.cases, [&](const CaseResult& result) {
@@ -90,6 +111,7 @@ Json target_data(const Run& run, const TargetSummary& target) {
           {"refused", coverage.refused},
           {"copied", coverage.copied},
           {"unchecked", coverage.not_checked},
+          {"inapplicable", coverage.not_applicable},
           {"peak", peak > 0 ? byte_size(static_cast<double>(peak)) : "not measured"},
           {"loops", loops}};
 }
@@ -134,6 +156,7 @@ Json run_data(const SavedRun& saved) {
   data["noun"] = is_of_a_program(run) ? "process" : is_suite(run) ? "test" : "case";
   for (const Finding& finding : run.findings) data["findings"].push_back(finding_data(finding));
   for (const FindingGroup& group : groups_of(run)) data["cards"].push_back(card_data(run, group));
+  data["lines"] = advice_on_lines(run);
   data["grouping"] = grouping_text(run, data["cards"].size());
   for (const Complaint& complaint : run.complaints) {
     data["complaints"].push_back({{"tone", name_of(complaint.severity)},

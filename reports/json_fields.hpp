@@ -59,6 +59,8 @@ void fields(Field& field, Stack& stack) {
   field.optional("location", stack.location);
   field.optional("source", stack.source);
   field.optional("when", stack.when);
+  field.optional("text", stack.text);
+  field.optional("call", stack.call);
 }
 
 template <class Field>
@@ -198,6 +200,7 @@ void fields(Field& field, MeterState& meter) {
   field("name", meter.name);
   field("on", meter.on);
   field.optional("reason", meter.reason);
+  field.optional("inapplicable", meter.is_inapplicable);
 }
 
 template <class Field>

@@ -46,7 +46,7 @@ std::vector<Test> tests_of(const Run& run, const std::vector<FindingGroup>& grou
                      tally_text(tally, run)});
   }
   for (const MeterState& meter : target.meters) {
-    if (!meter.on)
+    if (!meter.on && !meter.is_inapplicable)
       tests.push_back({text("the {} meter is on", meter.name), "skipped", words_of(meter.reason)});
   }
   for (const std::string& line : lines_of(target.blind_spots))

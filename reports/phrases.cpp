@@ -223,6 +223,8 @@ std::string words_of(const ViolationDetail& detail) {
                   counted(fields.number(0), "reference"),
                   fields.number(1) > 0 ? text(", with {} lost", fields.size()) : "");
     case references_missing:
+      if (fields.all()[2].ends_with("too early"))
+        return "an object was freed while others still held it";
       return text("{} lost {} that its holders still count on", fields.all()[2],
                   counted(fields.number(0), "reference"));
     case block_freed_twice:
@@ -420,7 +422,7 @@ std::string words_of(const Reason& reason) {
       return "growth: memory rose, and the loop ended before it was clear whether that stops; "
              "raise --iterations";
     case growth_behind_blobs:
-      return "growth: the loop kept more and more tensors, which would hide it";
+      return "growth: the loop kept more and more of what it was given, which would hide it";
     case growth_reachable: return "growth of memory that is still reachable: run without --under";
     case missed_planted_release: return "it missed a planted release";
     case missed_planted_touch: return "they missed a planted touch";

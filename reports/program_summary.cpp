@@ -28,6 +28,7 @@ std::string levels_text(const CaseResult& process) {
 void print_program_summary(Console& console, const Run& run, bool is_verbose) {
   console.line();
   for (const FindingGroup& group : groups_of(run)) print_finding(console, run, group);
+  if (const std::string advice = advice_on_lines(run); !advice.empty()) console.line(advice);
   const TargetSummary& target = run.targets.front();
   console.line(text("{} after {:.1f} s; {} watched", ending_text(*target.program), run.seconds,
                     processes_text(std::ssize(run.cases))));

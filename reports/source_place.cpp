@@ -3,26 +3,14 @@
 #include <charconv>
 #include <cstdlib>
 #include <filesystem>
-#include <numeric>
 
+#include "harness/model/source_files.hpp"
 #include "reports/finding_groups.hpp"
 
 namespace lifetime {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// pip builds a copy of the project, and a container has it in another folder. So the file is
-/// looked for under the longest end of its path; a bare name could be any library's.
-fs::path moved_into(const fs::path& checkout, const fs::path& file) {
-  std::error_code ignored;
-  if (file.empty() || exists(file, ignored)) return {};
-  for (auto first = std::next(file.begin()); std::distance(first, file.end()) >= 2; ++first) {
-    const fs::path end = std::accumulate(first, file.end(), fs::path(), std::divides{});
-    if (is_regular_file(checkout / end, ignored)) return end;
-  }
-  return {};
-}
 
 std::optional<SourcePlace> place_at(const std::string& source) {
   const std::size_t colon = source.rfind(':');

@@ -92,6 +92,9 @@ void print_suite_summary(Console& console, const Run& run, const SuiteGate& gate
     }
   }
   for (const Complaint& complaint : run.complaints) print_complaint(console, run, complaint);
+  if (const std::string advice = advice_on_lines(run); !advice.empty()) console.line(advice);
+  if (!run.findings.empty())
+    console.line(text("{}: {}", grouping_text(run, groups_of(run).size()), findings_text(run)));
   console.line(tally_of_tests(run, gate));
   const auto native = std::ranges::count_if(
       run.cases, [](const CaseResult& test) { return contains(test.facts, Fact::accepted); });

@@ -30,6 +30,7 @@ void print_target(Console& console, const Run& run, const TargetSummary& target)
   console.labelled("refused", coverage.refused);
   console.labelled("copied", coverage.copied);
   console.labelled("unchecked", coverage.not_checked);
+  console.labelled("n/a", coverage.not_applicable);
   console.line();
 }
 
@@ -81,13 +82,15 @@ void print_coverage_briefly(Console& console, const Run& run) {
   };
   Strings checked;
   std::vector<Gap> gaps;
+  bool has_more = false;
   for (const TargetSummary& target : run.targets) {
     const Coverage coverage = coverage_of(run, target);
     if (coverage.paths.empty() && !run.exploration) continue;
     checked.push_back(target_title(target));
+    has_more = has_more || coverage.not_checked.size() > coverage.in_users_hands.size();
     if (run.targets.size() == 1)
       checked.back() += text(" ({}, {})", target.host, target.host_version);
-    for (std::size_t rank = 0; const std::string& words : coverage.not_checked) {
+    for (std::size_t rank = 0; const std::string& words : coverage.in_users_hands) {
       auto gap = std::ranges::find(gaps, words, &Gap::words);
       if (gap == gaps.end()) gap = gaps.insert(gap, {words, rank});
       gap->targets.push_back(target.name);
@@ -104,6 +107,8 @@ void print_coverage_briefly(Console& console, const Run& run) {
   if (lines.size() > most_unchecked) {
     lines.resize(most_unchecked);
     lines.back() = text("and {} more, which --verbose lists", gaps.size() - most_unchecked + 1);
+  } else if (has_more) {
+    lines.emplace_back("parts of some cases, which --verbose lists");
   }
   if (!checked.empty()) console.labelled("checked", {join(checked, ", ")});
   console.labelled("unchecked", lines);
@@ -119,26 +124,30 @@ void print_finding(Console& console, const Run& run, const FindingGroup& group) 
   const auto print = [&](const std::vector<LabelledLine>& lines) {
     for (const auto& [label, words] : lines) {
       if (finding.known && !contains(brief, label)) continue;
-      console.labelled(label, label == "mend" ? Console::wrap(words) : Strings{words});
+      if (label == code_label) {
+        console.labelled("", {"| " + words});
+      } else {
+        console.labelled(label, label == "mend" ? Console::wrap(words) : Strings{words});
+      }
     }
   };
   print(finding_summary(run, group));
   if (!finding.known) {
-    console.labelled("steps", timeline_lines(finding.timeline));
+    console.labelled("steps", timeline_lines(steps_of(finding)));
     for (const Stack& stack : finding.stacks) {
-      if (!stack.when.empty() ||
-          (!is_of_cases(finding.key) && stack.frames == Strings{stack.location}))
-        continue;
+      const Strings frames = telling_frames(stack);
+      if (!stack.when.empty() || frames.empty()) continue;
       Strings lines{stack.title + ":"};
-      for (const std::string& frame : stack.frames) {
+      for (const std::string& frame : frames) {
         if (lines.size() <= most_frames) lines.push_back("  " + frame);
       }
       console.labelled("stack", lines);
     }
     console.labelled("output", output_lines(finding));
-    if (!finding.script.empty()) console.labelled("script", split(trim(finding.script), '\n'));
   }
   print(finding_advice(run, finding));
+  if (!finding.known && !finding.script.empty())
+    console.labelled("script", split(trim(finding.script), '\n'));
   console.line();
 }
 
@@ -165,7 +174,9 @@ void print_run(Console& console, const Run& run, bool is_verbose) {
          target.depth ? depth_lines(*target.depth, is_verbose) : Strings{})
       console.line(text("{}: {}", target.name, line));
   }
-  if (const std::string note = grouping_text(run, groups.size()); !note.empty()) console.line(note);
+  for (const std::string& line : {advice_on_lines(run), grouping_text(run, groups.size())}) {
+    if (!line.empty()) console.line(line);
+  }
   if (run.exploration) console.line(exploration_text(*run.exploration));
   if (tally_of(run).cases == 0 && run.shard.count == 1) return;
   console.line(tally_text(tally_of(run), run) + text(" in {:.1f} s", run.seconds));
@@ -207,7 +218,8 @@ void print_replay(Console& console, const Run& run) {
     console.labelled("about", {run.lifecycles.front().description});
     console.labelled("steps", timeline_lines(result.timeline, true));
     if (const auto cost = result.loop ? cost_of(*result.loop) : std::nullopt) {
-      console.labelled("loop", {cost_text(*cost)});
+      const std::string words = cost_text(*cost);
+      console.labelled("loop", {words.empty() ? "nothing grows" : words});
     }
     console.labelled("unchecked", lines_of(result.unchecked));
     const bool has_reason = result.status != Status::failed && result.reason;

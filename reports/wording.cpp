@@ -1,11 +1,10 @@
 #include "reports/wording.hpp"
 
-#include <map>
-
 #include "harness/model/abilities.hpp"
 #include "harness/model/escaping.hpp"
 #include "harness/model/tensor.hpp"
 #include "reports/explanation.hpp"
+#include "reports/mends.hpp"
 #include "reports/phrases.hpp"
 
 namespace lifetime {
@@ -38,13 +37,17 @@ std::string confirmation_text(const Finding& finding) {
   return "";
 }
 
-/// Where something else than an allocation happened: the user's line, or else the function's.
-std::string place_text(const Run& run, const Finding& finding) {
-  if (!finding.stacks.empty() && !finding.stacks.front().location.empty()) {
-    const Stack& stack = finding.stacks.front();
-    return stack.title == allocation_title ? "" : text("{} ({})", stack.location, stack.title);
+/// A check is called, and exchanges nothing.
+std::string seen_text(const Finding& finding) {
+  std::string words = words_of(finding.detail);
+  if (!is_in_a_check(finding)) return words;
+  for (const auto& [general, own] : {std::pair(" exchange", " call"),
+                                     {"the worker", "the process"},
+                                     {" tensors unreleased", " arguments alive"}}) {
+    if (const std::size_t place = words.find(general); place != std::string::npos)
+      words.replace(place, std::string_view(general).size(), own);
   }
-  return split(source_of(run, finding), '/').back();
+  return words;
 }
 
 std::string role_text(const Run& run, const Finding& finding) {
@@ -72,22 +75,13 @@ std::string rate_text(const Finding& finding) {
                                         : text("{:.3g} per second", finding.per_second);
 }
 
-std::vector<LabelledLine> summary_of_tests(const FindingGroup& group) {
+std::vector<LabelledLine> summary_of_tests(const Run& run, const FindingGroup& group) {
   const Finding& finding = *group.lead;
   std::vector<LabelledLine> lines{{"seen", words_of(finding.detail)}};
   const bool is_watched = is_of_a_program(finding.key);
   if (finding.per_second > 0 && finding.curve) lines.push_back({"rate", rate_text(finding)});
   if (finding.trigger != call_trigger && !is_watched) lines.push_back({"when", finding.trigger});
-  const std::map<std::string, std::string> labels{
-      {"freed again", "again at"}, {"freed", "freed at"},  {function_title, "defined"},
-      {"crash", "where"},          {"read", "read at"},    {"written", "write at"},
-      {"taken", "taken at"},       {"dropped", "drop at"}, {"borrowed", "got at"},
-      {failure_title, "fails at"}};
-  for (const Stack& stack : finding.stacks) {
-    if (labels.contains(stack.title) && !stack.location.empty() && stack.when.empty())
-      lines.push_back({labels.at(stack.title), stack.location});
-  }
-  std::ranges::move(origin_lines(finding), std::back_inserter(lines));
+  std::ranges::move(place_lines(run, finding), std::back_inserter(lines));
   if (!finding.cases.empty())
     lines.push_back({is_watched ? "in" : "tests", tests_text(finding.cases)});
   for (const Finding* other : group.others)
@@ -136,6 +130,12 @@ std::string replay_command(const Run& run, const Finding& finding) {
   if (is_of_a_program(run))
     return "lifetime-check watch -- " + shell_command(run.targets.front().program->command);
   if (is_of_tests(finding)) {
+    // pytest gives no file to a test outside its root, as with --pyargs.
+    if (finding.example.starts_with("::")) {
+      const std::string name = split(split(finding.example, '[').front(), ':').back();
+      return shell_command(
+          {"pytest", "-k", name, finding.is_deep ? "--lifetimes-deep" : "--lifetimes"});
+    }
     if (finding.is_deep) return shell_command({"pytest", finding.example, "--lifetimes-deep"});
     // What is held shows only through many tests.
     const bool is_held =
@@ -155,21 +155,23 @@ std::string replay_command(const Run& run, const Finding& finding) {
   return shell_command(words);
 }
 
-std::string cost_text(const Cost& cost) {
-  const std::string blocks = text("{:.3g}", cost.blocks_per_exchange);
-  std::string words = text("{} block{}, {} per exchange", blocks, blocks == "1" ? "" : "s",
-                           byte_size(cost.bytes_per_exchange));
+std::string cost_text(const Cost& cost, std::string_view unit) {
+  Strings parts;
+  if (std::abs(cost.bytes_per_exchange) >= 0.05) {
+    const std::string blocks = text("{:.3g}", cost.blocks_per_exchange);
+    parts.push_back(text("{} block{}, {} per {}", blocks, blocks == "1" ? "" : "s",
+                         byte_size(cost.bytes_per_exchange), unit));
+  }
   // The meter may be off.
   if (cost.resident_growth != 0 || cost.virtual_growth != 0) {
-    words += text("; RSS {} in {}", signed_size(cost.resident_growth), grouped(cost.iterations));
+    parts.push_back(
+        text("RSS {} in {}", signed_size(cost.resident_growth), counted(cost.iterations, unit)));
+    if (cost.virtual_growth > 2 * cost.resident_growth + large_blob)
+      parts.back() += text(" (virtual size {})", signed_size(cost.virtual_growth));
   }
-  if (cost.virtual_growth > 2 * cost.resident_growth + large_blob) {
-    words += text(" (virtual size {})", signed_size(cost.virtual_growth));
-  }
-  if (cost.counter_per_exchange > 0) {
-    words += text("; the library's counter +{:.3g} per exchange", cost.counter_per_exchange);
-  }
-  return words;
+  if (cost.counter_per_exchange > 0)
+    parts.push_back(text("the library's counter +{:.3g} per {}", cost.counter_per_exchange, unit));
+  return join(parts, "; ");
 }
 
 Strings timeline_lines(const std::vector<Moment>& timeline, bool with_holders) {
@@ -187,41 +189,24 @@ Strings timeline_lines(const std::vector<Moment>& timeline, bool with_holders) {
   return lines;
 }
 
-std::vector<LabelledLine> origin_lines(const Finding& finding) {
-  std::vector<LabelledLine> lines;
-  if (!finding.held_by.empty()) lines.push_back({"held by", finding.held_by});
-  for (const Stack& stack : finding.stacks) {
-    if (stack.title != allocation_title || stack.location.empty() || !stack.when.empty()) continue;
-    // As in "f (x.so, x.c:3)".
-    const std::string first = stack.location.substr(0, stack.location.find(')'));
-    const bool has_line = first.find(':', first.find('(')) != std::string::npos;
-    lines.push_back(
-        {"made at", stack.location +
-                        (has_line ? "" : "; for the line, build it with -g and do not strip it")});
-  }
-  constexpr std::size_t most_others = 12;
-  Strings others;
-  for (const Stack* last = nullptr; const Stack& stack : finding.stacks) {
-    if (stack.when.empty()) continue;
-    if (stack.title == failure_title && last && last->title != failure_title) {
-      others.back() += " in " + stack.location;
-    } else {
-      others.push_back(
-          text("{}, when {}", stack.location.empty() ? stack.title : stack.location, stack.when));
+std::vector<Moment> steps_of(const Finding& finding) {
+  if (!is_in_a_check(finding)) return finding.timeline;
+  const Rule rule = finding.key.rule;
+  const ClauseInfo* clause = clause_of(finding.detail);
+  if (is_growth(rule) || (clause && clause->clause >= Clause::blocks_lost)) return {};
+  std::vector<Moment> steps = finding.timeline;
+  for (Moment& moment : steps) {
+    if (const std::size_t end = moment.step.find(" = import"); end != std::string::npos) {
+      const std::string name = moment.step.substr(0, end);
+      moment.step = name == "arguments" ? "make the arguments" : name + " = arguments";
     }
-    last = &stack;
   }
-  if (const std::size_t all = others.size(); all > most_others) {
-    others.resize(most_others);
-    others.push_back(text("{} more, which the JSON report has", all - most_others));
-  }
-  for (std::string& other : others) lines.push_back({"also at", std::move(other)});
-  return lines;
+  return steps;
 }
 
 std::vector<LabelledLine> finding_summary(const Run& run, const FindingGroup& group) {
   const Finding& finding = *group.lead;
-  if (!is_of_cases(finding.key)) return summary_of_tests(group);
+  if (!is_of_cases(finding.key)) return summary_of_tests(run, group);
   const std::string passing =
       finding.passing > 0
           ? text("; {} pass{}", counted(finding.passing, "other"), finding.passing == 1 ? "es" : "")
@@ -231,12 +216,10 @@ std::vector<LabelledLine> finding_summary(const Run& run, const FindingGroup& gr
       {"when",
        text("{} ({}{})", finding.trigger, counted(std::ssize(finding.cases), "case"), passing)},
       {"smallest", example_text(run, finding)},
-      {"seen", words_of(finding.detail)}};
+      {"seen", seen_text(finding)}};
   // The headline has the check, which has only one role.
   if (is_in_a_check(finding)) lines.erase(lines.begin());
-  if (std::string place = place_text(run, finding); !place.empty())
-    lines.push_back({"where", std::move(place)});
-  std::ranges::move(origin_lines(finding), std::back_inserter(lines));
+  std::ranges::move(place_lines(run, finding), std::back_inserter(lines));
   if (!finding.reason.empty()) lines.push_back({"reason", finding.reason});
   if (!finding.link.empty()) lines.push_back({"link", finding.link});
   if (const std::string note = confirmation_text(finding); !note.empty()) {
@@ -244,7 +227,9 @@ std::vector<LabelledLine> finding_summary(const Run& run, const FindingGroup& gr
   }
   for (const Cost& cost : finding.costs) {
     const bool is_example = cost.case_id == finding.example;
-    lines.push_back({"cost", cost_text(cost) + (is_example ? "" : ", for " + cost.case_id)});
+    const std::string words = cost_text(cost, is_in_a_check(finding) ? "call" : "exchange");
+    if (!words.empty())
+      lines.push_back({"cost", words + (is_example ? "" : ", for " + cost.case_id)});
   }
   add_others(lines, run, group);
   return lines;
@@ -252,11 +237,12 @@ std::vector<LabelledLine> finding_summary(const Run& run, const FindingGroup& gr
 
 std::vector<LabelledLine> finding_advice(const Run& run, const Finding& finding) {
   const Explanation explanation = explanation_of(finding);
-  std::vector<LabelledLine> lines{{"contract", explanation.contract},
-                                  {"mend", std::string(explanation.mend)},
-                                  {"replay", replay_command(run, finding)}};
-  if (!is_of_cases(finding.key)) lines.erase(lines.begin());
-  if (is_of_a_program(finding.key)) lines.pop_back();
+  const std::string_view fitted = fitted_mend(run, finding);
+  std::vector<LabelledLine> lines;
+  if (is_of_cases(finding.key) && !explanation.contract.empty())
+    lines.push_back({"contract", explanation.contract});
+  lines.push_back({"mend", std::string(fitted.empty() ? explanation.mend : fitted)});
+  if (!is_of_a_program(finding.key)) lines.push_back({"replay", replay_command(run, finding)});
   if (!finding.known && !run.update_command.empty())
     lines.push_back({"accept", run.update_command});
   return lines;
@@ -273,7 +259,7 @@ std::string finding_paragraph(const Run& run, const FindingGroup& group) {
 
 std::string steps_paragraph(const Finding& finding) {
   constexpr std::size_t most_steps = 40;
-  Strings lines = timeline_lines(finding.timeline);
+  Strings lines = timeline_lines(steps_of(finding));
   if (lines.size() > most_steps) lines.erase(lines.begin(), lines.end() - most_steps);
   for (const Stack& stack : finding.stacks) {
     lines.push_back(stack.title + ":");
@@ -320,16 +306,18 @@ std::string tally_text(const Tally& tally, const Run& run) {
                 counted(tally.cases, "test"), grouped(tally.passed), grouped(tally.failed),
                 grouped(tally.skipped), grouped(tally.not_checked));
   }
-  return text("{}: {} passed, {} failed, {} refused, {} skipped; {} not checked in full; {}",
+  return text("{}: {} clean, {} with findings, {} refused, {} skipped; {} not checked in full; {}",
               counted(tally.cases, "case"), grouped(tally.passed), grouped(tally.failed),
               grouped(tally.refused), grouped(tally.skipped), grouped(tally.not_checked),
               counted(tally.exchanges, "exchange"));
 }
 
 std::string grouping_text(const Run& run, std::size_t groups) {
-  if (groups == run.findings.size()) return "";
-  return text("{} are shown as {}, one for each cause",
-              counted(std::ssize(run.findings), "finding"), groups);
+  if (groups == 0) return "";
+  const std::string causes = counted(static_cast<std::int64_t>(groups), "cause");
+  return groups == run.findings.size()
+             ? causes + " found"
+             : text("{} found, in {}", causes, counted(std::ssize(run.findings), "finding"));
 }
 
 std::string exploration_text(const Exploration& exploration) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "reports/finding_groups.hpp"
+#include "reports/places.hpp"
 
 // The phrases that every format shares. They are raw text: each format escapes them its own way.
 
@@ -21,20 +22,16 @@ std::string complaint_label(const Complaint& complaint);
 std::string complaint_text(const Complaint& complaint);
 
 std::string replay_command(const Run& run, const Finding& finding);
-std::string cost_text(const Cost& cost);
+/// `unit` is "exchange" or "call".
+std::string cost_text(const Cost& cost, std::string_view unit = "exchange");
 
 /// A line for each step, with the ledger in a column of its own.
 Strings timeline_lines(const std::vector<Moment>& timeline, bool with_holders = false);
 
 Strings output_lines(const Finding& finding);
 
-struct LabelledLine {
-  std::string label;
-  std::string words;
-};
-
-/// Who holds what was lost, and where it was made.
-std::vector<LabelledLine> origin_lines(const Finding& finding);
+/// A check's steps are in the words of a call, and left out where they say nothing.
+std::vector<Moment> steps_of(const Finding& finding);
 
 /// The lines that stand before a finding's steps: who, when, the smallest case, what was seen.
 std::vector<LabelledLine> finding_summary(const Run& run, const FindingGroup& group);
@@ -54,7 +51,7 @@ std::string processes_text(std::int64_t count);
 /// "2,310 cases: 2,000 passed, ..."
 std::string tally_text(const Tally& tally, const Run& run);
 
-/// Empty unless some findings share a cause.
+/// "2 causes found, in 5 findings"; empty if there is none.
 std::string grouping_text(const Run& run, std::size_t groups);
 
 std::string exploration_text(const Exploration& exploration);

@@ -17,6 +17,7 @@ FAULTS = {
     "call_with": ("error", "heap-growth", "which it calls, raises"),
     "ask": ("error", "heap-growth", "the result of __call__"),
     "total": ("error", "owner-leak", "item 1 of argument 1 is"),
+    "doubled": ("error", "heap-growth", "argument 1 is an object()"),
     "initial": ("error", "crash", "a surrogate"),
     "length_of_name": ("error", "stolen-reference", "copies that nothing else holds"),
     "first_if_true": ("error", "use-after-release", "empties the arguments"),

@@ -1,5 +1,5 @@
 name: lifetime-check
-description: Checks that a library releases every shared tensor exactly once.
+description: Finds leaks, wrong reference counts and uses of freed memory in native extensions.
 
 inputs:
   targets:

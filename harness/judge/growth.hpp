@@ -6,7 +6,7 @@
 
 namespace lifetime {
 
-// docs/rules.md, "Growth", has the method and what it can tell apart.
+// docs/reference.md#growth has the method and what it can tell apart.
 
 enum class Trend : std::uint8_t { flat, open, rising };
 

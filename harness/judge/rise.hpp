@@ -5,7 +5,8 @@
 
 #include "harness/model/program.hpp"
 
-// Whether a level of a watched program keeps rising. docs/watch.md has the method.
+// Whether a level of a watched program keeps rising. docs/reference.md#watching-a-program has the
+// method.
 
 namespace lifetime {
 

@@ -90,8 +90,8 @@ void add_twins_stacks(std::vector<Stack>& stacks, std::vector<Stack> more,
   }
 }
 
-void add_sighting(std::vector<Violation>& violations, const Sighting& sighting,
-                  std::string function) {
+void add_sighting(std::vector<Violation>& violations, Sighting sighting, std::string function) {
+  for (Stack& stack : sighting.stacks) stack.call = sighting.function;
   Violation added = violation_of(detail_of(sighting.kind, 0, 0, ""));
   added.function = std::move(function);
   // It is real, but may be another library's or another test's.

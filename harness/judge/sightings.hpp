@@ -6,8 +6,7 @@
 namespace lifetime {
 
 /// Adds it to the violation that has its rule and that function, or else as a new one.
-void add_sighting(std::vector<Violation>& violations, const Sighting& sighting,
-                  std::string function);
+void add_sighting(std::vector<Violation>& violations, Sighting sighting, std::string function);
 
 /// The order in which to add them. Twins end in any order, and the findings must not depend on it.
 std::vector<Sighting> plainest_first(std::vector<Sighting> sightings);

@@ -100,8 +100,7 @@ constexpr auto rules = std::to_array<RuleInfo>({
      "A snapshot finds no pointer to the block. Or the low-water mark of live malloc blocks or "
      "bytes, or of the adapter's counter, keeps rising "
      "through a loop of sixteen times --iterations in a fresh process.",
-     "Free what the stack in the finding allocates, also when the exchange fails, or bound the "
-     "cache that keeps it.",
+     "Free what each call allocates, also when it fails, or bound the cache that keeps it.",
      {.is_growth = true, .meter = Meter::heap}},
     {rss_growth,
      "rss-growth",
@@ -126,7 +125,7 @@ constexpr auto rules = std::to_array<RuleInfo>({
      "aliases, or an export is newer than max_version allows. Ignoring a read-only flag is a "
      "warning.",
      "The harness inspects the capsule, the struct and the holder's address.",
-     "The finding names the clause, and docs/contracts.md lists them all. Fill in every member "
+     "The finding names the clause, and docs/reference.md lists them all. Fill in every member "
      "that the specification requires, and check a capsule's name and version before all else.",
      {.symptoms = {double_release, early_release, dangling_export, use_after_release, wrong_data}}},
     {wrong_data,

@@ -29,9 +29,9 @@ const Strings& names_of(ComplaintKind) {
 
 void Tally::add(const CaseResult& result, const TargetSummary& target) {
   ++cases;
-  const bool is_seen_whole = result.status != Status::skipped && result.unchecked.empty() &&
-                             target.blind_spots.empty() &&
-                             std::ranges::all_of(target.meters, &MeterState::on);
+  const bool is_seen_whole =
+      result.status != Status::skipped && result.unchecked.empty() && target.blind_spots.empty() &&
+      std::ranges::all_of(target.meters, [](auto& one) { return one.on || one.is_inapplicable; });
   if (!is_seen_whole) ++not_checked;
   switch (result.status) {
     case Status::passed: ++passed; break;

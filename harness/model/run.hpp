@@ -88,6 +88,8 @@ struct MeterState {
   std::string name;
   bool on = true;
   Reason reason;
+  /// It is off since it has no meaning for this kind of target.
+  bool is_inapplicable = false;
 };
 
 struct PathSummary {

@@ -22,6 +22,10 @@ struct Stack {
   std::string source;
   /// Set if another twin than the finding's own has shown it: what that one did differently.
   std::string when;
+  /// What stands at `source`, if the file was found.
+  std::string text;
+  /// The native call that it is a part of, by its name in Python.
+  std::string call;
 };
 
 }  // namespace lifetime

@@ -36,6 +36,8 @@ Value* shared_memory(std::size_t size) {
   return &at<Value>(static_cast<Address>(mapped));
 }
 
+constexpr double seconds_for_all = 20;
+
 using Life = std::function<void(const Suspects&)>;
 
 class ForkServer {
@@ -52,12 +54,14 @@ class ForkServer {
     const Preparation prepared = prepare();
     if (prepared.is_wanted && run_control()) {
       const bool is_clean = said_.empty();
-      fail_each_site();
       if (order_.repeats && is_clean) run([&](const Suspects&) { repeat_call(setting_); }, 3);
       for (int variant = 0; variant < std::ssize(prepared.variants); ++variant) {
         if (prepared.variants[variant] == 0 || !is_clean_in_all_rounds(variant))
           run_rounds_of(variant);
       }
+      // These come last, so that a fault is told with what Python code can do about it.
+      spent_seconds_ = std::min(spent_seconds_, seconds_for_all / 2);
+      fail_each_site();
     }
     write({.twins = tally_});
     for (;;) lifetime_own_call(SYS_exit_group, 0);
@@ -69,9 +73,9 @@ class ForkServer {
     constexpr int most_seconds = 20;
     lifetime_own_call(SYS_alarm, most_seconds);
     PyErr_Clear();
-    if (order_.result != 0) keep_for_good(as_object(order_.result));
     const Preparation prepared =
         prepare_recipes(order_.call, order_.python, order_.varies_arguments, order_.instances);
+    if (prepared.is_wanted && order_.result != 0) keep_for_good(as_object(order_.result));
     lifetime_own_call(SYS_alarm, 0);
     check_quarantine();
     forget_misuses();
@@ -167,10 +171,7 @@ class ForkServer {
     ++tally_.twins, ++tally_.unfinished;
   }
 
-  bool has_time() const {
-    constexpr double seconds_for_all = 20;
-    return spent_seconds_ < seconds_for_all;
-  }
+  bool has_time() const { return spent_seconds_ < seconds_for_all; }
 
   /// If the twin leaves something odd that is new, a second one does the same and is judged.
   TwinEnding run(const Life& life, double seconds = 0) {
@@ -244,13 +245,19 @@ class ForkServer {
         seen.sighting.provocation = Provocation::call_itself;
         seen.sighting.when.clear();
       }
+      const bool is_warning = seen.sighting.provocation >= Provocation::own_code;
+      const auto is_said = [&](const std::string& key) {
+        return said_.contains(key) && (is_warning || !said_.at(key));
+      };
       std::string key = text("{} {}", name_of(seen.sighting.kind), seen.sighting.function);
       for (const Stack& stack : seen.sighting.stacks) {
         if (stack.title != failure_title || seen.sighting.stacks.front().title == function_title)
           key += stack.frames.front();
-        if (stack.title == function_title && said_.contains(key)) return true;
+        if (stack.title == function_title && is_said(key)) return true;
       }
-      return !said_.insert(key).second;
+      if (is_said(key)) return true;
+      said_[key] = is_warning;
+      return false;
     });
     if (!entry.sightings.empty()) write(entry);
   }
@@ -266,7 +273,8 @@ class ForkServer {
   std::vector<CallSite> sites_;
   TwinTally tally_;
   std::set<std::uint64_t> judged_;
-  std::set<std::string> said_;
+  /// For each: whether it was only a warning, which must not hide the same error.
+  std::map<std::string, bool> said_;
   bool has_run_control_ = false;
   std::optional<bool> has_first_snapshot_;
   /// Of the processor's time.

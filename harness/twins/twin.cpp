@@ -177,6 +177,10 @@ void finish_twin() {
   report.has_failed_site = failed_place != 0;
   excuse_failed_call(failed_place);
   report.suspects = suspects_since(*this_twin.setting->before);
+  // What has been judged as a warning is judged again, if any Python code can bring it about.
+  if (this_twin.provocation == Provocation::own_code) {
+    for (Suspect& suspect : report.suspects.all()) ++suspect.signature;
+  }
   if (!this_twin.is_judged) end_twin(TwinEnding::finished);
 
   std::map<Sight, std::vector<Stack>> lines = blame_miscounts(report.suspects, failed_place);

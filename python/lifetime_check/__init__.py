@@ -1,4 +1,4 @@
-"""The interface for Python adapters. See docs/adapters.md."""
+"""The interface for Python adapters. See docs/reference.md#python-adapters."""
 
 from lifetime_check._adapter import DLPACK_CAPSULES, DLPACK_OBJECTS, Adapter
 from lifetime_check._buffers import buffer_dtype

@@ -1,4 +1,4 @@
-"""The pytest plugin of lifetime-check. See docs/pytest.md.
+"""The pytest plugin of lifetime-check. See docs/reference.md#test-suites.
 
 Every pytest of an environment loads this file, so it must do no harm in an old one.
 """

@@ -2,7 +2,7 @@
 
 #include "reports/baseline/target_view.hpp"
 
-// How much a finding loses, and where. docs/ci.md has the tolerances.
+// How much a finding loses, and where. docs/reference.md#the-baseline has the tolerances.
 
 namespace lifetime {
 

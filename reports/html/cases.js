@@ -32,6 +32,7 @@ function matrix(run, cases, choose) {
   const cells = (target) => [...counts.get(target.name)]
     .sort(([, one], [, other]) => (other.failed > 0) - (one.failed > 0))
     .map((entry) => cell(target.name, entry));
+  if (run.noun === "test") return element("div", { id: "matrix" }, folded(cells(run.targets[0]), 16));
   return table(["target", "paths"], run.targets.map((target) => [target.title, folded(cells(target), 16)]), { id: "matrix" });
 }
 
@@ -48,8 +49,8 @@ function caseSections(run) {
     const ordered = Object.keys(STATUSES).flatMap((status) => matching.filter((item) => item.status === status).slice(0, MOST_ROWS));
     const rows = ordered.slice(0, MOST_ROWS).map((item) => [
       element("code", {}, item.id), element("span", { class: `status ${item.status}` }, STATUSES[item.status]), item.note]);
-    count.textContent = `${grouped(matching.length)} of ${grouped(cases.length)} cases${matching.length > MOST_ROWS ? `; the first ${MOST_ROWS} are shown` : ""}`;
-    list.replaceChildren(table(["case", "status", "why"], rows));
+    count.textContent = `${grouped(matching.length)} of ${grouped(cases.length)} ${run.noun}s${matching.length > MOST_ROWS ? `; the first ${MOST_ROWS} are shown` : ""}`;
+    list.replaceChildren(table([run.noun, "status", "why"], rows));
   };
   const choose = (button, target, path) => {
     filter.button?.setAttribute("aria-pressed", "false");
@@ -67,8 +68,8 @@ function caseSections(run) {
   });
   const search = element("input", { type: "search", placeholder: "part of an id or a reason", "aria-label": "Search", oninput });
   return [
-    section("paths", "Targets and paths", element("p", { class: "faint" }, "Choose a path to filter the cases."), matrix(run, cases, choose)),
-    section("cases", "Cases", element("div", { class: "controls" }, search, status, count), list),
+    section("paths", run.noun === "test" ? "Files" : "Targets and paths", element("p", { class: "faint" }, `Choose one to filter the ${run.noun}s.`), matrix(run, cases, choose)),
+    section("cases", run.noun === "test" ? "Tests" : "Cases", element("div", { class: "controls" }, search, status, count), list),
   ];
 }
 
@@ -76,6 +77,6 @@ function coverageSection(run) {
   const part = (label, texts) => texts.length > 0 && [label, texts.map((text) => element("div", {}, text))];
   return section("coverage", "What is left open", run.targets.map((target) => element("details", { open: run.targets.length <= 3 },
     element("summary", {}, target.title, " ", element("span", { class: "faint" }, `${target.host} · ${target.unchecked.length} unchecked`)),
-    definitions([part("unchecked", target.unchecked), part("refused", target.refused), part("copied", target.copied), ["peak RSS", target.peak]]),
+    definitions([part("unchecked", target.unchecked), part("does not apply", target.inapplicable), part("refused", target.refused), part("copied", target.copied), run.noun === "case" && ["peak RSS", target.peak]]),
   )));
 }

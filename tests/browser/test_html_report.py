@@ -13,6 +13,7 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 
 import cli
+import planted_suite
 
 GOLDEN = cli.ROOT / "tests/golden/run.json"
 
@@ -54,7 +55,7 @@ def texts(elements):
 def test_the_verdict_and_the_findings_come_first(show, browser):
     find = show("run", "reference", "reference:missed-release-empty")
     assert texts(find("h1")) == ["failed: 1 error, 0 warnings"]
-    assert texts(find("h2"))[:2] == ["Findings", "Targets and paths"]
+    assert texts(find("h2"))[:2] == ["Causes", "Targets and paths"]
     assert "no elements, NULL data" in find("#findings")[0].text
     assert browser.execute_script("return performance.getEntriesByType('resource')") == []
 
@@ -114,6 +115,26 @@ def test_100_000_cases_make_a_small_page(show, tmp_path):
     assert (tmp_path / "page.html").stat().st_size < 4_000_000
     find("#cases input")[0].send_keys("/t99999")
     assert find("#count")[0].text.startswith("1 of ")
+
+
+def test_a_suite_of_10_000_tests_opens_on_its_causes(show, tmp_path):
+    planted_suite.build_extension(sys.executable, tmp_path)
+    (tmp_path / "test_it.py").write_text(
+        "import faults\ndef test_block(): faults.lose_block(8)\n"
+        "def test_chain(): faults.lose_chain(2)\n"
+    )
+    cli.run_pytest(tmp_path, "--lifetimes", "--lifetimes-json=run.json")
+    report = json.loads((tmp_path / "run.json").read_text())
+    names = [f"test_it.py::test_chain[{number}]" for number in range(9998)]
+    report["cases"] += [report["cases"][1] | {"test": name} for name in names]
+    report["findings"][1]["failing_cases"] += names
+    find = show("report", cli.save(report, tmp_path / "large.json"))
+    assert texts(find("h2"))[:3] == ["Causes", "Files", "Tests"]
+    closed = find("#findings .card")[1].text
+    assert "void** link = allocate(16);" in closed
+    assert "test_it.py::test_chain, and 9,998 more" in closed
+    assert find("#count")[0].text.startswith("10,000 of 10,000 tests")
+    assert len(find("*")) < 3000
 
 
 def test_a_watched_program_has_plots_over_time(show, tmp_path):

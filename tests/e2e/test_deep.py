@@ -67,6 +67,15 @@ def test_a_script_shows_its_fault_without_the_product(first_run, faulty):
         )
 
 
+def test_a_theft_that_many_untraversed_holders_hide_is_found_by_repeating(faulty, tmp_path):
+    (tmp_path / "test_it.py").write_text(
+        "import hidden\nMEASURES = [hidden.measure() for _ in range(50)]\n"
+        "def test_it(): MEASURES[0].copy()\n"
+    )
+    finding = run_deep(tmp_path, path=[faulty]).only(rule="stolen-reference", severity="error")
+    assert finding["function"] == "hidden.Measure.copy"
+
+
 def test_the_summary_says_what_was_covered(first_run):
     depth = depth_of(first_run)
     assert "hidden.never_called" in depth["uncalled"]

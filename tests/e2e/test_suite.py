@@ -30,6 +30,24 @@ def test_exactly_the_faulty_tests_fail(faults, tmp_path, options):
     assert result.status == 1
 
 
+def test_a_stripped_library_is_named_in_python_until_its_debug_file_is_there(tmp_path):
+    planted_suite.build_extension(sys.executable, tmp_path, optimisation="-O2")
+    (tmp_path / "test_it.py").write_text(
+        "import faults\ndef test_one(): faults.lose_chain(1)\n"
+        "def test_other(): faults.lose_block_elsewhere(8)\n"
+    )
+    for words in ("--only-keep-debug faults.so faults.debug", "--strip-all faults.so"):
+        subprocess.run(["objcopy", *words.split()], cwd=tmp_path, check=True)
+    out = cli.run_pytest(tmp_path, "--lifetimes").out
+    assert "made at   faults.lose_chain (faults.so+0x" in out
+    assert out.count("with -g") == 1
+    link = ["objcopy", "--add-gnu-debuglink=faults.debug", "faults.so"]
+    subprocess.run(link, cwd=tmp_path, check=True)
+    out = cli.run_pytest(tmp_path, "--lifetimes").out
+    assert "| void** link = allocate(16);" in out
+    assert "with -g" not in out
+
+
 @pytest.mark.parametrize("optimisation", ["-O0", "-O3"])
 def test_the_compilers_options_change_nothing(tmp_path, optimisation):
     planted_suite.build_extension(sys.executable, tmp_path, optimisation=optimisation)

@@ -32,10 +32,10 @@ FAULTS = {
 def build_crate(source, name, folder, python, fault):
     shutil.copytree(source, folder / "crate", dirs_exist_ok=True)
     path = os.pathsep.join([os.path.dirname(python), os.environ["PATH"]])
-    env = cli.environment({"PYO3_PYTHON": python, "PATH": path})
-    command = ["cargo", "build", "--quiet", *["--features=fault"] * fault]
+    env = cli.environment({"PYO3_PYTHON": python, "PATH": path, "CARGO_PROFILE_RELEASE_DEBUG": 1})
+    command = ["cargo", "build", "--release", "--quiet", *["--features=fault"] * fault]
     subprocess.run(command, cwd=folder / "crate", env=env, check=True)
-    shutil.copy(folder / f"crate/target/debug/lib{name}.so", folder / f"{name}.so")
+    shutil.copy(folder / f"crate/target/release/lib{name}.so", folder / f"{name}.so")
 
 
 def build(tool, folder, python, fault):

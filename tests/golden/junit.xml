@@ -6,9 +6,8 @@
 when: always (1 case)
 smallest: float32[4]; __dlpack__ with the legacy struct
 seen: the live heap rose throughout the loop
-cost: 1 block, 408 B per exchange; RSS +39.7 MiB in 100,000
-contract: none is needed: a call that is repeated must not use ever more
-mend: Free what the stack in the finding allocates, also when the exchange fails, or bound the cache that keeps it.
+cost: 1 block, 408 B per exchange; RSS +39.7 MiB in 100,000 exchanges
+mend: Free what each call allocates, also when it fails, or bound the cache that keeps it.
 replay: lifetime-check replay changing/dlpack-object-legacy/drop/vector --adapter adapter.py
 accept: lifetime-check run adapter.py --filter '*/drop/int*' --filter '*/drop/vector' --filter '*/read/int8' --baseline baseline.toml --update-baseline
 
@@ -56,7 +55,7 @@ smallest: int8[4]; __dlpack__ with the legacy struct
 seen: deleter calls 0, expected 1
 reason: Kept for the profiler
 link: https://example.org/issues/7
-cost: 5 blocks, 529 B per exchange; RSS +5.4 MiB in 10,000
+cost: 5 blocks, 529 B per exchange; RSS +5.4 MiB in 10,000 exchanges
 contract: DLPack: the consumer calls the deleter once, with the struct that it was given
 mend: Call the deleter on every path that takes the tensor, also when it has no elements or its data is NULL. A smart pointer skips its deleter for NULL, so tie it to the struct.
 replay: lifetime-check replay changing/dlpack-object-legacy/drop/int8 --adapter adapter.py
@@ -75,12 +74,12 @@ case: changing/dlpack-object-legacy/drop/int32
 accept: lifetime-check run adapter.py --filter '*/drop/int*' --filter '*/drop/vector' --filter '*/read/int8' --baseline baseline.toml --update-baseline</failure>
     </testcase>
     <testcase classname="lifetime-check.changing" name="path dlpack-object-legacy is checked" time="0">
-      <system-out>7 cases: 1 passed, 4 failed, 2 refused, 0 skipped; 1 not checked in full; 132,501 exchanges</system-out>
+      <system-out>7 cases: 1 clean, 4 with findings, 2 refused, 0 skipped; 1 not checked in full; 132,501 exchanges</system-out>
     </testcase>
   </testsuite>
   <testsuite name="lifetime-check.run" tests="1" failures="0" errors="0" skipped="0" time="1.960">
     <testcase classname="lifetime-check.run" name="the run is complete" time="0">
-      <system-out>7 cases: 1 passed, 4 failed, 2 refused, 0 skipped; 1 not checked in full; 132,501 exchanges</system-out>
+      <system-out>7 cases: 1 clean, 4 with findings, 2 refused, 0 skipped; 1 not checked in full; 132,501 exchanges</system-out>
     </testcase>
   </testsuite>
 </testsuites>

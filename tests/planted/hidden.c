@@ -186,6 +186,16 @@ static PyObject* inner(PyObject* module, PyObject* given) {
   return truth < 0 && !FAULT ? NULL : PyBool_FromLong(truth);
 }
 
+// A failed allocation takes the same way out.
+static PyObject* doubled(PyObject* module, PyObject* number) {
+  PyObject* list = PyList_New(0);  // made: doubled
+  if (!list) return NULL;
+  PyObject* sum = PyNumber_Add(number, number);
+  if (!sum || PyList_Append(list, sum) < 0) list = (FAULT ? (void)0 : Py_DecRef(list), NULL);
+  Py_XDECREF(sum);
+  return list;
+}
+
 // These are correct.
 
 static int is_running;
@@ -423,6 +433,29 @@ static PyObject* lean_class(void) {
   return PyObject_CallFunction((PyObject*)&metaclass, "s(O){}", "Lean", &base);
 }
 
+// Many share one unit, and none shows it to the collector.
+static PyObject* copy_measure(Box* self, PyObject* nothing) {
+  if (FAULT) Py_DECREF(self->item);
+  Py_RETURN_NONE;
+}
+
+static PyObject *unit, *measure_type;
+
+static PyObject* measure(PyObject* module, PyObject* nothing) {
+  Box* made = PyObject_New(Box, (PyTypeObject*)measure_type);
+  if (made) Py_INCREF(made->item = unit);
+  return (PyObject*)made;
+}
+
+static void prepare_measures(void) {
+  static PyMethodDef methods[] = {{"copy", (PyCFunction)copy_measure, METH_NOARGS}, {0}};
+  PyType_Slot slots[] = {{Py_tp_dealloc, box_dealloc}, {Py_tp_methods, methods}, {0}};
+  PyType_Spec spec = {"hidden.Measure", sizeof(Box), 0, Py_TPFLAGS_DEFAULT, slots};
+  measure_type = PyType_FromSpec(&spec);
+  ((PyTypeObject*)measure_type)->tp_new = NULL;
+  unit = PyByteArray_FromStringAndSize("metre", 5);
+}
+
 static PyObject* window(PyObject* module, PyObject* owner) {
   if (!PyByteArray_CheckExact(owner)) return PyErr_Format(PyExc_TypeError, "no bytearray");
   return FAULT ? PyMemoryView_FromMemory(PyByteArray_AS_STRING(owner), PyByteArray_GET_SIZE(owner),
@@ -455,6 +488,8 @@ static PyMethodDef functions[] = {NO_ARGUMENT(pair_up),
                                   ONE_ARGUMENT(copy_name),
                                   ONE_ARGUMENT(peek_at),
                                   ONE_ARGUMENT(inner),
+                                  ONE_ARGUMENT(doubled),
+                                  NO_ARGUMENT(measure),
                                   ONE_ARGUMENT(keep_for_later),
                                   NO_ARGUMENT(start),
                                   NO_ARGUMENT(stop),
@@ -470,6 +505,7 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "hidden", NULL, -1, func
 PyMODINIT_FUNC PyInit_hidden(void) {
   PyObject* module = PyModule_Create(&definition);
   events = PyList_New(0);
+  prepare_measures();
   PyModule_AddObject(module, "events", events);
 #ifdef Py_GIL_DISABLED
   PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);

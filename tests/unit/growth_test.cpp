@@ -102,7 +102,7 @@ TEST(Growth, AScreenEndsWithItsFirstLevelWindow) {
   EXPECT_EQ(growth_of(leaking).memory, Trend::rising);
 }
 
-// The limits in these tests are those that docs/rules.md states.
+// The limits in these tests are those that docs/reference.md#growth states.
 TEST_F(Growths, NoCacheOrPoolUpToTheLimitIsALeak) {
   for (int trial = 0; trial < trials; ++trial) {
     const std::int64_t size = trial == 0 ? 140'000 : up_to(140'000);

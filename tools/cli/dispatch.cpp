@@ -8,10 +8,19 @@
 namespace lifetime {
 namespace {
 
+constexpr const char* about =
+    R"(Finds leaks, wrong reference counts and uses of freed memory in native code that Python, Java or
+.NET calls, and gives the line. There are three ways in:
+
+  a test suite        pytest --lifetimes-deep
+  a framework         lifetime-check run python:mylib
+  a growing program   lifetime-check watch -- python train.py)";
+
 constexpr const char* examples = R"(Examples:
-  lifetime-check init myext                           write starter checks for an extension
+  pytest --lifetimes-deep                             check an extension with the tests that it has
+  lifetime-check watch -- python train.py             say why a program grows
+  lifetime-check init myext                           set a project up
   lifetime-check run checks.py                        run the check_* functions of that file
-  lifetime-check run                                  check the embedded reference library
   lifetime-check run torch --python env/bin/python    check the PyTorch in that environment
   lifetime-check run python:mylib --make mylib:ones   check a module that has from_dlpack
   lifetime-check run python:myext:resize --via torch --tensor 'float32[3,224,224]'
@@ -32,7 +41,8 @@ class HelpFormatter : public CLI::Formatter {
   std::string make_help(const CLI::App* app, std::string name,
                         CLI::AppFormatMode mode) const override {
     const bool has_examples = !app->get_parent() || app->get_name() == "run";
-    return Formatter::make_help(app, name, mode) + (has_examples ? text("\n{}\n", examples) : "");
+    return (app->get_parent() ? "" : text("{}\n", about)) + Formatter::make_help(app, name, mode) +
+           (has_examples ? text("\n{}\n", examples) : "");
   }
 };
 
@@ -68,9 +78,11 @@ class Commands {
   }
 
   void add_init() {
-    auto [command, options] =
-        add("init", "Write a starter checks file and config for a module", init_command);
-    command.add_option("MODULE", options.module, "It is imported, and nothing in it is called")
+    auto [command, options] = add(
+        "init", "Set up CI for a project with tests, or write checks for a module", init_command);
+    command
+        .add_option("MODULE", options.module,
+                    "Its functions are called only where they can change nothing")
         ->required();
     command.add_option("--python", options.python, "The interpreter that has it [python3]")
         ->type_name("EXE");
@@ -78,7 +90,8 @@ class Commands {
   }
 
   void add_run() {
-    auto [command, options] = add("run", "Check targets", run_command);
+    auto [command, options] =
+        add("run", "Check a library that shares tensors, or a file of checks", run_command);
     options.gate.typed = typed_;
     command.add_option("TARGET", options.targets,
                        "What to check; `list` names them [the config's, or reference]");
@@ -206,8 +219,7 @@ class Commands {
 }  // namespace
 
 ExitStatus dispatch(int argc, char** argv) {
-  CLI::App app("Checks that a library releases every shared tensor exactly once.",
-               "lifetime-check");
+  CLI::App app("", "lifetime-check");
   app.formatter(std::make_shared<HelpFormatter>());
   app.set_version_flag("--version", "lifetime-check " LIFETIME_CHECK_VERSION);
   app.require_subcommand(1);

@@ -49,6 +49,7 @@ void SuiteReader::name_places(std::vector<SuiteEntry>& entries) {
     if (own_parts[i].location.empty()) continue;
     stacks[i]->location = own_parts[i].location;
     stacks[i]->source = own_parts[i].source;
+    stacks[i]->text = own_parts[i].text;
   }
 }
 

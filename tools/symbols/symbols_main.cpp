@@ -51,9 +51,7 @@ const char* name_in(Dwarf_Die* function) {
   Dwarf_Attribute attribute;
   const char* linked =
       dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
-  // The C++ runtime cannot demangle Rust's newer scheme.
-  const char* name =
-      linked && !std::string(linked).starts_with("_R") ? linked : dwarf_diename(function);
+  const char* name = linked ? linked : dwarf_diename(function);
   return name ? name : "";
 }
 
@@ -102,9 +100,8 @@ void print_places(Dwfl_Module* module, Dwarf_Addr address, const char* symbol) {
         line_in(unit, dwarf_filesrc(files, number_in(inlined, DW_AT_call_file), nullptr, nullptr),
                 number_in(inlined, DW_AT_call_line));
   }
-  const bool has_plain_symbol = *symbol != '\0' && !std::string(symbol).starts_with("_R");
   std::printf("%s\t%s\n",
-              has_plain_symbol || functions.empty() ? symbol : name_in(&functions.front()),
+              *symbol != '\0' || functions.empty() ? symbol : name_in(&functions.front()),
               line.c_str());
 }
 

@@ -38,7 +38,7 @@ internal static class AdapterLoader
     private static Type FindIn(string file)
     {
         Type?[] types;
-        string mend = "; add one, as docs/dotnet.md shows";
+        string mend = "; add one, as docs/reference.md#java-and-c-adapters shows";
         try
         {
             types = Assembly.LoadFrom(file).GetTypes();

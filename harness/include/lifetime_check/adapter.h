@@ -1,4 +1,5 @@
-/* The C interface between lifetime-check and a native adapter. See docs/adapters.md. */
+/* The C interface between lifetime-check and a native adapter. See
+ * docs/reference.md#native-adapters. */
 
 #ifndef LIFETIME_CHECK_ADAPTER_H
 #define LIFETIME_CHECK_ADAPTER_H

@@ -1,5 +1,5 @@
 // A C++17 convenience over adapter.h: lambdas in place of function pointers, and exceptions in
-// place of status codes. See docs/native.md.
+// place of status codes. See docs/reference.md#native-adapters.
 
 #pragma once
 

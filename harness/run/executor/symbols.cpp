@@ -2,11 +2,15 @@
 
 #include <cxxabi.h>
 
+#include <array>
 #include <filesystem>
 #include <map>
 #include <memory>
 #include <set>
 #include <utility>
+
+#include "harness/model/source_files.hpp"
+#include "harness/run/executor/rust_names.hpp"
 
 namespace lifetime {
 namespace {
@@ -27,30 +31,12 @@ std::string without_parameters(std::string_view full) {
 }
 
 std::string readable(const std::string& mangled) {
+  if (mangled.starts_with("_R")) return v0_rust_name(mangled);
   const std::unique_ptr<char, decltype(&std::free)> full(
       abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), &std::free);
   if (!full || !mangled.starts_with("_Z")) return mangled;
-  // Rust's older scheme ends in a hash, and has codes for what the C++ one cannot spell.
-  constexpr std::size_t hash_size = 19;
-  std::string name = full.get();
-  if (name.size() > hash_size && name.substr(name.size() - hash_size).starts_with("::h") &&
-      !name.ends_with(')')) {
-    name.resize(name.size() - hash_size);
-    for (const auto& [code, sign] : {std::pair("_$", "$"),
-                                     {"$LT$", "<"},
-                                     {"$GT$", ">"},
-                                     {"$u20$", " "},
-                                     {"$RF$", "&"},
-                                     {"$C$", ","},
-                                     {"$u7b$", "{"},
-                                     {"$u7d$", "}"},
-                                     {"..", "::"}}) {
-      for (std::size_t place = 0; (place = name.find(code, place)) != std::string::npos;)
-        name.replace(place, std::string_view(code).size(), sign);
-    }
-    return name;
-  }
-  return without_parameters(name);
+  const std::string name = legacy_rust_name(full.get());
+  return name.empty() ? without_parameters(full.get()) : name;
 }
 
 /// "f(int) (in /lib/x.so)" or "f(int) (x.cpp:3)", in the form that other frames have.
@@ -93,6 +79,12 @@ Strings frames_of_the_target(const Strings& frames) {
     if (!is_harness(frame)) kept.push_back(frame);
   }
   return kept;
+}
+
+bool is_of_rusts_library(std::string_view name) {
+  if (name.starts_with('<')) name.remove_prefix(1);
+  return std::ranges::any_of(std::array{"alloc::", "core::", "std::", "pyo3::", "__rust", "__rdl_"},
+                             [&](const char* start) { return name.starts_with(start); });
 }
 
 /// In the C or C++ runtime, or in a header of somebody else's.
@@ -156,8 +148,7 @@ bool is_others_source(const Place& place) {
                                 "/include/pybind11/", "/include/nanobind/", "/nanobind/src/",
                                 "/rustc/", "/.cargo/registry/", "<stringsource>"}) ||
          place.symbol.starts_with("__Pyx_") ||
-         (place.line.empty() && is_in_any(place.symbol, {"_5alloc", "_4core", "_3std", "_ZN5alloc",
-                                                         "_ZN4core", "_ZN3std"}));
+         (place.line.empty() && is_of_rusts_library(readable(place.symbol)));
 }
 
 void name_stacks(const std::vector<Stack*>& stacks, const Locator& locate) {
@@ -173,14 +164,19 @@ void name_stacks(const std::vector<Stack*>& stacks, const Locator& locate) {
   std::map<std::string, Place> known;
   for (std::size_t i = 0; i < std::min(asked.size(), places.size()); ++i)
     known[asked[i]] = places[i];
+  std::map<std::string, std::string> lines;
   for (Stack* stack : stacks) {
     locate_user(*stack, known);
+    const auto [line, is_new] = lines.try_emplace(stack->source);
+    if (is_new) line->second = text_at(stack->source);
+    stack->text = line->second;
     constexpr std::size_t most_frames = 16;
     stack->frames.resize(std::min(stack->frames.size(), most_frames));
     for (const std::string& frame : std::exchange(stack->frames, {})) {
       const Place& place = known[frame];
       stack->frames.push_back(shown_frame(frame, place));
-      if (!place.host.empty()) stack->frames.push_back(shown_frame(frame, {place.host}));
+      if (!place.host.empty() && place.host != place.symbol)
+        stack->frames.push_back(shown_frame(frame, {place.host}));
     }
   }
 }

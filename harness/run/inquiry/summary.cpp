@@ -55,7 +55,8 @@ TargetSummary summary_of(const Launch& launch, const Abilities& abilities, const
   for (const std::string& name : names_of(Meter{})) {
     const auto off = pool.meters_off().find(parse_name<Meter>(name, "meter"));
     const bool is_on = off == pool.meters_off().end();
-    summary.meters.push_back({name, is_on, is_on ? Reason{} : off->second});
+    summary.meters.push_back({name, is_on, is_on ? Reason{} : off->second,
+                              !is_on && off->second.kind == Why::runtime_sizes_its_heap});
   }
   summary.blind_spots = pool.blind_spots();
   summary.blind_spots.insert(summary.blind_spots.end(), missed_faults.begin(), missed_faults.end());

@@ -1,1 +1,1 @@
-"""Writes a finding as a script that needs only its library. See docs/reproductions.md."""
+"""Writes a finding as a script. See docs/reference.md#scripts-for-a-bug-report."""

@@ -21,7 +21,8 @@ Strings find_jars(const std::string& lib, bool are_needed) {
   if (lib.empty() && !are_needed) return {};
   if (lib.empty()) {
     throw CannotCheck(
-        "javacpp needs the jars of org.bytedeco:pytorch; fetch them as docs/jvm.md shows, and name "
+        "javacpp needs the jars of org.bytedeco:pytorch; fetch them as docs/reference.md#targets "
+        "shows, and name "
         "their folder with --lib");
   }
   std::error_code ignored;
@@ -60,14 +61,16 @@ Launch jvm_launch(const fs::path& adapter, const TargetOptions& options) {
     if (place.find(':') == std::string::npos) continue;
     throw CannotCheck(text("a class path cannot hold {}; move it to a path without ':'", place));
   }
-  compile({programs / "javac", "-J-XX:-UsePerfData", "-J-XX:TieredStopAtLevel=1", "-proc:none",
-           // Joining strings would otherwise generate classes in every worker.
-           "-XDstringConcat=inline", "-d", *scratch, "-cp",
-           is_built_in ? join(class_path, ":") : scratch->string()},
-          {files_in(installed("jvm/lifetimecheck"), ".java"),
-           is_built_in ? files_in(installed("targets/javacpp"), ".java") : Strings{}},
-          is_built_in ? "it needs JDK 17 or later, and in --lib the jars that docs/jvm.md lists"
-                      : "it needs JDK 17 or later");
+  compile(
+      {programs / "javac", "-J-XX:-UsePerfData", "-J-XX:TieredStopAtLevel=1", "-proc:none",
+       // Joining strings would otherwise generate classes in every worker.
+       "-XDstringConcat=inline", "-d", *scratch, "-cp",
+       is_built_in ? join(class_path, ":") : scratch->string()},
+      {files_in(installed("jvm/lifetimecheck"), ".java"),
+       is_built_in ? files_in(installed("targets/javacpp"), ".java") : Strings{}},
+      is_built_in
+          ? "it needs JDK 17 or later, and in --lib the jars that docs/reference.md#targets lists"
+          : "it needs JDK 17 or later");
   Launch launch{.command = worker_options(*scratch), .scratch = scratch};
   launch.command.insert(launch.command.begin(), programs / "java");
   launch.command.insert(launch.command.end(), {"-cp", join(class_path, ":"), "lifetimecheck.Worker",

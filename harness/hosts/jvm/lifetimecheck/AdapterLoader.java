@@ -71,7 +71,7 @@ final class AdapterLoader {
       throw new Failure(
           "no class in it implements lifetimecheck.Adapter"
               + (unloadable == null
-                  ? "; add one, as docs/jvm.md shows"
+                  ? "; add one, as docs/reference.md#java-and-c-adapters shows"
                   : ", and " + unloadable + "; check --lib, and the version of the JDK"));
     }
     return uninitialised(found.get(0));
