@@ -40,10 +40,10 @@ def is_error(fault):
 
 def check_verdicts():
     for suite, run in DEEP_RUNS.items():
-        if rest := set(run["errors"]) - keys_of(suite, "faults", "false_alarms", "unconfirmed"):
+        if rest := set(run["errors"]) - keys_of(suite, "faults", "false_alarms"):
             raise SystemExit(f"{suite} has errors without a verdict: {', '.join(rest)}")
         found = {*run["errors"], *run["warnings"], *run["failed_allocations"]}
-        for kind in ("faults", "false_alarms", "unconfirmed", "failed_allocations"):
+        for kind in ("faults", "false_alarms", "failed_allocations"):
             for verdict in verdicts_of(suite, kind):
                 if found.isdisjoint(verdict["findings"]):
                     raise SystemExit(f"{suite} no longer has a finding for: {verdict['what']}")

@@ -98,7 +98,6 @@ def figures_of_suites():
         "in_time": sum(run["deep_seconds"] <= max(60, 30 * run["plain_seconds"]) for run in runs),
         "errors": sum(len(run["errors"]) for run in runs),
         "true_errors": sum(errors_in(suite, "faults") for suite in DEEP_RUNS),
-        "false_errors": sum(errors_in(suite, "false_alarms") for suite in DEEP_RUNS),
         "scripts": sum(run["errors_with_script"] for run in runs),
         "spoilt": sum(len(run["spoilt_tests"]) for run in runs),
         "failures": sum(len(run["failed_allocations"]) for run in runs),
@@ -132,6 +131,7 @@ def main():
             contrived=table_of_causes(one for one in causes if "contrived" in one.fault),
             table_of_suites=table(columns, map(row_of_suite, DEEP_RUNS)),
             false_alarms=listed("false_alarms"),
+            other_releases=(HERE / "survey/other_releases.md").read_text(encoding="utf-8"),
             table_of_libraries=table(
                 ("library", "through", "cases", "open", "causes"),
                 (row_of_library(*pair) for pair in libraries.items()),

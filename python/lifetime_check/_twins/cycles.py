@@ -54,7 +54,7 @@ def _member_like(value: object) -> Any:
 def _is_traversed(owner: object, member: object) -> bool:
     seen, pending = {id(owner)}, [owner]
     while pending and len(seen) < _MOST_VISITS:
-        holder = pending.pop()
+        holder: Any = pending.pop()
         # What is behind a weak reference is not the owner's to show.
         weakly = [weakref.ref.__call__(holder)] if issubclass(type(holder), weakref.ref) else []
         for part in (*gc.get_referents(holder), *weakly):

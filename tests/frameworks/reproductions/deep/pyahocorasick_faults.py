@@ -29,5 +29,9 @@ def pickling():
     return leaks(automaton_of("he", "she").__reduce__)
 
 
+def file_is_not_loaded():
+    return leaks(lambda: ahocorasick.load("no such file", print))
+
+
 def dump():
     return leaks(automaton_of("he", "she").dump)

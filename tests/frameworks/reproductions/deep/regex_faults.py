@@ -1,3 +1,5 @@
+import copyreg
+
 import regex
 from showing import keeps_a_cycle, leaks, special
 
@@ -14,3 +16,8 @@ def cycle_through_a_pattern():
         return regex.compile("x").splititer(text)
 
     return keeps_a_cycle(split)
+
+
+def empty_code():
+    make, (pattern, flags, _, *rest) = copyreg.dispatch_table[regex.Pattern](regex.compile("a"))
+    make(pattern, flags, [], *rest)
