@@ -3,6 +3,7 @@
 
 Arguments choose projects, releases such as `msgspec-0.21.1`, or commits. Reports are kept in
 build/recall, and only missing ones are made: `--again` makes the chosen ones anew.
+It needs Python 3.11.4 or later, micromamba or conda, and for nanobind CMake, Ninja and g++.
 """
 
 from __future__ import annotations
@@ -145,7 +146,10 @@ def print_projects(results: list[tuple[Fix, Sighting | None]]) -> None:
         plain = sum(not seen.is_deep for seen in found)
         warnings = sum(seen.is_warning for seen in found)
         rows.append((project, len(own), plain, len(found), warnings, len(own) - len(found)))
-    print_table(("project", "fixes", "found plainly", "found deep", "as warnings", "missed"), *rows)
+    print_table(
+        ("project", "fixes", "found plainly", "plainly or deep", "of those, warnings", "missed"),
+        *rows,
+    )
 
 
 def print_misses(missed: list[Fix]) -> None:
@@ -153,7 +157,7 @@ def print_misses(missed: list[Fix]) -> None:
     for fix in missed:
         groups[fix.miss].append(f"{fix.project} {fix.commit}")
     order = sorted(groups, key=lambda need: -len(groups[need]))
-    needs = TABLE.get("misses", {})
+    needs = TABLE["misses"]
     rows = ((needs.get(need, need), len(groups[need]), ", ".join(groups[need])) for need in order)
     print_table(("a miss needs", "misses", "fixes"), *rows)
 
@@ -182,6 +186,8 @@ def main() -> None:
         parser.error("no fix has such a project, release or commit")
     print_projects(results)
     print_misses([fix for fix, seen in results if not seen])
+    for reason in ("never_released", "without_tests"):
+        print(f"left out, {reason.replace('_', ' ')}: {sum(map(len, TABLE[reason].values()))}")
 
 
 if __name__ == "__main__":

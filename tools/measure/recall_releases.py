@@ -33,6 +33,8 @@ NEEDS = {
     "nanobind": ["numpy==2.3.2"],
 }
 PACKAGES = {"pillow": "PIL"}
+# This test's tp_traverse throws when lifetime-check calls it, which ends the run.
+ABORTS = {"nanobind": ["--deselect=test_stl.py::test32_std_function_gc"]}
 MOST_SECONDS = 900
 MOST_BYTES = 8 << 30
 
@@ -71,7 +73,7 @@ def install_into(folder: Path, python: str, *requirements: str) -> Path:
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir(parents=True)
         if requirements:
-            options = ("--no-compile", "--only-binary", ":all:", "--target", partial)
+            options = ("--no-compile", "--prefer-binary", "--target", partial)
             call(interpreter(python), "-m", "pip", "install", *options, *requirements)
         partial.rename(folder)
     return folder
@@ -146,7 +148,8 @@ class Release(NamedTuple):
         modules = [PACKAGES.get(self.project, self.project)]
         if self.project == "nanobind":
             modules = sorted({f"{Path(test.partition('::')[0]).stem}_ext" for test in tests})
-        return ["-p", "pytest_lifetime_check", *(f"--lifetimes-module={name}" for name in modules)]
+        options = [f"--lifetimes-module={name}" for name in modules]
+        return ["-p", "pytest_lifetime_check", *options, *ABORTS.get(self.project, ())]
 
     def run(
         self,
