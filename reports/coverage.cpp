@@ -51,8 +51,10 @@ class Reasons {
   std::map<std::string, Entry> entries_;
 };
 
-// A saved report has its reasons only as sentences, in which advice follows a semicolon.
-bool has_advice(const std::string& line) { return line.find("; ") != std::string::npos; }
+// A saved report has its reasons only as sentences.
+bool follows_from_the_target(const std::string& line) {
+  return line.find(": values not ") != std::string::npos || line.ends_with("outlive the host");
+}
 
 bool is_inapplicable(const std::string& line) {
   const auto has = [&](const char* words) { return line.find(words) != std::string::npos; };
@@ -106,7 +108,7 @@ Coverage coverage_of(const Run& run, const TargetSummary& target) {
   }
   for (const std::string& line : not_checked.lines(8)) {
     coverage.not_checked.push_back(line);
-    if (has_advice(line)) coverage.in_users_hands.push_back(line);
+    if (!follows_from_the_target(line)) coverage.in_users_hands.push_back(line);
   }
   return coverage;
 }

@@ -16,7 +16,7 @@ struct Coverage {
   Strings refused;
   Strings copied;
   Strings not_checked;
-  /// Those of them that concern the whole target, or that an option would change.
+  /// The same, less what only follows from the target's nature.
   Strings in_users_hands;
   /// Lifecycles and meters that have no meaning for it.
   Strings not_applicable;

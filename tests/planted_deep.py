@@ -18,6 +18,7 @@ FAULTS = {
     "ask": ("error", "heap-growth", "the result of __call__"),
     "total": ("error", "owner-leak", "item 1 of argument 1 is"),
     "doubled": ("error", "heap-growth", "argument 1 is an object()"),
+    "is_even": ("error", "owner-leak", "has only __int__"),
     "initial": ("error", "crash", "a surrogate"),
     "length_of_name": ("error", "stolen-reference", "copies that nothing else holds"),
     "first_if_true": ("error", "use-after-release", "empties the arguments"),

@@ -50,7 +50,11 @@ IN_OBJECTS = {
     "test_secret_kept": (SURPLUS, "faults.keep_secret", "type dict gained 1"),
     "test_argument": (STOLEN, "faults.return_borrowed", "test_leaking.SETTINGS"),
     "test_item_robbed": (STOLEN, "faults.return_borrowed_item", "type list lost 1"),
-    "test_freed_too_early": (STOLEN, "faults.return_borrowed_item", "freed too early"),
+    "test_freed_too_early": (
+        STOLEN,
+        "faults.return_borrowed_item",
+        "freed while others still held it",
+    ),
 }
 BEFORE_3_12 = {"test_none": (STOLEN, "faults.return_borrowed_none", "None lost 1")}
 OPTIONS = ("--lifetimes", "--junitxml=j.xml", "--lifetimes-json=run.json")

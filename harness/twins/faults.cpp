@@ -30,6 +30,8 @@ struct FaultyPlace {
   Address checked = 0;
   /// The meters have refused a pointer that was no block.
   bool is_in_meters = false;
+  /// The innermost frame of a library between that and the fault, if any.
+  std::string other_library;
 };
 
 FaultyPlace place_of_fault(const char* title) {
@@ -46,6 +48,8 @@ FaultyPlace place_of_fault(const char* title) {
     } else if (!is_host_code(frame)) {
       if (place.checked == 0 && is_checked_code(frame)) place.checked = frame;
       place.stack.frames.push_back(wording.frame_at(frame));
+      if (place.checked == 0 && place.other_library.empty() && !libc_module.holds(frame))
+        place.other_library = place.stack.frames.back();
     }
   }
   if (place.checked == 0) place.stack.frames.clear();
@@ -92,13 +96,11 @@ Sighting misuse_of(Sight kind, const Block& block, std::uint32_t freed_at) {
     sighting.object = "an object that was then freed too early";
   }
   // Another library may have borrowed it by itself, within the one call that checked code has made.
-  const Address instruction = thread.instruction();
   if (place.checked != 0 &&
       place.checked + 1 == checked_frame_of(twin_heap().freed(block)->freed_at) &&
-      block.info->kind == BlockKind::object && !is_host_code(instruction) &&
-      !is_checked_code(instruction) && !libc_module.holds(instruction)) {
+      block.info->kind == BlockKind::object && !place.other_library.empty()) {
     sighting.provocation = Provocation::own_code;
-    set_text(this_twin.function, split(split(place.stack.frames.front(), '/').back(), '.').front());
+    set_text(this_twin.function, split(split(place.other_library, '/').back(), '.').front());
   }
   convict_at(place, std::move(sighting));
 }

@@ -32,7 +32,9 @@ void check_descriptors(const std::function<PyObject*()>& call, int lowest_before
   for (int made = 0; made < times; ++made) {
     const int before = lowest_free_descriptor();
     PyErr_Clear();
-    if (call() || !PyErr_Occurred() || lowest_free_descriptor() <= before) return;
+    // What made it raise may have been for once only.
+    if (PyObject* result = call()) return drop_result(result);
+    if (!PyErr_Occurred() || lowest_free_descriptor() <= before) return;
   }
   Sighting sighting{.kind = Sight::descriptors_pile_up, .count = times + 1, .bytes = times + 1};
   Sightings(Circumstances{}).add_stack(sighting, allocation_title, likeliest_origin(sighting.kind));

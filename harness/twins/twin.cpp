@@ -42,7 +42,9 @@ Sighting completed(Sighting sighting) {
   const auto words_in = [](const auto& letters) {
     return std::string(letters.all().begin(), letters.all().end());
   };
-  if (!this_twin.function.all().empty()) sighting.function = words_in(this_twin.function);
+  // A deallocator keeps its type whatever has made the instance.
+  if (!this_twin.function.all().empty() && sighting.kind != Sight::type_kept)
+    sighting.function = words_in(this_twin.function);
   if (sighting.function.empty()) sighting.function = this_twin.setting->call.function.name;
   sighting.provocation = std::max(sighting.provocation, this_twin.provocation);
   if (sighting.when.empty()) sighting.when = words_in(this_twin.when);
@@ -190,7 +192,8 @@ void finish_twin() {
        }).sightings) {
     if (!lines[sighting.kind].empty()) sighting.stacks = lines[sighting.kind];
     // An older block is lost by this call, and not by the one that has made it.
-    if (periods.front() != twin_period) sighting.function.clear();
+    if (periods.front() != twin_period && sighting.kind != Sight::type_kept)
+      sighting.function.clear();
     sightings.push_back(std::move(sighting));
   }
   end_with(std::move(sightings), TwinEnding::finished);

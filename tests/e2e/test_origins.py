@@ -105,8 +105,10 @@ def test_without_debug_information_there_is_a_hint(check, extension, tmp_path):
     subprocess.run(
         ["strip", "--strip-debug", extension / stripped.name, "-o", stripped], check=True
     )
-    hint = "loses_block_when_empty (extension.so); for the line, build it with -g"
-    assert hint in check("block", tmp_path).out
+    place = "loses_block_when_empty (extension.so)"
+    out = check("block", tmp_path).out
+    assert place in out
+    assert "for source lines, build extension.so with -g" in out
 
 
 @pytest.mark.parametrize(

@@ -18,7 +18,7 @@ SERVICE = """
 import os, sys, time
 KEPT = []
 try:
-    for step in range(100_000):
+    for step in range(10_000):
         KEPT.append(b"x" * (20_000 + step % 2) if step < 3000 else None)
         time.sleep(0.003)
         if step == 200:
@@ -40,7 +40,9 @@ def native(tmp_path_factory):
 def service(tmp_path):
     """The command, and the process id of a program that has grown and goes on."""
     (tmp_path / "service.py").write_text(SERVICE)
-    words = [cli.PROGRAM, "watch", "--json", "watched.json", "--", sys.executable, "service.py"]
+    # A shell has its background jobs ignore SIGINT.
+    words = ["env", "--default-signal=INT", cli.PROGRAM, "watch", "--json", "watched.json"]
+    words += ["--", sys.executable, "service.py"]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(
         words, cwd=tmp_path, env=cli.environment(), start_new_session=True, **pipes

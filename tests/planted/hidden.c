@@ -196,6 +196,16 @@ static PyObject* doubled(PyObject* module, PyObject* number) {
   return list;
 }
 
+static PyObject* is_even(PyObject* module, PyObject* number) {
+  if (PyLong_Check(number)) return PyBool_FromLong(PyLong_AsUnsignedLongMask(number) % 2 == 0);
+  if (PyFloat_Check(number)) return PyErr_Format(PyExc_TypeError, "no int");
+  PyObject* whole = PyObject_CallMethod(number, "__int__", NULL);
+  if (!whole) return NULL;
+  PyObject* answer = PyLong_Check(whole) ? is_even(module, whole) : PyBool_FromLong(0);
+  if (!FAULT) Py_DECREF(whole);
+  return answer;
+}
+
 // These are correct.
 
 static int is_running;
@@ -488,6 +498,7 @@ static PyMethodDef functions[] = {NO_ARGUMENT(pair_up),
                                   ONE_ARGUMENT(copy_name),
                                   ONE_ARGUMENT(peek_at),
                                   ONE_ARGUMENT(inner),
+                                  ONE_ARGUMENT(is_even),
                                   ONE_ARGUMENT(doubled),
                                   NO_ARGUMENT(measure),
                                   ONE_ARGUMENT(keep_for_later),

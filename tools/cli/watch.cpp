@@ -161,7 +161,8 @@ class Watch {
     };
     // The program must not be left alone because a report cannot be written.
     const ExitStatus failure = reporting_errors([&] {
-      publisher_.publish(run_so_far(), show);
+      // A copy, since it keeps what it had to say of the baseline.
+      Publisher(publisher_).publish(run_so_far(), show);
       return ExitStatus::passed;
     });
     return failure == ExitStatus::passed ? outcome.status : failure;

@@ -34,8 +34,14 @@ std::string WatchReader::address() const {
 }
 
 void WatchReader::read_on() {
-  for (const std::string& line : read_whole_lines(journal_.number(), offset_))
-    take_in(decode_watch_entry(line));
+  for (const std::string& line : read_whole_lines(journal_.number(), offset_)) {
+    try {
+      take_in(decode_watch_entry(line));
+    } catch (const std::exception&) {
+      // A process that is killed may leave half a line.
+      ++control_->failures;
+    }
+  }
   // A service may be watched for weeks.
   fallocate(journal_.number(), FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, watch_control_size,
             offset_ - off_t{watch_control_size});

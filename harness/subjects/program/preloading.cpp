@@ -36,7 +36,8 @@ void start_watching(const WatchJournal& journal, WatchControl& control) {
   }
   await_python(*own_watcher, control.python_part.data());
   heap_policy = own_watcher;
-  pthread_atfork(nullptr, nullptr, [] { own_watcher->begin(true); });
+  pthread_atfork([] { own_watcher->hold_still(); }, [] { own_watcher->go_on(); },
+                 [] { own_watcher->begin(true); });
   std::ignore = std::atexit([] { own_watcher->end(); });
   redirect(std::array{Redirection{"_exit", address_of(exit_at_once), &original_exit_at_once}},
            Sweep::globals);

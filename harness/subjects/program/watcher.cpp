@@ -114,7 +114,7 @@ void Watcher::on_beat() {
   const bool is_over = ++process_.activity > last_end + last_end / period_share;
   const bool is_due = is_snapshot_due();
   // A child of vfork has this memory too.
-  if (!(is_over || is_due) || getpid() != process_.id) return;
+  if (!(is_over || is_due) || current_period == nobodys || getpid() != process_.id) return;
   WatchEntry entry = end_period();
   entry.begins_snapshot = is_due;
   write(entry);
@@ -211,12 +211,20 @@ void Watcher::take_snapshot_in_fork(const Descriptor& journal, bool is_last,
   flock(journal.number(), LOCK_UN);
 }
 
+void Watcher::hold_still() {
+  // A signal handler may have interrupted the thread that has the lock.
+  for (int tries = 0; tries < 1000 && !busy_.try_lock(); ++tries) usleep(1000);
+}
+
+void Watcher::go_on() { busy_.unlock(); }
+
 void Watcher::end() {
   if (getpid() != process_.id || current_period.exchange(nobodys) == nobodys) return;
-  // Another thread may be ending a period. The lock stays taken, so that none begins.
-  for (int tries = 0; tries < 1000 && !busy_.try_lock(); ++tries) usleep(1000);
+  // Another thread may be ending a period, and would begin the next.
+  hold_still();
   current_period = nobodys;
   if (!process_.is_fork || !process_.period_ends.empty()) start_snapshot(true);
+  go_on();
 }
 
 }  // namespace lifetime::snapshot

@@ -26,6 +26,9 @@ class Watcher final : public HeapPolicy {
   /// Takes the last snapshot, without waiting for it. A signal handler may call it.
   void end();
   void note_unchecked(Why why);
+  /// Around a fork, which must not copy a census half-way.
+  void hold_still();
+  void go_on();
 
   /// It is called at each allocation, for as long as it is set.
   void (*until_started)() = nullptr;

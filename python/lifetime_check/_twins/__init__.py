@@ -18,6 +18,7 @@ from lifetime_check._twins import (
     instances,
     mortal,
     outliving,
+    protocols,
     raising,
     special_methods,
     stored,
@@ -33,6 +34,7 @@ Recipe = Callable[[Call], Iterable[Variant]]
 _FOR_SOME_CALLS: tuple[Recipe, ...] = (
     mortal.variants,
     values.variants,
+    protocols.variants,
     callbacks.variants,
     outliving.variants,
     constructors.variants,

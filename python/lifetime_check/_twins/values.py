@@ -99,6 +99,11 @@ def _is_raw_memory(call: Call, value: object) -> bool:
     return any(base.__module__ in _RAW_POINTERS for base in type(value).__mro__)
 
 
+def has_no_raw_memory(call: Call) -> bool:
+    """An address, and the size and format that go with it, are the caller's promise."""
+    return not any(_is_raw_memory(call, place.value) for place in call.places)
+
+
 def variants(call: Call) -> Iterator[Variant]:
     def play(place: Place, change: Change) -> None:
         words, make = change
@@ -108,8 +113,7 @@ def variants(call: Call) -> Iterator[Variant]:
         call.write_down(given)
         call.make(given)
 
-    # An address, and the size and format that go with it, are the caller's promise.
-    if not any(_is_raw_memory(call, place.value) for place in call.places):
+    if has_no_raw_memory(call):
         for place in call.places:
             changes = [*other_types(place.value), *other_contents(place.value)]
             yield from call.one_by_one(changes, functools.partial(play, place))

@@ -16,6 +16,7 @@ CALLS = {
     "is_true": 5,
     "copy_name": "name",
     "peek_at": 0,
+    "is_even": 4,
     "doubled": 1.5,
     "keep_for_later": None,
     "window": bytearray(300),

@@ -243,8 +243,7 @@ void ObjectGraph::count_pointer(const Word& word) {
   // The lowest bits may be a tag.
   Balance* object = sees_objects_ ? object_at(value & ~Address{7}) : nullptr;
   // An instance may own a reference to its module, and point only to the module's state.
-  if (!object && sees_objects_ && kind != Place::host)
-    object = object_at(module_with_state(value));
+  if (!object && sees_objects_ && kind != Place::host) object = object_at(module_with_state(value));
   if (!object) {
     constexpr std::size_t most_retired = 4096;
     const Block target = block_at(value);
