@@ -84,14 +84,19 @@ enum class Provocation : std::uint8_t {
   python_code,
   /// Or what only the library's own Python code can.
   own_code,
+  /// A twin has made objects of their own of the small ints, which may be all that ever occur.
+  small_ints,
   /// A twin has repeated the call, but not for long enough to rule out a cache.
   short_loop,
+  /// What has grown in a repetition does not if another function is called too.
+  missing_call,
   failed_allocation,
 };
 
 inline const Strings& names_of(Provocation) {
-  static const Strings names{"none",     "call-itself", "python-code",
-                             "own-code", "short-loop",  "failed-allocation"};
+  static const Strings names = split(
+      "none call-itself python-code own-code small-ints short-loop missing-call failed-allocation",
+      ' ');
   return names;
 }
 

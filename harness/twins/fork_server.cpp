@@ -54,7 +54,7 @@ class ForkServer {
     const Preparation prepared = prepare();
     if (prepared.is_wanted && run_control()) {
       const bool is_clean = said_.empty();
-      if (order_.repeats && is_clean) run([&](const Suspects&) { repeat_call(setting_); }, 3);
+      if (order_.repeats && is_clean) run_repetition();
       for (int variant = 0; variant < std::ssize(prepared.variants); ++variant) {
         if (prepared.variants[variant] == 0 || !is_clean_in_all_rounds(variant))
           run_rounds_of(variant);
@@ -115,6 +115,35 @@ class ForkServer {
     seconds_for_a_twin_ = least_seconds + 4 * last_seconds_;
     return ending == TwinEnding::finished ||
            (ending == TwinEnding::stopped && setting_.report->has_met_wall);
+  }
+
+  void run_repetition() {
+    ++tally_.twins;
+    const TwinEnding ending = fork_twin([&] { repeat_call(setting_); }, 3);
+    if (ending <= TwinEnding::stopped) ++tally_.unfinished;
+    if (ending != TwinEnding::convicted) return;
+    SuiteEntry entry = last_sightings();
+    for (auto& [tests, sighting] : entry.sightings) {
+      if (sighting.provocation != Provocation::call_itself || !can_be_undone(sighting.kind))
+        continue;
+      sighting.provocation = Provocation::missing_call;
+      sighting.when += ", without another function of the module that stops the growth";
+    }
+    pass_on(std::move(entry));
+  }
+
+  /// As in a queue, which is the caller's to empty.
+  bool can_be_undone(Sight kind) {
+    const auto ending_with = [&](int other) {
+      setting_.report->has_more = false;
+      return fork_twin([&] { alternate_call(setting_, kind, other); }, 0);
+    };
+    if (ending_with(-1) != TwinEnding::convicted) return false;
+    for (int other = 0; setting_.report->has_more && spent_seconds_ < seconds_for_all / 2;
+         ++other) {
+      if (ending_with(other) == TwinEnding::finished) return true;
+    }
+    return false;
   }
 
   void fail_each_site() {
@@ -188,7 +217,7 @@ class ForkServer {
       last_seconds_ = first_seconds;
     }
     if (ending <= TwinEnding::stopped) ++tally_.unfinished;
-    if (ending >= TwinEnding::convicted) pass_on_sightings();
+    if (ending >= TwinEnding::convicted) pass_on(last_sightings());
     return ending;
   }
 
@@ -232,11 +261,14 @@ class ForkServer {
     return *has_first_snapshot_;
   }
 
-  /// A fault of the call itself shows in each twin, and is said once.
-  void pass_on_sightings() {
+  SuiteEntry last_sightings() const {
     const std::span<const char> letters = setting_.report->sightings.all();
-    if (letters.empty() || letters.back() != '\n') return;
-    SuiteEntry entry = decode_suite_entry({letters.data(), letters.size()});
+    if (letters.empty() || letters.back() != '\n') return {};
+    return decode_suite_entry({letters.data(), letters.size()});
+  }
+
+  /// A fault of the call itself shows in each twin, and is said once.
+  void pass_on(SuiteEntry entry) {
     std::erase_if(entry.sightings, [&](SuiteEntry::Seen& seen) {
       seen.tests = {order_.test};
       seen.sighting.rank = tally_.twins;

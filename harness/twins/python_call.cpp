@@ -1,6 +1,6 @@
 #include "harness/twins/python_call.hpp"
 
-#include "harness/hosts/python/snapshot/free_threading.hpp"
+#include "harness/hosts/python/snapshot/members.hpp"
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/twins/objects.hpp"
 
@@ -39,11 +39,9 @@ std::uint64_t shape_of(Address object, int depth) {
                         type == address_of(&PyDict_Type);
   if (depth == 0 || has_flag(type, type_subclass) || (!is_plain && !is_checked_type(type)))
     return hash;
-  const ContainerLock lock(object);
-  if (!lock.keeps_it_still() || !can_traverse(object)) return hash;
   // Of a native container, only whether it has several items counts.
   int visits = 0;
-  traverse(object, [&](Address item) {
+  look_into(object, [&](Address item) {
     if (is_plain && visits == 0)
       hash = hash * 31 + shape_of(item, is_alone_with_objects() ? depth - 1 : 0);
     return ++visits < (is_plain ? 2 : 4);

@@ -7,6 +7,7 @@
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/twins/objects.hpp"
 #include "harness/twins/repetition.hpp"
+#include "harness/twins/small_ints.hpp"
 #include "harness/twins/twin_heap.hpp"
 
 namespace lifetime::snapshot {
@@ -53,6 +54,13 @@ PyObject* make_call(PyObject*, PyObject* given) {
   if (result && may_be_handle(address_of(result))) keep_for_good(result);
   return result || PyErr_Occurred() ? result : Py_BuildValue("");
 }
+
+PyObject* unshared_copy(PyObject*, PyObject* given) {
+  Py_IncRef(PyTuple_GetItem(given, 0));
+  return as_object(unshared(object_at(given, 0)));
+}
+
+void unshare_results(PyObject*) { unshare_api_results(this_twin.setting->call.function.code); }
 
 void describe(PyObject* given) {
   this_twin.script.clear();
@@ -128,6 +136,8 @@ bool has_buffer_on_stack(PyObject* given) {
 
 constinit std::array twin_functions{
     PyMethodDef{"call", make_call, 1, nullptr},
+    PyMethodDef{"unshared", unshared_copy, 1, nullptr},
+    function_named<unshare_results>("unshare_results"),
     function_named<describe>("describe"),
     function_named<set_script>("set_script"),
     function_named<set_provocation>("set_provocation"),
@@ -194,6 +204,12 @@ VariantEnd run_variant(int variant, int round) {
   if (!is_none) PyErr_SetString(answer, "");
   Py_DecRef(answer);
   return is_none ? VariantEnd::done : VariantEnd::unwinding;
+}
+
+PyObject* other_function(int number) {
+  PyObject* function = PyObject_CallMethod(recipes, "other_function", "i", number);
+  PyErr_Clear();
+  return address_of(function) == cpython.constants[0] ? nullptr : function;
 }
 
 void collect_garbage() {

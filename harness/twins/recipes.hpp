@@ -33,6 +33,9 @@ inline constexpr int all_rounds = -1;
 
 VariantEnd run_variant(int variant, int round);
 
+/// One of the extension's other functions, to be called without arguments. Null after the last.
+PyObject* other_function(int number);
+
 void collect_garbage();
 
 void keep_for_good(PyObject* object);

@@ -103,17 +103,41 @@ class Repetition {
     end_twin(TwinEnding::finished);
   }
 
+  [[noreturn]] void alternate(Sight kind, PyObject* other) {
+    make_calls(1);
+    const bool raised_alone = has_raised_;
+    const auto level_after = [&](int times) {
+      for (int made = 0; made < times; ++made) {
+        if (other) Py_DecRef(PyObject_CallFunctionObjArgs(other, nullptr));
+        PyErr_Clear();
+        make_one_call();
+        // The other function may only have put this one out of order.
+        if (has_raised_ != raised_alone) end_twin(TwinEnding::stopped);
+      }
+      collect_garbage();
+      return level_of(kind);
+    };
+    const std::int64_t first = level_after(16);
+    const std::int64_t least_rise = std::ranges::find(gauges_, kind, &Gauge::kind)->least_rise;
+    end_twin(level_after(128) - first >= least_rise ? TwinEnding::convicted : TwinEnding::finished);
+  }
+
  private:
+  void make_one_call() {
+    const Address result = call_.make(call_.given);
+    has_raised_ = PyErr_Occurred() != nullptr;
+    PyErr_Clear();
+    if (!call_.signature.returns_object || result == 0) return;
+    const long long number = number_in(result);
+    gives_handles_ = gives_handles_ || std::exchange(number_, number).value_or(number) != number;
+    Py_DecRef(as_object(result));
+  }
+
   void make_calls(std::int64_t times) {
     for (std::int64_t i = 0; i < times; ++i, ++calls_) {
-      const Address result = call_.make(call_.given);
-      PyErr_Clear();
+      make_one_call();
       // A table of the living must not follow the garbage.
       if (calls_ % 256 == 255) collect_garbage();
-      if (!call_.signature.returns_object || result == 0) continue;
-      const long long number = number_in(result);
-      gives_handles_ = gives_handles_ || std::exchange(number_, number).value_or(number) != number;
-      Py_DecRef(as_object(result));
     }
     collect_garbage();
   }
@@ -213,12 +237,21 @@ class Repetition {
   std::int64_t calls_ = 0;
   std::optional<long long> number_;
   bool gives_handles_ = false;
+  bool has_raised_ = false;
   /// Causes come before their symptoms.
   std::array<Gauge, 4> gauges_{{{Sight::threads_pile_up, 2, 100},
                                 {Sight::descriptors_pile_up, 2, 200},
                                 {Sight::memory_piles_up, 1, 128 << 20},
                                 {Sight::size_piles_up, 32 << 10, 128 << 20}}};
 };
+
+/// The twin stays in its first phase: a crash may only show that the call must not be repeated.
+void begin_repeating(const TwinSetting& setting) {
+  begin_twin(setting, {});
+  this_thread.wants_new_slots = false;
+  call_observer = nullptr;
+  stop_watching_counts_at_border();
+}
 
 }  // namespace
 
@@ -240,12 +273,16 @@ std::uint32_t likeliest_origin(Sight kind) {
 }
 
 void repeat_call(const TwinSetting& setting) {
-  // It stays in its first phase: a crash may only show that the call must not be repeated.
-  begin_twin(setting, {});
-  this_thread.wants_new_slots = false;
-  call_observer = nullptr;
-  stop_watching_counts_at_border();
+  begin_repeating(setting);
   Repetition(setting).run();
+}
+
+void alternate_call(const TwinSetting& setting, Sight kind, int other) {
+  begin_repeating(setting);
+  PyObject* function = other < 0 ? nullptr : other_function(other);
+  if (other >= 0 && !function) end_twin(TwinEnding::stopped);
+  setting.report->has_more = true;
+  Repetition(setting).alternate(kind, function);
 }
 
 }  // namespace lifetime::snapshot

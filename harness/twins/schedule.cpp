@@ -21,7 +21,7 @@ namespace {
 /// For one function.
 constexpr std::size_t most_shapes = 12;
 constexpr int most_made_again = 24;
-constexpr int most_repeated = 2;
+constexpr int most_repeated = 4;
 constexpr int most_varied = 5;
 
 struct FunctionRecord {

@@ -60,6 +60,12 @@ Sighting completed(Sighting sighting) {
 }
 
 [[noreturn]] void end_with(std::vector<Sighting> sightings, TwinEnding ending) {
+  // Code may rely on there being only one 0, and on its never being freed.
+  if (this_twin.provocation == Provocation::small_ints) {
+    std::erase_if(sightings, [](const Sighting& one) {
+      return one.kind != Sight::lost_blocks && one.kind != Sight::surplus;
+    });
+  }
   SuiteEntry entry;
   for (Sighting& sighting : sightings)
     entry.sightings.push_back({{}, completed(std::move(sighting))});
@@ -180,7 +186,7 @@ void finish_twin() {
   excuse_failed_call(failed_place);
   report.suspects = suspects_since(*this_twin.setting->before);
   // What has been judged as a warning is judged again, if any Python code can bring it about.
-  if (this_twin.provocation == Provocation::own_code) {
+  if (this_twin.provocation >= Provocation::own_code) {
     for (Suspect& suspect : report.suspects.all()) ++suspect.signature;
   }
   if (!this_twin.is_judged) end_twin(TwinEnding::finished);

@@ -51,7 +51,7 @@ def test_a_script_shows_its_fault_without_the_product(first_run, faulty):
         f"hidden.{name}" for name, fault in planted_deep.FAULTS.items() if fault[0] == "error"
     }
     # These touch memory in ways that a plain interpreter does not notice.
-    assert errors - scripts.keys() == {"hidden.view", "hidden.copy_name"}
+    assert errors - scripts.keys() == {"hidden.view", "hidden.copy_name", "hidden.Walker.__next__"}
     for script in scripts.values():
         env = cli.environment({"PYTHONMALLOC": "debug" if "=debug" in script else "default"})
         done = subprocess.run(

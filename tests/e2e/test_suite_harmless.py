@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import cli
+import planted_suite
 
 CONFTEST = """
     import atexit, pathlib, pytest
@@ -52,6 +53,24 @@ def test_every_hook_and_fixture_runs_as_in_a_plain_run(suite, write, tmp_path):
         (tmp_path / "log").unlink()
     assert logs[0] == logs[1]
     assert logs[0].count("session begins") == 1
+
+
+def test_a_traversal_that_the_collector_never_makes_ends_no_run(suite, tmp_path):
+    planted_suite.build_extension(sys.executable, tmp_path, "hidden", options=["-DFAULT=0"])
+    source = """
+        import atexit, gc, hidden
+        def test_leaks():
+            gc.disable()
+            box = hidden.Fragile.__new__(hidden.Fragile)
+            gc.freeze()
+            atexit.register(box.__init__, "filled")
+            assert box.item is None
+            faults.lose_block(8)
+    """
+    result = suite(source, "--lifetimes", "--lifetimes-module=hidden", "--lifetimes-module=faults")
+    assert result.status == 1
+    assert "1 cause found" in result.out
+    assert "error[heap-growth] faults.lose_block" in result.out
 
 
 def test_a_program_can_call_pytest_twice(faults, write, tmp_path):

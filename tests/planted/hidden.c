@@ -206,7 +206,40 @@ static PyObject* is_even(PyObject* module, PyObject* number) {
   return answer;
 }
 
+static PyObject* is_odd(PyObject* module, PyObject* nothing) {
+  PyObject* rest = PyLong_FromLong(getpid() % 2);  // made: is_odd
+  if (!rest) return NULL;
+  const int truth = PyObject_IsTrue(rest);
+  if (!FAULT) Py_DECREF(rest);
+  return PyBool_FromLong(truth);
+}
+
+static void* queue;
+
+static PyObject* enqueue(PyObject* module, PyObject* nothing) {
+  if (!FAULT) Py_RETURN_NONE;
+  void** entry = malloc(2000);  // made: enqueue
+  if (!entry) return PyErr_NoMemory();
+  *entry = queue;
+  queue = entry;
+  Py_RETURN_NONE;
+}
+
 // These are correct.
+
+static PyObject* dequeue(PyObject* module, PyObject* nothing) {
+  void** entry = queue;
+  if (entry) queue = *entry;
+  free(entry);
+  Py_RETURN_NONE;
+}
+
+// The interpreter keeps its small ints.
+static PyObject* borrow_zero(PyObject* module, PyObject* nothing) {
+  PyObject* zero = PyLong_FromLong(0);
+  Py_DECREF(zero);
+  return PyBool_FromLong(PyObject_IsTrue(zero));
+}
 
 static int is_running;
 static PyObject* events;
@@ -312,6 +345,11 @@ static int traverse_item(Box* self, visitproc visit, void* arg) {
   return 0;
 }
 
+static int traverse_if_filled(Box* self, visitproc visit, void* arg) {
+  if (!self->item) abort();
+  return box_traverse(self, visit, arg);
+}
+
 static void dealloc_tracked(Box* self) {
   PyTypeObject* type = Py_TYPE(self);
   Py_CLEAR(self->item);
@@ -376,6 +414,7 @@ static BoxKind kinds[] = {
     {"hidden.Tracked", ITEM(box_get, box_set), Py_tp_dealloc,
      FAULT ? dealloc_tracked : box_dealloc},
     {"hidden.Comparable", ITEM(box_get, box_set), Py_tp_richcompare, box_equal},
+    {"hidden.Fragile", ITEM(box_get, box_set), Py_tp_traverse, traverse_if_filled},
     {"hidden.Bare", ITEM(get_unchecked, box_set)},
     {"hidden.Undeletable", ITEM(box_get, set_unchecked)},
     {"hidden.Late", ITEM(box_get, set_late)},
@@ -466,6 +505,42 @@ static void prepare_measures(void) {
   unit = PyByteArray_FromStringAndSize("metre", 5);
 }
 
+// An iterator over a bytearray, which remembers where its bytes were.
+typedef struct {
+  Box box;
+  const char* bytes;
+  Py_ssize_t place, size;
+} Walker;
+
+static PyObject* walker_type;
+
+static PyObject* walk(PyObject* module, PyObject* owner) {
+  if (!PyByteArray_CheckExact(owner)) return PyErr_Format(PyExc_TypeError, "no bytearray");
+  Walker* made = (Walker*)PyType_GenericAlloc((PyTypeObject*)walker_type, 0);
+  if (!made) return NULL;
+  Py_INCREF(made->box.item = owner);
+  made->bytes = PyByteArray_AS_STRING(owner);
+  made->size = PyByteArray_GET_SIZE(owner);
+  return (PyObject*)made;
+}
+
+static PyObject* next_byte(Walker* self) {
+  if (!FAULT) self->bytes = PyByteArray_AS_STRING(self->box.item);
+  if (!FAULT) self->size = PyByteArray_GET_SIZE(self->box.item);
+  if (self->place >= self->size) return NULL;
+  return PyBool_FromLong(self->bytes[self->place++] == 0);  // read: Walker
+}
+
+static void prepare_walkers(void) {
+  PyType_Slot slots[] = {{Py_tp_dealloc, box_dealloc},
+                         {Py_tp_iter, PyObject_SelfIter},
+                         {Py_tp_iternext, next_byte},
+                         {0}};
+  PyType_Spec spec = {"hidden.Walker", sizeof(Walker), 0, Py_TPFLAGS_DEFAULT, slots};
+  walker_type = PyType_FromSpec(&spec);
+  ((PyTypeObject*)walker_type)->tp_new = NULL;
+}
+
 static PyObject* window(PyObject* module, PyObject* owner) {
   if (!PyByteArray_CheckExact(owner)) return PyErr_Format(PyExc_TypeError, "no bytearray");
   return FAULT ? PyMemoryView_FromMemory(PyByteArray_AS_STRING(owner), PyByteArray_GET_SIZE(owner),
@@ -502,6 +577,11 @@ static PyMethodDef functions[] = {NO_ARGUMENT(pair_up),
                                   ONE_ARGUMENT(doubled),
                                   NO_ARGUMENT(measure),
                                   ONE_ARGUMENT(keep_for_later),
+                                  ONE_ARGUMENT(walk),
+                                  NO_ARGUMENT(is_odd),
+                                  NO_ARGUMENT(enqueue),
+                                  NO_ARGUMENT(dequeue),
+                                  NO_ARGUMENT(borrow_zero),
                                   NO_ARGUMENT(start),
                                   NO_ARGUMENT(stop),
                                   NO_ARGUMENT(new_class),
@@ -517,6 +597,7 @@ PyMODINIT_FUNC PyInit_hidden(void) {
   PyObject* module = PyModule_Create(&definition);
   events = PyList_New(0);
   prepare_measures();
+  prepare_walkers();
   PyModule_AddObject(module, "events", events);
 #ifdef Py_GIL_DISABLED
   PyUnstable_Module_SetGIL(module, Py_MOD_GIL_NOT_USED);

@@ -33,8 +33,6 @@ NEEDS = {
     "nanobind": ["numpy==2.3.2"],
 }
 PACKAGES = {"pillow": "PIL"}
-# This test's tp_traverse throws when lifetime-check calls it, which ends the run.
-ABORTS = {"nanobind": ["--deselect=test_stl.py::test32_std_function_gc"]}
 MOST_SECONDS = 900
 MOST_BYTES = 8 << 30
 
@@ -149,7 +147,7 @@ class Release(NamedTuple):
         if self.project == "nanobind":
             modules = sorted({f"{Path(test.partition('::')[0]).stem}_ext" for test in tests})
         options = [f"--lifetimes-module={name}" for name in modules]
-        return ["-p", "pytest_lifetime_check", *options, *ABORTS.get(self.project, ())]
+        return ["-p", "pytest_lifetime_check", *options]
 
     def run(
         self,

@@ -11,7 +11,7 @@ set(python allocator api_results border call_watch count_log cpython entry_point
   free_threading holders imports lines losses miscounts native_counts object_graph planted_faults scan sightings snapshot)
 list(TRANSFORM python REPLACE ".+" "../../hosts/python/snapshot/\\0.cpp")
 set(twins call_sites confinement count_watch difference faults fork_server inheritance objects page_guard
-  processor python_call recipes repetition schedule supervision twin twin_heap walls)
+  processor python_call recipes repetition schedule small_ints supervision twin twin_heap walls)
 list(TRANSFORM twins REPLACE ".+" "../../twins/\\0.cpp")
 set(program levels portions preloading python_part watcher)
 list(TRANSFORM program REPLACE ".+" "../program/\\0.cpp")

@@ -16,10 +16,12 @@ from lifetime_check._twins import (
     cycles,
     finalizers,
     instances,
+    iterators,
     mortal,
     outliving,
     protocols,
     raising,
+    small_ints,
     special_methods,
     stored,
     values,
@@ -37,11 +39,13 @@ _FOR_SOME_CALLS: tuple[Recipe, ...] = (
     protocols.variants,
     callbacks.variants,
     outliving.variants,
+    iterators.variants,
     constructors.variants,
     special_methods.variants,
     stored.variants,
     finalizers.variants,
     cycles.variants,
+    small_ints.variants,
 )
 _ALL_ROUNDS = -1
 _MOST_ROUNDS = 48
@@ -103,6 +107,18 @@ def run(number: int, wanted_round: int) -> object:
         if not call.has_more:
             break
     return None
+
+
+def other_function(number: int) -> object:
+    """Of the module whose function is called."""
+    call = _calls[0]
+    members = vars(sys.modules[call.caller.extension]).items()
+    others = [
+        member
+        for name, member in members
+        if callable(member) and not isinstance(member, type) and name != call.method
+    ]
+    return others[number] if number < len(others) else None
 
 
 def collect() -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import array
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 SEQUENCES = (list, tuple, set, frozenset)
@@ -52,6 +52,13 @@ def fresh(value: Any, depth: int = 2 * _DEEPEST) -> Any:
     if kind in (*SEQUENCES, dict) and depth > 0 and len(value) <= LONGEST:
         return _like(value, [fresh(item, depth - 1) for item in _items_of(value)])
     return value
+
+
+def mapped(value: Any, change: Callable[[Any], object], depth: int = _DEEPEST) -> Any:
+    """A copy of the containers, with each other object changed."""
+    if depth > 0 and (items := _items_of(value)):
+        return _like(value, [mapped(item, change, depth - 1) for item in items])
+    return change(value)
 
 
 def _replaced(container: Any, path: tuple[int, ...], other: object) -> Any:

@@ -12,8 +12,12 @@ from lifetime_check._twins.scripts import subclass_like
 from lifetime_check._twins.stand_ins import Hooks, empty, stand_in
 
 
-def _can_be_cleared(call: Call) -> bool:
+def can_be_cleared(call: Call) -> bool:
     return hasattr(type(call.receiver), "clear")
+
+
+def has_containers(call: Call) -> bool:
+    return any(type(place.value) in (list, dict, set, bytearray) for place in call.places)
 
 
 def clear_receiver(call: Call) -> None:
@@ -30,7 +34,7 @@ class _Meddling(Hooks):
         if not self._is_due(method):
             return
         emptied = (
-            "the receiver and the arguments" if _can_be_cleared(self._call) else "the arguments"
+            "the receiver and the arguments" if can_be_cleared(self._call) else "the arguments"
         )
         deed = "raises" if self._raises else f"empties {emptied}"
         self._call.describe_at(self._place, f"{method} of {self._place.label} {deed}")
@@ -41,7 +45,7 @@ class _Meddling(Hooks):
         clear_receiver(self._call)
 
     def _write_down(self, method: str) -> None:
-        emptied = "[*arguments" + ", receiver" * _can_be_cleared(self._call) + "]"
+        emptied = "[*arguments" + ", receiver" * can_be_cleared(self._call) + "]"
         deed = (
             ["raise ValueError"]
             if self._raises
@@ -67,11 +71,10 @@ def _play(call: Call, place: Place, raises: bool, number: int) -> None:
 
 
 def variants(call: Call) -> Iterator[Variant]:
-    can_be_cleared = _can_be_cleared(call)
-    has_containers = any(type(place.value) in (list, dict, set, bytearray) for place in call.places)
+    is_emptied = can_be_cleared(call) or has_containers(call)
     for place in call.places:
         if call.is_native(place.value):
             continue
         yield Variant(functools.partial(_play, call, place, True))
-        if can_be_cleared or has_containers:
-            yield Variant(functools.partial(_play, call, place, False), not can_be_cleared)
+        if is_emptied:
+            yield Variant(functools.partial(_play, call, place, False), not can_be_cleared(call))

@@ -20,10 +20,12 @@ CALLS = {
     "doubled": 1.5,
     "keep_for_later": None,
     "window": bytearray(300),
+    "walk": bytearray(300),
 }
 WITHOUT_ARGUMENTS = (
     *("pair_up", "unchecked", "silent", "wrap_twice", "infallible"),
     *("view", "remember", "from_pool", "peek", "spawn", "new_class", "open_named", "log_event"),
+    *("is_odd", "enqueue", "borrow_zero"),
 )
 BOXES = ("Once", "Opaque", "Typeless", "Tracked", "Comparable", "Bare", "Undeletable", "Late")
 

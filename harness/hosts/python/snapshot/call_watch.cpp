@@ -4,7 +4,7 @@
 #include <span>
 
 #include "harness/hosts/python/snapshot/api_results.hpp"
-#include "harness/hosts/python/snapshot/free_threading.hpp"
+#include "harness/hosts/python/snapshot/members.hpp"
 #include "harness/meters/snapshot/memory_map.hpp"
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/meters/snapshot/tracked_heap.hpp"
@@ -26,30 +26,10 @@ bool is_namespace(Address object) {
   return has_flag(type, type_subclass) || type == address_of(&PyModule_Type);
 }
 
-std::span<const Address> fields_in(Address object) {
-  constexpr Address most_read = 256;
-  const Address size = std::min(field_of(type_of(object), TypeField::basic_size), most_read);
-  // The header of a string is shorter than its type says.
-  const bool is_string = has_flag(type_of(object), unicode_subclass);
-  return {&type_of(object), is_string ? 1 : (size - type_offset) / 8};
-}
-
-/// As `traverse`, unless another thread could change the object meanwhile.
-template <class Visit>
-void look_into(Address object, Visit visit) {
-  if (const ContainerLock lock(object); lock.keeps_it_still() && can_traverse(object))
-    traverse(object, visit);
-}
-
 bool has_hidden_fields(Address object) {
   return !can_traverse(object) && !is_namespace(object) &&
          (has_flag(type_of(object), heap_type) ||
           !is_host_code(field_of(type_of(object), TypeField::dealloc)));
-}
-
-bool may_be_object(const Block& block, Address word) {
-  return block && block.info->kind == BlockKind::object && block.info->is_allocated() &&
-         word - block.start <= 32 && word % 16 == 0;
 }
 
 /// With the blocks that they point to, as far as a few of those go.
@@ -110,9 +90,11 @@ CallWatch::CallWatch(const NativeFunction& function, const Signature& signature,
   // The receiver comes last, since it may be a container that would take all the room.
   for (std::size_t i = 0; i < size_ && size_ < room_; ++i) {
     const Address holder = watched_[i < arguments_ ? arguments_ - 1 - i : i].object.address;
-    if (!is_wide && type_of(holder) != address_of(&PyTuple_Type)) continue;
     // Another thread may free what is no argument.
     if (i >= arguments_ && !is_alone_with_objects()) break;
+    if (i >= arguments_ && watched_[i].holder != 0 && !is_traversed_by_host(watched_[i].holder))
+      continue;
+    if (!is_wide && type_of(holder) != address_of(&PyTuple_Type)) continue;
     if (is_namespace(holder)) continue;
     look_into(holder, [&, visits = 0](Address referent) mutable {
       add(referent, holder);
@@ -158,9 +140,7 @@ void CallWatch::add(Address object, Address holder) {
 void CallWatch::add_fields_of(Address holder) {
   if (!has_hidden_fields(holder)) return;
   for (const Address field : fields_in(holder).subspan(1)) {
-    const Block block = block_at(field);
-    if (block ? may_be_object(block, field) : field > page_size && last_balance_at(field))
-      add(field, holder);
+    if (may_be_object(field)) add(field, holder);
   }
 }
 

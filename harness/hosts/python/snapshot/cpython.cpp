@@ -93,6 +93,15 @@ Address pointer_in_int(Address type_place) {
   return Address{at<std::uint32_t>(type_place + 20)} << 30U | at<std::uint32_t>(type_place + 16);
 }
 
+void copy_one_digit(Address from, Address to) {
+  const Address shared_flag = cpython.minor >= 12 ? 4 : 0;
+  field_of(to, 16) = field_of(from, 16) & ~shared_flag;
+  // Before 3.11, zero has no digit.
+  const bool has_digit = cpython.minor >= 11 || field_of(from, 16) != 0;
+  at<std::uint32_t>(to + object_header_size() + 8) =
+      has_digit ? at<std::uint32_t>(from + object_header_size() + 8) : 0;
+}
+
 Range unused_frames() {
   // The thread's state has a chunk, its top and its end side by side, in a place that varies.
   constexpr Address searched = 400;

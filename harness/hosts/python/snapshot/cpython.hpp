@@ -35,6 +35,7 @@ extern "C" {
 [[gnu::weak]] PyObject* PyModule_GetDict(PyObject*);
 [[gnu::weak]] PyObject* PyFloat_FromDouble(double);
 [[gnu::weak]] PyObject* PyLong_FromLongLong(long long);
+[[gnu::weak]] long long PyLong_AsLongLongAndOverflow(PyObject*, int* overflow);
 [[gnu::weak]] const char* Py_GetVersion();
 [[gnu::weak]] int Py_IsInitialized();
 [[gnu::weak]] int Py_AddPendingCall(int (*function)(void*), void* argument);
@@ -228,6 +229,9 @@ inline Range referent_in(Address reference) {
 /// The value of an int that has as many digits as a pointer needs, or 0. `type_place` is where the
 /// object has its type, and 24 bytes can be read from there.
 Address pointer_in_int(Address type_place);
+
+/// Gives an int of one digit the value of a small one.
+void copy_one_digit(Address from, Address to);
 
 /// The part of this thread's stack of frames that is not in use. Empty before 3.11.
 Range unused_frames();

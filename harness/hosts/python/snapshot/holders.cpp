@@ -4,6 +4,7 @@
 
 #include "harness/hosts/python/snapshot/frames.hpp"
 #include "harness/hosts/python/snapshot/lines.hpp"
+#include "harness/hosts/python/snapshot/members.hpp"
 #include "harness/meters/snapshot/fault_guard.hpp"
 
 namespace lifetime::snapshot {
@@ -176,7 +177,7 @@ bool Holders::is_bounded(Node node) const {
 void Holders::expand(Node node) {
   const Address address = links_[node].address;
   if (links_[node].is_object && can_traverse(address)) {
-    traverse(address, [&](Address referent) {
+    traverse_in_fork(address, [&](Address referent) {
       reach(node_of_object(referent), node, referent, true);
       return true;
     });

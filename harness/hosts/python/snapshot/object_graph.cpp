@@ -6,6 +6,7 @@
 
 #include "harness/hosts/python/snapshot/entry_points.hpp"
 #include "harness/hosts/python/snapshot/free_threading.hpp"
+#include "harness/hosts/python/snapshot/members.hpp"
 #include "harness/meters/snapshot/fault_guard.hpp"
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/meters/snapshot/unread_globals.hpp"
@@ -320,7 +321,7 @@ void ObjectGraph::count_references(std::size_t holder) {
       unused.end != 0 && memory_.can_read(unused.start, unused.end - unused.start))
     borrowed_.push_back(unused);
   if (is_weak_reference(type)) borrowed_.push_back(referent_in(object));
-  traverse(object, [&](Address referent) {
+  traverse_in_fork(object, [&](Address referent) {
     prefetch_object(referent);
     pending_referents_.push_back(referent);
     if (pending_referents_.size() == most_pending) count_pending_referents();
