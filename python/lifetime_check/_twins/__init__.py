@@ -45,7 +45,6 @@ _FOR_SOME_CALLS: tuple[Recipe, ...] = (
     stored.variants,
     finalizers.variants,
     cycles.variants,
-    small_ints.variants,
 )
 _ALL_ROUNDS = -1
 _MOST_ROUNDS = 48
@@ -81,7 +80,8 @@ def prepare(native: Native, facts: tuple[Any, ...]) -> tuple[bool, bool, bytes]:
     if caller.is_harness:
         return False, False, b""
     call = Call(native, caller, bound, arguments, keywords, new_instances)
-    recipes = (raising.variants, *_FOR_SOME_CALLS * varies_arguments, instances.variants)
+    varied = _FOR_SOME_CALLS * varies_arguments
+    recipes = (raising.variants, *varied, instances.variants, small_ints.variants)
     call.variants = [variant for recipe in recipes for variant in recipe(call)]
     _calls.append(call)
     # For the twins that change nothing. Showing a receiver could change that, or crash.
