@@ -3,6 +3,7 @@
 #include <array>
 
 #include "harness/model/abilities.hpp"
+#include "reports/phrases.hpp"
 
 namespace lifetime {
 namespace {
@@ -174,8 +175,8 @@ constexpr auto clause_words = std::to_array<ClauseWords>({
      "DLPack: a failed call of the exchange table sets an exception",
      "Set an exception on every path that returns -1."},
     {Clause::blocks_lost, "allocates memory that is never freed", "",
-     "Call Py_DECREF on the object, or free the block, on every path: also when the call raises, "
-     "and in the deallocator of whatever it is stored in."},
+     "Free the block on every path: also when the call fails, and in the deallocator of whatever "
+     "it is stored in."},
     {Clause::mappings_lost, "loses a mapping", "",
      "Call munmap on every path, also when the call raises."},
     {Clause::references_surplus, "does not give back a reference", "",
@@ -292,6 +293,12 @@ Explanation explanation_of(const Finding& finding) {
   explanation.deed = words->deed;
   if (!words->contract.empty()) explanation.contract = words->contract;
   if (!words->mend.empty()) explanation.mend = words->mend;
+  if (words->clause == Clause::blocks_lost && names_a_lost_object(finding.detail)) {
+    explanation.mend =
+        "Call Py_DECREF on the object on every path: also when the call raises, and in the "
+        "deallocator of whatever it is stored in. If this call does, look for a later one that "
+        "takes a reference too many.";
+  }
   return explanation;
 }
 

@@ -63,7 +63,7 @@ std::string lost_words(const Fields& fields) {
   if (object.empty())
     return text("{} lost: nothing points to {}", fields.size(), counted(count, "block"));
   return text("{} lost: nothing reaches {}{}", fields.size(), object,
-              count > 1 ? text(", and {} more", grouped(count - 1)) : "");
+              count > 1 ? ", and " + counted(count - 1, "more block") : "");
 }
 
 std::string lacking(const Fields& fields, const char* pattern) {
@@ -113,6 +113,11 @@ std::string words_of(const Statement<Happening>& happening) {
 }
 
 }  // namespace
+
+bool names_a_lost_object(const ViolationDetail& detail) {
+  // A saved report has only the sentence.
+  return words_of(detail).find(" lost: nothing reaches ") != std::string::npos;
+}
 
 std::string words_of(const ViolationDetail& detail) {
   using enum Clause;

@@ -8,6 +8,8 @@ namespace lifetime {
 // text, which each format escapes its own way.
 
 std::string words_of(const ViolationDetail& detail);
+/// And not only blocks.
+bool names_a_lost_object(const ViolationDetail& detail);
 std::string words_of(const Reason& reason);
 std::string words_of(const Remark& remark);
 

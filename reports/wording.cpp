@@ -80,7 +80,10 @@ std::vector<LabelledLine> summary_of_tests(const Run& run, const FindingGroup& g
   std::vector<LabelledLine> lines{{"seen", words_of(finding.detail)}};
   const bool is_watched = is_of_a_program(finding.key);
   if (finding.per_second > 0 && finding.curve) lines.push_back({"rate", rate_text(finding)});
-  if (finding.trigger != call_trigger && !is_watched) lines.push_back({"when", finding.trigger});
+  if (finding.trigger != call_trigger && !is_watched) {
+    const char* by_whom = finding.is_deep ? " (tried by the deep run)" : "";
+    lines.push_back({"when", finding.trigger + by_whom});
+  }
   std::ranges::move(place_lines(run, finding), std::back_inserter(lines));
   if (!finding.cases.empty())
     lines.push_back({is_watched ? "in" : "tests", tests_text(finding.cases)});
