@@ -76,6 +76,14 @@ def test_a_theft_that_many_untraversed_holders_hide_is_found_by_repeating(faulty
     assert finding["function"] == "hidden.Measure.copy"
 
 
+def test_what_a_librarys_python_code_refuses_is_only_a_warning(faulty, write, tmp_path):
+    guarded = "isinstance(s, str) and hidden.after_password('right', s)"
+    write("_hidden.py", f"import hidden\ndef show(s): return {guarded}")
+    write("test_it.py", "import _hidden\ndef test_it(): _hidden.show(type('S', (str,), {})('a'))")
+    result = run_deep(tmp_path, "--lifetimes-module=hidden", path=[faulty])
+    assert {(one["severity"], one["rule"]) for one in result.findings} == {("warning", "crash")}
+
+
 def test_the_summary_says_what_was_covered(first_run):
     depth = depth_of(first_run)
     assert "hidden.never_called" in depth["uncalled"]

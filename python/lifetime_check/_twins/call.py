@@ -11,6 +11,7 @@ from lifetime_check._snapshot.meters import encoded
 from lifetime_check._twins.callers import Caller
 from lifetime_check._twins.places import Arguments, Place, fresh, places_in
 from lifetime_check._twins.scripts import Script
+from lifetime_check._twins.stand_ins import loses_builtin_base
 
 _CONSTRUCTORS = ("__new__", "__init__")
 HAS_GC = 1 << 14
@@ -147,6 +148,7 @@ class Call:
 
     def describe_at(self, place: Place, when: str, keeps_type: bool = True) -> None:
         """A library's Python code may refuse an argument of another type."""
+        keeps_type = keeps_type and not loses_builtin_base(place.value)
         is_free = self.caller.can_choose(place.argument) and (
             keeps_type or place.is_nested or not self.caller.is_private
         )

@@ -79,6 +79,11 @@ def class_for(kind: type) -> type:
     return type("StandIn", (), members | {"__getattr__": _attribute})
 
 
+def loses_builtin_base(value: object) -> bool:
+    """Its stand-in only forwards, and so is no str or list, although it is."""
+    return type(value) not in _SUBCLASSED and issubclass(type(value), _SUBCLASSED)
+
+
 def stand_in(value: Any, hooks: Hooks) -> Any:
     kind: Any = type(value)
     made = class_for(kind)(fresh(value)) if kind in _SUBCLASSED else class_for(kind)()

@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 from persistent import Persistent, PickleCache
 from showing import leaks, raises_system_error, replace_twice
 
@@ -25,3 +28,13 @@ def debug_info():
 
 def invalidate_a_tuple():
     return raises_system_error(lambda: PickleCache(None).invalidate((b"12345678",)))
+
+
+def cycle_through_a_key():
+    key, instance = type("Key", (), {})(), Persistent()
+    key.cache, key.instance = PickleCache(object()), instance
+    key.cache.new_ghost(key, instance)
+    watch = weakref.ref(key)
+    del key, instance
+    gc.collect()
+    return watch() is not None and not gc.garbage
