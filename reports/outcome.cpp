@@ -60,7 +60,7 @@ Strings targets_that_began_to_refuse(const Run& run) {
 }
 
 Strings obstacles_of_program(const Run& run) {
-  const WatchedProgram& program = *run.targets.front().program;
+  const WatchedProgram& program = *program_of(run);
   // An error stands, whatever has become of the program.
   if (has_failure(run)) return {};
   if (program.signal || program.exit_status.value_or(0) != 0) return {ending_text(program)};
@@ -136,7 +136,7 @@ Outcome outcome_of(const Run& run) {
     return {ExitStatus::could_not_check, "incomplete: " + findings, std::move(obstacles)};
   }
   if (has_failure(run)) return {ExitStatus::failed, "failed: " + findings};
-  if (is_of_a_program(run) && !run.targets.front().program->exit_status)
+  if (is_of_a_program(run) && !program_of(run)->exit_status)
     return {ExitStatus::passed, "so far: " + findings};
   return {ExitStatus::passed, "passed: " + findings};
 }

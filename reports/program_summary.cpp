@@ -30,7 +30,7 @@ void print_program_summary(Console& console, const Run& run, bool is_verbose) {
   for (const FindingGroup& group : groups_of(run)) print_finding(console, run, group);
   if (const std::string advice = advice_on_lines(run); !advice.empty()) console.line(advice);
   const TargetSummary& target = run.targets.front();
-  console.line(text("{} after {:.1f} s; {} watched", ending_text(*target.program), run.seconds,
+  console.line(text("{} after {:.1f} s; {} watched", ending_text(*program_of(run)), run.seconds,
                     processes_text(std::ssize(run.cases))));
   bool is_first = true;
   std::map<std::string, Strings> by_reason;
@@ -40,9 +40,9 @@ void print_program_summary(Console& console, const Run& run, bool is_verbose) {
     for (const std::string& why : lines_of(process.unchecked))
       by_reason[why].push_back(process.test);
   }
-  if (is_verbose && target.program->lost_once > 0)
+  if (is_verbose && program_of(run)->lost_once > 0)
     console.line(text("{} were lost once, which is no growth",
-                      byte_size(static_cast<double>(target.program->lost_once))));
+                      byte_size(static_cast<double>(program_of(run)->lost_once))));
   for (const std::string& line : lines_of(target.blind_spots)) console.line("not checked: " + line);
   for (const auto& [reason, processes] : by_reason)
     console.line(text("not checked in {}: {}", some_of(processes, is_verbose), reason));

@@ -70,16 +70,16 @@ std::string tests_text(const Strings& tests) {
   return tests.front() + (more > 0 ? text(", and {} more", grouped(more)) : "");
 }
 
-std::string rate_text(const Finding& finding) {
-  return finding.curve->unit == "bytes" ? byte_size(finding.per_second) + " per second"
-                                        : text("{:.3g} per second", finding.per_second);
+std::string rate_text(double per_second, const std::string& unit) {
+  return (unit == "bytes" ? byte_size(per_second) : text("{:.3g}", per_second)) + " per second";
 }
 
 std::vector<LabelledLine> summary_of_tests(const Run& run, const FindingGroup& group) {
   const Finding& finding = *group.lead;
   std::vector<LabelledLine> lines{{"seen", words_of(finding.detail)}};
   const bool is_watched = is_of_a_program(finding.key);
-  if (finding.per_second > 0 && finding.curve) lines.push_back({"rate", rate_text(finding)});
+  if (finding.per_second > 0 && finding.curve)
+    lines.push_back({"rate", rate_text(finding.per_second, finding.curve->unit)});
   if (finding.trigger != call_trigger && !is_watched) {
     const char* by_whom = finding.is_deep ? " (tried by the deep run)" : "";
     lines.push_back({"when", finding.trigger + by_whom});
@@ -131,7 +131,7 @@ std::string complaint_text(const Complaint& complaint) {
 
 std::string replay_command(const Run& run, const Finding& finding) {
   if (is_of_a_program(run))
-    return "lifetime-check watch -- " + shell_command(run.targets.front().program->command);
+    return "lifetime-check watch -- " + shell_command(program_of(run)->command);
   if (is_of_tests(finding)) {
     // pytest gives no file to a test outside its root, as with --pyargs.
     if (finding.example.starts_with("::")) {
@@ -302,8 +302,7 @@ std::string processes_text(std::int64_t count) {
 
 std::string tally_text(const Tally& tally, const Run& run) {
   if (is_of_a_program(run))
-    return text("{}; {} watched", ending_text(*run.targets.front().program),
-                processes_text(tally.cases));
+    return text("{}; {} watched", ending_text(*program_of(run)), processes_text(tally.cases));
   if (is_suite(run)) {
     return text("{}: {} clean, {} with errors, {} skipped; {} not checked in full",
                 counted(tally.cases, "test"), grouped(tally.passed), grouped(tally.failed),

@@ -310,7 +310,7 @@ Run decide_program(Run run, const std::vector<ProcessObservation>& processes) {
       if (symptom.violation.severity == Severity::error) result.status = Status::failed;
       add_to_findings(symptom, result, run.findings);
     }
-    target.program->lost_once += judge.lost_once;
+    if (target.program) target.program->lost_once += judge.lost_once;
     most_censuses = std::max(most_censuses, process.censuses.size());
   }
   if (!processes.empty() && most_censuses < fewest_censuses)

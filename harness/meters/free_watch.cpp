@@ -34,12 +34,13 @@ void on_free(void* block, std::size_t size) noexcept {
 }
 
 struct HeldBlock {
-  std::atomic<void*> block;
-  std::atomic<std::size_t> size;
+  /// Set last, and through `atomic_ref`: a million atomics are too many to initialise as constants.
+  void* block;
+  std::size_t size;
   void (*release)(void*);
 };
 
-constinit std::array<HeldBlock, std::size_t{1} << 20> held_blocks{};
+std::array<HeldBlock, std::size_t{1} << 20> held_blocks;
 constexpr std::size_t most_bytes_held = std::size_t{256} << 20;
 std::atomic<std::size_t> bytes_held;
 std::atomic<bool> quarantine_is_open;
@@ -58,7 +59,7 @@ bool hold_back(void* block, std::size_t size, void (*release)(void*)) noexcept {
   if (index >= held_blocks.size()) return false;
   held_blocks[index].size = size;
   held_blocks[index].release = release;
-  held_blocks[index].block = block;
+  std::atomic_ref(held_blocks[index].block) = block;
   return true;
 }
 
@@ -113,15 +114,15 @@ Quarantine::~Quarantine() {
   count_watches(-1);
   if (!has_room()) note_unchecked(Why::quarantine_full);
   for (HeldBlock& held : blocks_held()) {
-    if (void* block = held.block.exchange(nullptr)) held.release(block);
+    if (void* block = std::atomic_ref(held.block).exchange(nullptr)) held.release(block);
   }
   next_held = 0;
   bytes_held = 0;
 }
 
 bool Quarantine::holds(const void* address) {
-  return std::ranges::any_of(blocks_held(), [&](const HeldBlock& held) {
-    const auto start = reinterpret_cast<std::uintptr_t>(held.block.load());
+  return std::ranges::any_of(blocks_held(), [&](HeldBlock& held) {
+    const auto start = reinterpret_cast<std::uintptr_t>(std::atomic_ref(held.block).load());
     return start != 0 && reinterpret_cast<std::uintptr_t>(address) - start < held.size;
   });
 }

@@ -274,9 +274,14 @@ auto* find_named(Items& items, std::string_view name) {
   return found == items.end() ? nullptr : &*found;
 }
 
-inline bool is_of_a_program(const Run& run) {
-  return !run.targets.empty() && run.targets.front().program;
+/// Null unless it is of `watch`.
+inline const WatchedProgram* program_of(const Run& run) {
+  if (run.targets.empty()) return nullptr;
+  const std::optional<WatchedProgram>& program = run.targets.front().program;
+  return program ? &*program : nullptr;
 }
+
+inline bool is_of_a_program(const Run& run) { return program_of(run) != nullptr; }
 
 /// It is of `pytest --lifetimes`, and then has no other target.
 inline bool is_suite(const Run& run) { return find_named(run.targets, suite_target) != nullptr; }

@@ -108,7 +108,7 @@ void Publisher::update_baseline_file(Run& run) {
   const auto is_unseen = [](const CaseResult& result) {
     return !result.test.empty() && contains(result.facts, Fact::inconclusive);
   };
-  if (run.interrupted || (is_of_a_program(run) && run.targets.front().program->exit_status != 0) ||
+  if (run.interrupted || (is_of_a_program(run) && program_of(run)->exit_status != 0) ||
       !outcome_of(run).obstacles.empty() || (is_suite(run) && run.cases.empty()) ||
       std::ranges::any_of(run.cases, is_unseen)) {
     notes_ = {text("{} was left as it is, because the run is incomplete", gate_.baseline)};

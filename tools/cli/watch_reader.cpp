@@ -105,7 +105,7 @@ std::vector<ProcessObservation> WatchReader::processes(pid_t program) const {
     if (!process.has_ended && !is_running(record))
       process.unchecked.push_back({Why::no_last_snapshot});
     if (is_running(record)) process.unchecked.push_back({Why::still_running});
-    if (is_main) std::rotate(all.begin(), all.end() - 1, all.end());
+    if (is_main) std::ranges::rotate(all, all.end() - 1);
   }
   std::vector<Stack*> stacks;
   for (ProcessObservation& process : all) {

@@ -94,7 +94,7 @@ void Levels::end_window() {
     auto& levels = history.windows;
     if (levels[0] > levels[1] && levels[1] > levels[2] && levels[2] > levels[3])
       steady_rise_ += levels[0] - levels[3];
-    std::shift_right(levels.begin(), levels.end(), 1);
+    levels = {levels[0], levels[0], levels[1], levels[2]};
   }
 }
 

@@ -2,14 +2,10 @@
 
 from __future__ import annotations
 
-from itertools import islice
-
 from lifetime_check._twins.call import Call, Variant, attempt
 from lifetime_check._twins.reading import read
 from lifetime_check._twins.special_methods import can_be_cleared, clear_receiver, has_containers
 from lifetime_check._twins.stand_ins import empty
-
-_MOST_STEPS = 16
 
 
 def variants(call: Call) -> list[Variant]:
@@ -32,6 +28,6 @@ def variants(call: Call) -> list[Variant]:
         attempt(next, result)
         empty(given.values())
         clear_receiver(call)
-        attempt(lambda: [read(call, item) for item in islice(result, _MOST_STEPS)])
+        read(call, result)
 
     return [Variant(play, is_joinable=False)] * (can_be_cleared(call) or has_containers(call))
