@@ -179,3 +179,21 @@ def test_the_baseline_and_the_reports_are_those_of_run(native, tmp_path):
     assert json.loads((tmp_path / "again.json").read_text()) == result.report
     assert watch(tmp_path, native, "hold", options=(*baseline, "--strict")).status == 1
     assert cli.run("reference", *baseline, only=["*/drop/vector"], cwd=tmp_path).status == 0
+
+
+def test_a_program_may_end_while_a_snapshot_is_taken(write, tmp_path):
+    source = """
+        import os, signal, time
+        KEPT = [object() for _ in range(3_000_000)]
+        def work(steps):
+            for step in range(steps):
+                time.sleep(0.001)
+                bytes(1000 + step)
+        work(300)
+        os.kill(os.getppid(), signal.SIGUSR1)
+        work(30)
+        os._exit(0)
+    """
+    result = watch(tmp_path, sys.executable, write("ending.py", source))
+    assert result.status == 0, result.err
+    assert result.err.count("passed: ") == 1

@@ -111,7 +111,8 @@ class Watch {
   void on_signal(Signal signal) {
     if (signal.number == SIGUSR1 && !signal.has_reached_program) {
       gather_snapshots();
-      report(false);
+      // Else the last report follows at once.
+      if (!program_.status()) report(false);
       return;
     }
     if (!signal.has_reached_program) {

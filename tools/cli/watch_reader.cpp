@@ -59,12 +59,12 @@ void WatchReader::take_in(WatchEntry entry) {
   for (const Reason& why : entry.unchecked) add_once(process.unchecked, why);
   process.has_ended = process.has_ended || entry.has_ended;
   if (entry.begins_snapshot) record.has_begun_snapshot = process.awaits_snapshot = true;
+  if (entry.has_ended) record.has_begun_last_snapshot = entry.begins_snapshot;
   if (!entry.snapshot) return;
   // An earlier one may take longer than the last.
   auto& snapshots = process.snapshots;
   if (entry.snapshot->is_last || snapshots.empty() || !snapshots.back().is_last) {
-    process.awaits_snapshot =
-        process.has_ended && !entry.snapshot->is_last && process.awaits_snapshot;
+    process.awaits_snapshot = record.has_begun_last_snapshot && !entry.snapshot->is_last;
     snapshots.push_back(std::move(*entry.snapshot));
   } else {
     snapshots.insert(snapshots.end() - 1, std::move(*entry.snapshot));

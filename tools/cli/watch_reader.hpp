@@ -30,6 +30,8 @@ class WatchReader {
     ProcessObservation observation;
     pid_t id = 0;
     bool has_begun_snapshot = false;
+    /// A process may end without one.
+    bool has_begun_last_snapshot = false;
   };
 
   void take_in(WatchEntry entry);
