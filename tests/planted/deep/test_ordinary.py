@@ -20,7 +20,7 @@ CALLS = {
     "doubled": 1.5,
     "keep_for_later": None,
     "window": bytearray(300),
-    "walk": bytearray(300),
+    "Walker": bytearray(300),
 }
 WITHOUT_ARGUMENTS = (
     *("pair_up", "unchecked", "silent", "wrap_twice", "infallible"),
