@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
 
 #include <mutex>
 
@@ -20,7 +21,7 @@ std::int64_t open_descriptors() {
   // Without ".", ".." and that of the folder.
   std::int64_t count = -3;
   for (ssize_t size = 0;
-       (size = getdents64(folder.number(), entries.data(), entries.size())) > 0;) {
+       (size = syscall(SYS_getdents64, folder.number(), entries.data(), entries.size())) > 0;) {
     for (ssize_t place = 0; place < size;
          place += at<dirent64>(address_of(&entries[place])).d_reclen)
       ++count;
