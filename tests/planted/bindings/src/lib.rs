@@ -8,6 +8,8 @@ use pyo3::types::{PyBytes, PyFloat, PyList};
 const FAULT: bool = cfg!(feature = "fault");
 
 fn finish(memory: *mut [u8], result: PyResult<()>) -> PyResult<()> {
+    // Else the optimiser leaves the allocation out.
+    black_box(memory);
     if result.is_ok() || !FAULT {
         drop(unsafe { Box::from_raw(memory) });
     }
