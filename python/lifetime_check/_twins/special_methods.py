@@ -16,8 +16,19 @@ def can_be_cleared(call: Call) -> bool:
     return hasattr(type(call.receiver), "clear")
 
 
-def has_containers(call: Call) -> bool:
-    return any(type(place.value) in (list, dict, set, bytearray) for place in call.places)
+def can_be_emptied(call: Call) -> bool:
+    containers = (list, dict, set, bytearray)
+    return can_be_cleared(call) or any(type(place.value) in containers for place in call.places)
+
+
+def what_is_emptied(call: Call) -> str:
+    return "the receiver and the arguments" if can_be_cleared(call) else "the arguments"
+
+
+def emptying_lines(call: Call) -> list[str]:
+    """For a script."""
+    containers = "[*arguments" + ", receiver" * can_be_cleared(call) + "]"
+    return [f"for container in {containers}:", "    getattr(container, 'clear', int)()"]
 
 
 def clear_receiver(call: Call) -> None:
@@ -33,10 +44,7 @@ class _Meddling(Hooks):
     def before(self, method: str) -> None:
         if not self._is_due(method):
             return
-        emptied = (
-            "the receiver and the arguments" if can_be_cleared(self._call) else "the arguments"
-        )
-        deed = "raises" if self._raises else f"empties {emptied}"
+        deed = "raises" if self._raises else f"empties {what_is_emptied(self._call)}"
         self._call.describe_at(self._place, f"{method} of {self._place.label} {deed}")
         self._write_down(method)
         if self._raises:
@@ -45,16 +53,8 @@ class _Meddling(Hooks):
         clear_receiver(self._call)
 
     def _write_down(self, method: str) -> None:
-        emptied = "[*arguments" + ", receiver" * can_be_cleared(self._call) + "]"
-        deed = (
-            ["raise ValueError"]
-            if self._raises
-            else [
-                f"for container in {emptied}:",
-                "    getattr(container, 'clear', int)()",
-                f"return super().{method}(*given)",
-            ]
-        )
+        emptying = [*emptying_lines(self._call), f"return super().{method}(*given)"]
+        deed = ["raise ValueError"] if self._raises else emptying
         lines, special = subclass_like(
             self._place.value, f"def {method}(self, *given):", *(f"    {line}" for line in deed)
         )
@@ -71,7 +71,7 @@ def _play(call: Call, place: Place, raises: bool, number: int) -> None:
 
 
 def variants(call: Call) -> Iterator[Variant]:
-    is_emptied = can_be_cleared(call) or has_containers(call)
+    is_emptied = can_be_emptied(call)
     for place in call.places:
         if call.is_native(place.value):
             continue
