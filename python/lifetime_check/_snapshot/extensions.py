@@ -18,6 +18,24 @@ from lifetime_check._snapshot.modules import (
 )
 
 _WRAPPERS = ("staticmethod", "classmethod", "instancemethod", "property")
+# Most members are of these types. Their code is Python's, or is in a table of their class.
+_PLAIN_KINDS = frozenset(
+    map(
+        id,
+        (
+            types.FunctionType,
+            types.MethodDescriptorType,
+            types.WrapperDescriptorType,
+            types.GetSetDescriptorType,
+            types.MemberDescriptorType,
+            type(None),
+            str,
+            int,
+            tuple,
+            dict,
+        ),
+    )
+)
 
 
 def _field(kind: type, name: str) -> object:
@@ -46,6 +64,12 @@ def _name_of(kind: type) -> str:
     return f"{module}.{name}" if type(module) is str else name
 
 
+def _is_wrapper(kind: type) -> bool:
+    bases = _field(kind, "__mro__")
+    assert isinstance(bases, tuple)
+    return any(_field(base, "__name__") in _WRAPPERS for base in bases)
+
+
 class Extensions:
     def __init__(self, meters: Meters, wants: Callable[[str, Path], bool]) -> None:
         self._meters = meters
@@ -53,6 +77,8 @@ class Extensions:
         self._seen_files: set[Path] = set()
         self._seen_modules: set[int] = set()
         self._exported_types: set[int] = set()
+        # By the id of a type, and so only for one import.
+        self._is_wrapper: dict[int, bool] = {}
         self.checked: list[Extension] = []
         for module in loaded_modules():
             self._consider(module)
@@ -93,10 +119,10 @@ class Extensions:
                     self._wrap_module(member, str(attributes.get("__name__")), file)
 
     def _wrap_member(self, member: object, name: str) -> None:
-        bases = _field(type(member), "__mro__")
-        assert isinstance(bases, tuple)
-        is_wrapper = any(_field(base, "__name__") in _WRAPPERS for base in bases)
-        for function in gc.get_referents(member) if is_wrapper else [member]:
+        kind = type(member)
+        if id(kind) not in self._is_wrapper:
+            self._is_wrapper[id(kind)] = _is_wrapper(kind)
+        for function in gc.get_referents(member) if self._is_wrapper[id(kind)] else [member]:
             self._meters.check_callable(function, encoded(name))
 
     def _wrap_types(self) -> None:
@@ -107,4 +133,6 @@ class Extensions:
                 members = _field(kind, "__dict__")
                 assert isinstance(members, types.MappingProxyType)
                 for key, member in list(members.items()):
-                    self._wrap_member(member, f"{name}.{key}")
+                    if id(type(member)) not in _PLAIN_KINDS:
+                        self._wrap_member(member, f"{name}.{key}")
+        self._is_wrapper.clear()

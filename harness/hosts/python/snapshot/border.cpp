@@ -27,13 +27,17 @@ struct WrappedCode {
   std::unordered_map<Address, NativeFunction*> selected;
 };
 
+struct Library {
+  Range module;
+  Range globals;
+};
+
 struct Border {
   std::deque<NativeFunction> functions;
   std::unordered_map<Address, WrappedCode> wrapped;
   std::vector<std::uint32_t> called;
   std::vector<std::string> unwrapped;
-  Range last_module;
-  Range last_globals;
+  std::vector<Library> libraries;
 };
 
 constinit bool watches_counts = false;
@@ -146,6 +150,19 @@ Address cross(Address first, Address second, Address third, Address fourth, Addr
   return std::bit_cast<EntryPoint>(code.original)(first, second, third, fourth, fifth);
 }
 
+Library library_around(Address code) {
+  std::unique_lock locked(records_lock);
+  std::vector<Library>& known = lasting<Border>().libraries;
+  for (const Library& library : known) {
+    if (library.module.holds(code)) return library;
+  }
+  // The loader has a lock of its own, and allocates under it.
+  locked.unlock();
+  const Library library{module_around(code), globals_around(code)};
+  locked.lock();
+  return library.module.holds(code) ? known.emplace_back(library) : library;
+}
+
 /// A linker may fold functions of different kinds into one.
 void keep_what_is_common(Signature& known, const Signature& other) {
   known.is_ordinary = known.is_ordinary && other.is_ordinary &&
@@ -176,17 +193,15 @@ void wrap(Address& pointer, const Signature& signature, const std::string& name,
           Address selected_by, bool owes_type) {
   const Address code = pointer;
   auto& border = lasting<Border>();
-  if (!border.last_module.holds(code)) {
-    border.last_module = module_around(code);
-    border.last_globals = globals_around(code);
-  }
-  const Range module = border.last_module;
-  const Range globals = border.last_globals;
+  const Library library = library_around(code);
   std::unique_lock locked(records_lock);
   const auto add_function = [&] {
     const auto number = static_cast<std::uint32_t>(border.functions.size() + 1);
-    return &border.functions.emplace_back(NativeFunction{
-        .number = number, .name = name, .code = code, .module = module, .globals = globals});
+    return &border.functions.emplace_back(NativeFunction{.number = number,
+                                                         .name = name,
+                                                         .code = code,
+                                                         .module = library.module,
+                                                         .globals = library.globals});
   };
   const auto [place, is_new] =
       border.wrapped.try_emplace(code, WrappedCode{.signature = signature});
@@ -207,7 +222,7 @@ void wrap(Address& pointer, const Signature& signature, const std::string& name,
     // does call others itself, and so its callers count on no register.
     const bool takes_all =
         signature.is_dealloc || signature.is_dispatcher || !is_checked_code(code);
-    wrapped.is_detoured = detour(code, takes_all ? Range{} : border.last_module, address_of(cross),
+    wrapped.is_detoured = detour(code, takes_all ? Range{} : library.module, address_of(cross),
                                  address_of(&wrapped), wrapped.original);
   }
   if (wrapped.is_detoured) return;
