@@ -28,6 +28,10 @@ Memory::Memory(Address stack_in_use) {
   for (std::uint32_t slot = 0; slot < slots_[foreign_class]; ++slot)
     foreign_.push_back(block_in_slot(foreign_class, slot));
   std::ranges::sort(foreign_, {}, &Block::start);
+  extents_.resize(slot_count());
+  for_each_block([&](const Block& block) {
+    extents_[number_of(block)] = std::min<std::uint32_t>(block.info->size + 1, UINT8_MAX);
+  });
 
   std::vector<Range> candidates;
   for (Region region : private_regions()) {

@@ -35,13 +35,23 @@ class Memory {
   bool can_read(Address start, std::size_t size) const;
 
   /// The program's block that has this address, if it is allocated.
-  Block allocated_block_at(Address address) const {
-    const Block block = block_at(address);
-    return block && block.slot < slots_[block.size_class] && block.info->is_allocated() &&
-                   block.info->kind != BlockKind::own && address - block.start <= block.info->size
-               ? block
-               : Block{};
+  [[gnu::always_inline]] Block allocated_block_at(Address address) const {
+    Block block = slot_at(address);
+    if (block && !is_inside(block, address)) block.info = nullptr;
+    return block;
   }
+  /// The same in two steps, of which the first reads no table.
+  [[gnu::always_inline]] Block slot_at(Address address) const {
+    Block block = block_at(address);
+    if (block.slot >= slots_[block.size_class]) block.info = nullptr;
+    return block;
+  }
+  [[gnu::always_inline]] bool is_inside(const Block& slot, Address address) const {
+    const std::uint8_t extent = extents_[number_of(slot)];
+    const Address offset = address - slot.start;
+    return offset < extent || (extent == UINT8_MAX && offset <= slot.info->size);
+  }
+  void prefetch_extent(const Block& slot) const { __builtin_prefetch(&extents_[number_of(slot)]); }
 
   /// Numbers the slots, for tables beside the heap.
   std::size_t number_of(const Block& block) const { return firsts_[block.size_class] + block.slot; }
@@ -104,6 +114,9 @@ class Memory {
 
   std::array<std::uint32_t, foreign_class + 1> slots_{};
   std::array<std::size_t, foreign_class + 2> firsts_{};
+  /// By the number of the slot: its block's size plus one, as far as a byte goes, or 0 for none. A
+  /// scan mostly waits for memory, and this is a twelfth of all `BlockInfo`.
+  std::vector<std::uint8_t> extents_;
   /// By address.
   std::vector<Block> foreign_;
   TouchedPages touched_;

@@ -1,6 +1,7 @@
 #include "harness/meters/snapshot/reachability.hpp"
 
 #include <algorithm>
+#include <deque>
 
 namespace lifetime::snapshot {
 namespace {
@@ -22,8 +23,13 @@ class Marker {
       if (info.period == nobodys || info.period == running || info.state == BlockState::reported)
         reach(block);
       while (!pending_.empty()) {
-        const Block next = pending_.back();
-        pending_.pop_back();
+        constexpr std::size_t ahead = 8;
+        if (pending_.size() > ahead) {
+          __builtin_prefetch(&at<char>(pending_[ahead]));
+          __builtin_prefetch(block_at(pending_[ahead]).info);
+        }
+        const Block next = block_at(pending_.front());
+        pending_.pop_front();
         memory.for_each_word(next, follow);
       }
     });
@@ -39,8 +45,8 @@ class Marker {
       memory_.for_each_word(block, [&](Address place, Address value) {
         // A mapping that only a lost block points to is a part of that loss.
         if (mapping_range.holds(value)) mark_mapping(place, value);
-        const Block target = target_of(value);
-        if (!target || is_reached_[memory_.number_of(target)]) return;
+        const Block target = unreached_target_of(value);
+        if (!target) return;
         const auto node = std::ranges::lower_bound(found.blocks, target.start, {}, &Block::start);
         targets.push_back(static_cast<std::uint32_t>(node - found.blocks.begin()));
       });
@@ -52,14 +58,19 @@ class Marker {
   }
 
  private:
-  Block target_of(Address value) const {
-    const Block block = memory_.allocated_block_at(value);
-    return block && value - block.start >= host_.header_sizes[memory_.number_of(block)] ? block
-                                                                                        : Block{};
+  /// None if it has been reached, as most have.
+  [[gnu::always_inline]] Block unreached_target_of(Address value) const {
+    Block block = memory_.slot_at(value);
+    if (block && (is_reached_[memory_.number_of(block)] || !memory_.is_inside(block, value) ||
+                  value - block.start < host_.header_sizes[memory_.number_of(block)]))
+      block.info = nullptr;
+    return block;
   }
 
-  void reach(const Block& block) {
-    if (!std::exchange(is_reached_[memory_.number_of(block)], 1)) pending_.push_back(block);
+  [[gnu::always_inline]] void reach(const Block& block) {
+    if (is_reached_[memory_.number_of(block)]) return;
+    is_reached_[memory_.number_of(block)] = true;
+    pending_.push_back(block.start);
   }
 
   void mark(Address place, Address value) {
@@ -67,7 +78,7 @@ class Marker {
     if (!is_tracked(value)) return;
     // With a tag and far into a block, it is much likelier to be data.
     constexpr Address longest_header = 64;
-    const Block block = target_of(value);
+    const Block block = unreached_target_of(value);
     if (block && (value - block.start <= longest_header || place % 8 != 0 || place == 0 ||
                   at<Address>(place) == value))
       reach(block);
@@ -82,8 +93,8 @@ class Marker {
 
   const Memory& memory_;
   const HostKnowledge& host_;
-  std::vector<std::uint8_t> is_reached_;
-  std::vector<Block> pending_;
+  std::vector<bool> is_reached_;
+  std::deque<Address> pending_;
   std::vector<Resource> mappings_;
   std::vector<bool> is_mapping_reached_;
 };

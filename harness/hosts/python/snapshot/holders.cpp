@@ -55,7 +55,11 @@ std::string link_between(Address holder, Address held, bool is_namespace) {
 
 Holders::Holders(const Memory& memory, const ObjectGraph& graph, const Sightings& sightings,
                  const std::function<std::int64_t(const Block&)>& weight_of)
-    : memory_(memory), graph_(graph), sightings_(sightings), links_(memory.slot_count()) {
+    : memory_(memory),
+      graph_(graph),
+      sightings_(sightings),
+      links_(memory.slot_count()),
+      is_seen_(memory.slot_count()) {
   if (cpython.is_loaded()) {
     if (PyGC_Disable && PyGILState_Check() != 0) PyGC_Disable();
     for (const bool of_user : {true, false}) {
@@ -69,31 +73,40 @@ Holders::Holders(const Memory& memory, const ObjectGraph& graph, const Sightings
   choose_holders(weight_of);
 }
 
+void Holders::add_node() {
+  links_.emplace_back();
+  is_seen_.push_back(false);
+}
+
+[[gnu::always_inline]] inline Holders::Node Holders::unseen_node_at(Address value) const {
+  const Block block = memory_.slot_at(value);
+  return block && !is_seen_[memory_.number_of(block)] && memory_.is_inside(block, value)
+             ? static_cast<Node>(memory_.number_of(block))
+             : none;
+}
+
 Holders::Node Holders::node_of_object(Address object) {
-  if (is_tracked(object)) {
-    const Block block = memory_.allocated_block_at(object);
-    return block ? static_cast<Node>(memory_.number_of(block)) : none;
-  }
+  if (is_tracked(object)) return unseen_node_at(object);
   const auto [entry, is_new] = old_objects_.try_emplace(object, links_.size());
-  if (is_new) links_.emplace_back();
+  if (is_new) add_node();
   return entry->second;
 }
 
 bool Holders::reach(Node node, Node parent, Address address, bool is_object) {
-  if (node == none || links_[node].is_seen) return false;
-  links_[node] = {address, is_object, true, parent};
+  if (node == none || is_seen_[node]) return false;
+  is_seen_[node] = true;
+  links_[node] = {address, is_object, parent};
   order_.push_back(node);
   return true;
 }
 
 Holders::Node Holders::reach_by_word(Address value, Node parent) {
-  const Block block = is_tracked(value) ? memory_.allocated_block_at(value) : Block{};
-  if (!block) return none;
-  const auto node = static_cast<Node>(memory_.number_of(block));
-  if (links_[node].is_seen || value - block.start < graph_.knowledge().header_sizes[node])
-    return none;
-  const Balance* object = graph_.object_in(block);
-  reach(node, parent, object ? Address{object->object.address} : block.start, object != nullptr);
+  const Node node = unseen_node_at(value);
+  if (node == none) return none;
+  const Block block = block_at(value);
+  const Address start = block.start + graph_.knowledge().header_sizes[node];
+  if (value < start) return none;
+  reach(node, parent, start, graph_.object_in(block) != nullptr);
   return node;
 }
 
@@ -145,7 +158,7 @@ void Holders::add_native_roots() {
     if (!is_tracked(value)) return;
     const auto [entry, is_new] = by_name.try_emplace(name, links_.size());
     if (is_new) {
-      links_.emplace_back();
+      add_node();
       reach(entry->second, none, 0, false);
       roots_[entry->second] = {name};
     }
@@ -183,14 +196,26 @@ void Holders::expand(Node node) {
     });
   }
   if (node < memory_.slot_count())
-    memory_.for_each_word(block_at(address),
-                          [&](Address, Address value) { reach_by_word(value, node); });
+    memory_.for_each_word(block_at(address), [&](Address, Address value) {
+      if (is_tracked(value)) reach_by_word(value, node);
+    });
+}
+
+void Holders::prefetch_after(std::size_t place) const {
+  constexpr std::size_t ahead = 8;
+  if (place + 2 * ahead >= order_.size()) return;
+  __builtin_prefetch(&links_[order_[place + 2 * ahead]]);
+  const Address address = links_[order_[place + ahead]].address;
+  __builtin_prefetch(&at<char>(address));
+  __builtin_prefetch(&at<char>(address + 48));
+  __builtin_prefetch(block_at(address).info);
 }
 
 void Holders::spread() {
   while (expanded_ < order_.size() || !bounded_.empty()) {
     survives([&] {
       while (expanded_ < order_.size()) {
+        prefetch_after(expanded_);
         const Node node = order_[expanded_++];
         is_bounded(node) ? bounded_.push_back(node) : expand(node);
       }
@@ -206,8 +231,9 @@ void Holders::spread() {
 void Holders::choose_holders(const std::function<std::int64_t(const Block&)>& weight_of) {
   constexpr std::uint8_t longest_chain = 12;
   std::vector<std::int64_t> weights(links_.size());
+  memory_.for_each_block(
+      [&](const Block& block) { weights[memory_.number_of(block)] = weight_of(block); });
   for (const Node node : order_ | std::views::reverse) {
-    if (node < memory_.slot_count()) weights[node] += weight_of(block_at(links_[node].address));
     if (links_[node].parent != none) weights[links_[node].parent] += weights[node];
   }
   std::vector<std::uint8_t> depths(links_.size());

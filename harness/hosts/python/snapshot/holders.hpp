@@ -35,9 +35,8 @@ class Holders {
  private:
   struct Link {
     /// Its object, or else the start of its block. A root of native memory has neither.
-    Address address : 62 = 0;
+    Address address : 63 = 0;
     Address is_object : 1 = 0;
-    Address is_seen : 1 = 0;
     Node parent = none;
     Node holder = none;
   };
@@ -50,6 +49,9 @@ class Holders {
     Address place = 0;
   };
 
+  void add_node();
+  Node unseen_node_at(Address value) const;
+  /// It may give `none` for one that has been seen.
   Node node_of_object(Address object);
   /// False if another chain has come there first.
   bool reach(Node node, Node parent, Address address, bool is_object);
@@ -59,6 +61,7 @@ class Holders {
   void add_locals(bool of_user);
   void add_native_roots();
   void expand(Node node);
+  void prefetch_after(std::size_t place) const;
   void spread();
   void choose_holders(const std::function<std::int64_t(const Block&)>& weight_of);
   bool is_bounded(Node node) const;
@@ -68,6 +71,7 @@ class Holders {
   const Sightings& sightings_;
   /// By the number of the slot; then come older objects, and the roots of native memory.
   std::vector<Link> links_;
+  std::vector<bool> is_seen_;
   std::unordered_map<Address, Node> old_objects_;
   std::unordered_map<Node, Root> roots_;
   /// Each comes after its parent.

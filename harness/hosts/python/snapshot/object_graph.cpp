@@ -107,9 +107,9 @@ const Balance* ObjectGraph::object_in(const Block& block) const {
 }
 
 inline void ObjectGraph::prefetch_object(Address address) const {
-  if (const Block block = block_at(address)) {
-    __builtin_prefetch(block.info);
-    __builtin_prefetch(&by_slot_[std::min(memory_.number_of(block), by_slot_.size() - 1)]);
+  if (const Block block = memory_.slot_at(address)) {
+    memory_.prefetch_extent(block);
+    __builtin_prefetch(&by_slot_[memory_.number_of(block)]);
   } else {
     old_objects_.prefetch(address);
     __builtin_prefetch(&at<char>(address));
@@ -117,7 +117,7 @@ inline void ObjectGraph::prefetch_object(Address address) const {
 }
 
 /// Without reading the object, so it may be another.
-inline const Balance* ObjectGraph::known_object_near(Address address) const {
+[[gnu::always_inline]] inline const Balance* ObjectGraph::known_object_near(Address address) const {
   const Block block = memory_.allocated_block_at(address);
   const std::uint32_t index =
       block ? by_slot_[memory_.number_of(block)] : old_objects_.get(address);
@@ -247,6 +247,7 @@ void ObjectGraph::count_pointer(const Word& word) {
   if (!object && sees_objects_ && kind != Place::host) object = object_at(module_with_state(value));
   if (!object) {
     constexpr std::size_t most_retired = 4096;
+    if (memory_.allocated_block_at(value)) return;
     const Block target = block_at(value);
     if (target && (!target.info->is_allocated() || target.info->kind == BlockKind::own) &&
         stale_targets_.size() < most_retired)
@@ -260,7 +261,10 @@ void ObjectGraph::count_pointer(const Word& word) {
       at<Address>(place + 8) == code_of_function(value & ~Address{7}))
     borrowed_.push_back({place, place + 16});
   if (kind == Place::host) {
-    if (value % 16 == 0 && has_flag(type_of(value), type_subclass) && is_tracked(value) &&
+    // Most objects are too small to be a type, and so need not be read.
+    const Block block = block_at(value);
+    if (value % 16 == 0 && block && room_of(block) >= type_size &&
+        has_flag(type_of(value), type_subclass) &&
         (is_hash_of_subclass_key(place, value) || is_in_table_of_types(place, value)))
       borrowed_.push_back({place, place + 8});
     return;
