@@ -79,7 +79,7 @@ inline Period period_here() {
 class SpinLock {
  public:
   bool try_lock() { return !locked_.exchange(true, std::memory_order_acquire); }
-  void lock() {
+  [[gnu::always_inline]] void lock() {
     // The atomic exchange costs as much as the rest of an allocation.
     if (&is_single_threaded && is_single_threaded != 0)
       return locked_.store(true, std::memory_order_relaxed);

@@ -13,6 +13,7 @@
 
 #include "harness/meters/snapshot/fault_guard.hpp"
 #include "harness/meters/snapshot/memory_map.hpp"
+#include "harness/meters/snapshot/recent_numbers.hpp"
 
 namespace lifetime::snapshot {
 namespace {
@@ -182,11 +183,19 @@ constinit std::array<Origin, most_origins> origin_list;
 constinit std::array<std::atomic<std::uint32_t>, 2 * most_origins> origin_index;
 constinit std::uint32_t origin_count = 0;
 
+/// It is small enough to stay in the processor's cache, as the two above are not.
+constinit RecentNumbers<13> recent_origins;
+
+std::uint64_t hash_of(const Origin& origin) {
+  std::uint64_t hash = (std::uint64_t{origin.call} << 32U) + std::uint64_t{2} * origin.line +
+                       (origin.is_through_callback ? 1 : 0);
+  for (const Address frame : origin.frames) hash = std::rotl(hash * 0x9e3779b97f4a7c15, 31) + frame;
+  return hash;
+}
+
 /// 0 if the list has no room for it.
-std::uint32_t number_for(const Origin& origin, std::uint32_t room) {
-  std::uint64_t hash = origin.call + (std::uint64_t{origin.line} << 20U);
-  for (const Address frame : origin.frames) hash = std::rotl(hash, 9) + frame;
-  for (std::size_t place = hash * 0x9e3779b97f4a7c15 >> 46U;; ++place) {
+[[gnu::noinline]] std::uint32_t number_for(const Origin& origin, std::uint32_t room) {
+  for (std::size_t place = hash_of(origin) * 0x9e3779b97f4a7c15 >> 46U;; ++place) {
     std::atomic<std::uint32_t>& entry = origin_index[place % origin_index.size()];
     if (entry.load(std::memory_order_acquire) == 0) {
       const std::scoped_lock locked(heap_lock);
@@ -232,7 +241,8 @@ void add_checked_code(Range module) {
 bool is_host_code(Address address) { return host_module.holds(address); }
 
 bool is_checked_code(Address address) {
-  return std::ranges::any_of(std::span(checked_modules).first(checked_count),
+  return address != 0 && !is_host_code(address) &&
+         std::ranges::any_of(std::span(checked_modules).first(checked_count),
                              [&](const Range& module) { return module.holds(address); });
 }
 
@@ -248,10 +258,12 @@ std::uint32_t origin_above(Address frame, int checked_frames) {
   const Origin* origin = walk.result();
   if (!origin) return 0;
   if (origin->call == 0) has_unbordered_activity.store(true, std::memory_order_relaxed);
-  if (const std::uint32_t number = number_for(*origin, most_origins / 4 * 3)) return number;
-  // The rest of the list is kept for origins of one frame, so that no block is left without one.
-  return number_for({origin->call, {origin->frames[0]}, origin->line, origin->is_direct},
-                    most_origins);
+  return recent_origins.get(hash_of(*origin), [origin] {
+    if (const std::uint32_t number = number_for(*origin, most_origins / 4 * 3)) return number;
+    // The rest of the list is kept for origins of one frame, so that no block is left without one.
+    return number_for({origin->call, {origin->frames[0]}, origin->line, origin->is_direct},
+                      most_origins);
+  });
 }
 
 Origin& origin_numbered(std::uint32_t number) { return origin_list[number]; }

@@ -125,7 +125,7 @@ void retire_old_blocks(OldBlocks& old) {
   for (auto& [start, block] : old.held) {
     {
       const std::scoped_lock locked(heap_lock);
-      look_for_change(block.held, {.size = block.size});
+      look_for_change(block.held, {{}, block.size});
     }
     retire({start, start + block.size}, block.release);
   }
@@ -166,7 +166,7 @@ void free_old_block(Range block, std::uint32_t origin, void (*release)(void*)) {
     const std::scoped_lock noting(heap_lock);
     return note_misuse({Misuse::Kind::freed_twice,
                         block.start,
-                        {.size = first->second.size},
+                        {{}, first->second.size},
                         period_here(),
                         first->second.held.freed_at,
                         origin});
@@ -174,7 +174,7 @@ void free_old_block(Range block, std::uint32_t origin, void (*release)(void*)) {
   old.bytes += size + sizeof(OldBlock);
   if (old.bytes > 2 * largest_held) retire_old_blocks(old);
   old.held[block.start] = {
-      {block.start, checksum_of(block.start, {.size = static_cast<std::uint32_t>(size)}), origin,
+      {block.start, checksum_of(block.start, {{}, static_cast<std::uint32_t>(size)}), origin,
        period_here()},
       static_cast<std::uint32_t>(size),
       release};

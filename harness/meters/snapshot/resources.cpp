@@ -13,6 +13,7 @@
 #include "harness/meters/snapshot/origins.hpp"
 #include "harness/meters/snapshot/redirection.hpp"
 #include "harness/meters/snapshot/tracked_heap.hpp"
+#include "harness/meters/snapshot/x86_64.hpp"
 
 namespace lifetime::snapshot {
 namespace {
@@ -147,7 +148,8 @@ long hooked_opener(long first, long second, long third, long fourth) {
   return result;
 }
 
-constexpr std::size_t wiped_stack_size = std::size_t{24} << 10;
+/// libc keeps so much of an ended thread's stack for the next, with all that was left in it.
+constexpr std::size_t kept_stack_size = std::size_t{16} << 10;
 
 struct ThreadStart {
   void* (*routine)(void*);
@@ -164,12 +166,6 @@ std::size_t size_of_own_stack() {
   return size;
 }
 
-/// libc keeps the top of an ended thread's stack for the next, with all that was left in it.
-[[gnu::noinline]] void wipe_stack() {
-  std::array<char, wiped_stack_size> below;
-  explicit_bzero(below.data(), below.size());
-}
-
 void* run_thread(void* given) {
   // A thread may also end by unwinding.
   struct Running {
@@ -178,12 +174,13 @@ void* run_thread(void* given) {
         change_resources([&](Resources& all) { all.threads[pthread_self()] = resource; });
     }
     ~Running() {
-      if (has_room) wipe_stack();
+      // No further: a page that libc then has to give back interrupts every core.
+      if (has_room) wipe_stack_down_to(page_floor(address_of(this)) - kept_stack_size);
       if (is_followed) change_resources([](Resources& all) { all.threads.erase(pthread_self()); });
     }
 
     bool is_followed;
-    bool has_room = size_of_own_stack() >= 8 * wiped_stack_size;
+    bool has_room = size_of_own_stack() >= 12 * kept_stack_size;
   };
   const ThreadStart start = *static_cast<ThreadStart*>(given);
   std::free(given);

@@ -58,14 +58,14 @@ std::uint32_t& free_list_for(std::uint32_t size_class, std::uint16_t foreign_hea
   return firsts[size_class][2 * group + (is_native ? 1 : 0)];
 }
 
-void add_to_free_slots(const Block& block) {
+[[gnu::always_inline]] inline void add_to_free_slots(const Block& block) {
   BlockInfo& info = *block.info;
   const ForeignSlot slot = block.size_class == foreign_class
                                ? foreign_slot(block.slot)
                                : ForeignSlot{0, static_cast<std::uint16_t>(block.size_class)};
-  info.state = BlockState::free;
   info.size = std::exchange(free_list_for(slot.size_class, slot.heap, info.kind, info.origin),
                             block.slot + 1);
+  info.state = BlockState::free;
 }
 
 Range beyond_first_page(const Block& block) {
@@ -96,7 +96,7 @@ class WarmSlots {
   std::size_t bytes() const { return bytes_; }
 
   /// Whether it was one of them.
-  bool take(Block block) {
+  [[gnu::noinline]] bool take(Block block) {
     const std::span all = std::span(slots_).first(count_);
     if (std::ranges::remove(all, block.start, &Block::start).empty()) return false;
     --count_;
@@ -112,6 +112,10 @@ class WarmSlots {
 
 constinit WarmSlots warm_slots;
 
+[[gnu::noinline]] void set_large_slot_aside(Block block) {
+  block.size_class == foreign_class ? give_pages_back(block) : warm_slots.add(block);
+}
+
 [[gnu::always_inline]] inline Block take_free_slot(std::uint32_t size_class,
                                                    std::uint16_t foreign_heap, BlockKind kind,
                                                    std::uint32_t origin) {
@@ -120,6 +124,11 @@ constinit WarmSlots warm_slots;
     const Block block = block_in_slot(foreign_heap == 0 ? size_class : foreign_class, first - 1);
     first = block.info->size;
     if (block.info->is_retired) continue;
+    if (first != 0 && foreign_heap == 0) {
+      const Block next = block_in_slot(size_class, first - 1);
+      __builtin_prefetch(next.info);
+      __builtin_prefetch(&at<char>(next.start));
+    }
     if (slot_size(size_class) < least_returned)
       std::memset(&at<char>(block.start), 0, slot_size(size_class));
     return block;
@@ -134,7 +143,7 @@ constinit WarmSlots warm_slots;
 }
 
 /// Without it the slot is free again.
-[[gnu::noinline]] bool map_rest(const Block& block, BlockKind kind) {
+[[gnu::noinline]] bool map_rest(Block block, BlockKind kind) {
   if (!map_exactly(beyond_first_page(block), PROT_READ | PROT_WRITE)) {
     add_to_free_slots(block);
     return false;
@@ -147,13 +156,12 @@ constinit WarmSlots warm_slots;
 
 [[gnu::always_inline]] inline void* begin_block(const Block& block, std::size_t size,
                                                 BlockKind kind, std::uint32_t origin) {
-  const BlockInfo info{.size = static_cast<std::uint32_t>(size),
-                       .period = kind == BlockKind::own ? nobodys : period_here(),
+  const BlockTags tags{.period = kind == BlockKind::own ? nobodys : period_here(),
                        .generation = block.info->generation + 1U,
                        .origin = origin,
                        .kind = kind,
                        .state = BlockState::live};
-  *block.info = info;
+  *block.info = {tags, static_cast<std::uint32_t>(size)};
   if (heap_policy && kind != BlockKind::own) heap_policy->note_allocation(block);
   if (kind == BlockKind::object) {
     objects_made.store(objects_made.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
@@ -220,8 +228,7 @@ void* allocate_foreign_block(std::size_t size, std::uint16_t heap, std::uint32_t
 }
 
 void recycle(const Block& block) {
-  if (room_of(block) >= least_returned)
-    block.size_class == foreign_class ? give_pages_back(block) : warm_slots.add(block);
+  if (room_of(block) >= least_returned) set_large_slot_aside(block);
   add_to_free_slots(block);
 }
 

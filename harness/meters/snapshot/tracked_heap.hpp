@@ -22,9 +22,8 @@ enum class BlockKind : std::uint8_t {
 
 enum class BlockState : std::uint8_t { free, live, reported, held_back };
 
-struct BlockInfo {
-  /// In a free slot: the number of the next free one, plus one.
-  std::uint32_t size;
+/// One word, which the compiler puts together in a register.
+struct BlockTags {
   Period period : 24;
   /// Tells the successive blocks of a slot apart.
   std::uint32_t generation : 8;
@@ -37,6 +36,11 @@ struct BlockInfo {
   bool is_retired : 1;
 
   bool is_allocated() const { return state == BlockState::live || state == BlockState::reported; }
+};
+
+struct BlockInfo : BlockTags {
+  /// In a free slot: the number of the next free one, plus one.
+  std::uint32_t size;
 };
 
 struct Block {

@@ -276,4 +276,8 @@ MachineCode gate_code(Range inside, Address wrapper, Address context) {
   return code;
 }
 
+[[gnu::naked]] void wipe_stack_down_to(Address) {
+  asm("mov %rsp, %rcx; sub %rdi, %rcx; xor %eax, %eax; rep stosb; ret");
+}
+
 }  // namespace lifetime::snapshot

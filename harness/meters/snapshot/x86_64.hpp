@@ -32,4 +32,7 @@ MachineCode gate_code(Range inside, Address wrapper, Address context);
 std::set<Address> only_stored_to(std::span<const std::uint8_t> code, Address start,
                                  std::set<Address> variables);
 
+/// Zeros all below the caller's frame, and touches nothing below `bottom`.
+void wipe_stack_down_to(Address bottom);
+
 }  // namespace lifetime::snapshot

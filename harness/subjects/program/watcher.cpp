@@ -30,8 +30,7 @@ std::int64_t cost_of_snapshot() {
   return slots / slots_in_a_beat;
 }
 
-void append(const Descriptor& journal, const WatchEntry& entry) {
-  const std::string line = encode(entry);
+void append(const Descriptor& journal, const std::string& line) {
   // One write is one line, whatever other processes append meanwhile.
   std::ignore = ::write(journal.number(), line.data(), line.size());
 }
@@ -59,12 +58,22 @@ Descriptor WatchJournal::open() const {
   return Descriptor(::open(path.c_str(), O_RDWR | O_APPEND | O_CLOEXEC));
 }
 
-void Watcher::write(const WatchEntry& entry) const {
-  if (const Descriptor journal = journal_.open()) return append(journal, entry);
+void Watcher::write(const std::string& line) const {
+  if (const Descriptor journal = journal_.open()) return append(journal, line);
   ++control_.failures;
 }
 
-void Watcher::note_unchecked(Why why) { write({.process = process_.number, .unchecked = {{why}}}); }
+void Watcher::note_unchecked(Why why) {
+  write(encode({.process = process_.number, .unchecked = {{why}}}));
+}
+
+std::string Watcher::last_line(bool begins_snapshot) const {
+  return encode({.process = process_.number,
+                 .id = process_.id,
+                 .is_fork = process_.is_fork,
+                 .begins_snapshot = begins_snapshot,
+                 .has_ended = true});
+}
 
 void Watcher::begin(bool is_fork) {
   const auto first = static_cast<Period>(process_.first_period + process_.period_ends.size() + 1);
@@ -76,7 +85,10 @@ void Watcher::begin(bool is_fork) {
   levels_.begin_at(first);
   busy_.unlock();
   // Most forks only go on to start another program.
-  if (!is_fork) write({.process = process_.number, .id = process_.id});
+  if (!is_fork) {
+    write(encode({.process = process_.number, .id = process_.id}));
+    process_.quiet_end = last_line(false);
+  }
   is_observing = true;
   current_period = first;
 }
@@ -101,7 +113,7 @@ bool Watcher::refuses(std::uint32_t origin) {
   return false;
 }
 
-bool Watcher::takes_freed(const Block& block, Address) {
+[[gnu::flatten]] bool Watcher::takes_freed(const Block& block, Address) {
   const std::scoped_lock locked(heap_lock);
   if (!block.info->is_allocated()) return false;
   levels_.count(block, -1);
@@ -117,7 +129,8 @@ void Watcher::on_beat() {
   if (!(is_over || is_due) || current_period == nobodys || getpid() != process_.id) return;
   WatchEntry entry = end_period();
   entry.begins_snapshot = is_due;
-  write(entry);
+  write(encode(entry));
+  if (process_.quiet_end.empty()) process_.quiet_end = last_line(false);
   if (is_due) start_snapshot(false);
 }
 
@@ -195,25 +208,21 @@ void Watcher::take_snapshot_in_fork(const Descriptor& journal, bool is_last,
   heap_policy = nullptr;
   const std::vector<Resource> resources = open_resources();
   stand_back(journal.number());
-  const bool is_wanted = !is_last || wants_last_snapshot();
-  if (is_last)
-    append(journal, {.process = process_.number,
-                     .id = process_.id,
-                     .is_fork = process_.is_fork,
-                     .begins_snapshot = is_wanted,
-                     .has_ended = true});
-  if (is_wanted) {
-    const auto first_young = static_cast<Period>(process_.first_period + periods_in_first_half());
-    const ProgramSnapshot snapshot{process_.period_ends.size(), is_last, has_other_threads,
-                                   find_portions(process_.first_period, first_young, resources)};
-    append(journal, {.process = process_.number, .snapshot = snapshot});
-  }
+  if (is_last) append(journal, last_line(true));
+  const auto first_young = static_cast<Period>(process_.first_period + periods_in_first_half());
+  const ProgramSnapshot snapshot{process_.period_ends.size(), is_last, has_other_threads,
+                                 find_portions(process_.first_period, first_young, resources)};
+  append(journal, encode({.process = process_.number, .snapshot = snapshot}));
   flock(journal.number(), LOCK_UN);
 }
 
-void Watcher::hold_still() {
+bool Watcher::hold_still() {
   // A signal handler may have interrupted the thread that has the lock.
-  for (int tries = 0; tries < 1000 && !busy_.try_lock(); ++tries) usleep(1000);
+  for (int tries = 0; tries < 1000; ++tries) {
+    if (busy_.try_lock()) return true;
+    usleep(1000);
+  }
+  return false;
 }
 
 void Watcher::go_on() { busy_.unlock(); }
@@ -221,9 +230,10 @@ void Watcher::go_on() { busy_.unlock(); }
 void Watcher::end() {
   if (getpid() != process_.id || current_period.exchange(nobodys) == nobodys) return;
   // Another thread may be ending a period, and would begin the next.
-  hold_still();
+  const bool is_still = hold_still();
   current_period = nobodys;
-  if (!process_.is_fork || !process_.period_ends.empty()) start_snapshot(true);
+  if (!process_.quiet_end.empty())
+    !is_still || wants_last_snapshot() ? start_snapshot(true) : write(process_.quiet_end);
   go_on();
 }
 

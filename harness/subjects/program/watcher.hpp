@@ -26,8 +26,8 @@ class Watcher final : public HeapPolicy {
   /// Takes the last snapshot, without waiting for it. A signal handler may call it.
   void end();
   void note_unchecked(Why why);
-  /// Around a fork, which must not copy a census half-way.
-  void hold_still();
+  /// Around a fork, which must not copy a census half-way. False if one does not end.
+  bool hold_still();
   void go_on();
 
   /// It is called at each allocation, for as long as it is set.
@@ -46,7 +46,8 @@ class Watcher final : public HeapPolicy {
   std::size_t periods_in_first_half() const;
   void start_snapshot(bool is_last);
   void take_snapshot_in_fork(const Descriptor& journal, bool is_last, bool has_other_threads);
-  void write(const WatchEntry& entry) const;
+  void write(const std::string& line) const;
+  std::string last_line(bool begins_snapshot) const;
 
   WatchJournal journal_;
   WatchControl& control_;
@@ -67,6 +68,9 @@ class Watcher final : public HeapPolicy {
     pid_t scan = 0;
     std::int64_t last_scan = 0;
     bool has_shown_growth = false;
+    /// For an end without a snapshot, since a signal handler must not allocate. A fork has it from
+    /// its first period on.
+    std::string quiet_end;
   };
   Process process_;
 };

@@ -5,6 +5,7 @@
 
 #include "harness/hosts/python/snapshot/frames.hpp"
 #include "harness/meters/snapshot/origins.hpp"
+#include "harness/meters/snapshot/recent_numbers.hpp"
 #include "harness/model/observation.hpp"
 
 namespace lifetime::snapshot {
@@ -13,28 +14,11 @@ namespace {
 // NOLINTNEXTLINE(performance-enum-size): it shares a word with a hash.
 enum class FileKind : std::uint32_t { library, users, importer, none };
 
-/// Small numbers by a hash. Each entry is one word, so that threads share it without a lock.
-template <unsigned Bits>
-class RecentNumbers {
- public:
-  template <class Find>
-  [[gnu::always_inline]] std::uint32_t get(std::uint64_t key, Find find) {
-    constexpr std::uint64_t number_mask = (1U << 20U) - 1;
-    const std::uint64_t hash = (key ^ key >> 29U) * 0x9e3779b97f4a7c15;
-    std::atomic<std::uint64_t>& entry = entries_[hash >> (64 - Bits)];
-    const std::uint64_t known = entry.load(std::memory_order_relaxed);
-    if ((known ^ hash) <= number_mask) return known & number_mask;
-    const std::uint32_t number = find();
-    entry.store((hash & ~number_mask) | number, std::memory_order_relaxed);
-    return number;
-  }
-
- private:
-  std::array<std::atomic<std::uint64_t>, 1U << Bits> entries_;
-};
-
 constinit RecentNumbers<12> recent_files;
-constinit RecentNumbers<15> recent_lines;
+constinit RecentNumbers<14> recent_lines;
+/// By a frame's address, its position when it was last found to be a library's. Most of a stack is
+/// as it was at the last allocation.
+constinit std::array<std::atomic<Address>, 2048> library_positions;
 
 struct Lines {
   std::map<Strings, std::uint32_t> numbers{{{}, 0}};
@@ -82,10 +66,14 @@ std::string named_frame(Address frame) {
   Address users = 0;
   for (int depth = 0; frame != 0 && users == 0 && depth < deepest;
        frame = previous_frame(frame), ++depth) {
+    std::atomic<Address>& known = library_positions[frame * 0x9e3779b97f4a7c15 >> 53U];
+    const Address position = position_in(frame);
+    if (innermost != 0 && known.load(std::memory_order_relaxed) == position) continue;
     const Address code = code_in(frame);
     if (code == 0) continue;
     const FileKind kind = kind_of_file(code);
     if (kind == FileKind::importer) return excused_line;
+    if (kind == FileKind::library) known.store(position, std::memory_order_relaxed);
     if (innermost == 0 && kind != FileKind::none) innermost = frame;
     if (kind == FileKind::users) users = frame;
   }
