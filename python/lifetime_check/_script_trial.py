@@ -10,7 +10,7 @@ from typing import NamedTuple
 from lifetime_check._confinement import run_confined
 
 # A twin writes `Type(...)` for an instance that does not show what it was made of.
-_GUESSES = ("()", "('text')", "(1000)", "([1000])", "(b'bytes')", "({'key': 1000})")
+_GUESSES = ("()", "('text')", "(2000)", "([2000])", "(b'bytes')", "({'key': 2000})")
 _ARGUMENTS = re.compile(r"^    (arguments|keywords) = ([\[{].*)$", re.MULTILINE)
 _REPEATED = "\nfor _ in range(1000):\n    trigger()\n"
 _SHOWN, _RETURNED = 1, 0

@@ -19,9 +19,9 @@ _SEQUENCES: tuple[Protocol, ...] = (
     ("a sequence that is one item shorter", {"__len__": "len(value) - 1", **_ITEM}),
     ("a sequence that has fewer items than it says", {"__len__": "len(value) + 1", **_ITEM}),
 )
-# Small ints are immortal.
+# Small ints are immortal, from CPython 3.15 on up to 1024.
 _NUMBERS: tuple[Protocol, ...] = tuple(
-    (f"an object that has only {name}", {name: f"{kind}(value) + 1000"})
+    (f"an object that has only {name}", {name: f"{kind}(value) + 2000"})
     for name, kind in (("__int__", "int"), ("__index__", "int"), ("__float__", "float"))
 )
 

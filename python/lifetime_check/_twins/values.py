@@ -31,7 +31,7 @@ def _constant(value: object) -> Change:
 
 def other_types(value: object) -> Iterator[Change]:
     yield "an object()", object
-    for other in (None, "text", b"bytes", 1000, 0.5, [None]):
+    for other in (None, "text", b"bytes", 2000, 0.5, [None]):
         if type(other) is not type(value):
             yield _constant(other)
 
