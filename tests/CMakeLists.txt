@@ -17,6 +17,7 @@ add_executable(unit_tests
   unit/model_test.cpp
   unit/ownership_test.cpp
   unit/plan_test.cpp
+  unit/program_test.cpp
   unit/rise_test.cpp
   unit/rust_names_test.cpp
   unit/shrinker_test.cpp

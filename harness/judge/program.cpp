@@ -63,7 +63,7 @@ class ProcessJudge {
             curve_of(series_of(&Census::heap_bytes), "heap")};
   }
 
-  /// Whether a line's memory has kept growing that no snapshot has seen.
+  /// Whether a line's memory has kept growing whose holder no snapshot has shown.
   bool has_unseen_growth() {
     std::set<std::uint32_t> seen;
     for (const ProgramSnapshot& snapshot : process_.snapshots) {
@@ -76,7 +76,8 @@ class ProcessJudge {
     for (const auto& [origin, changes] : changes_) {
       if (!seen.contains(origin)) unseen.push_back(origin);
     }
-    return symptoms.empty() && rise_of(series_of(unseen), censuses_, least_held_rise);
+    return symptoms.empty() &&
+           (has_open_growth_ || rise_of(series_of(unseen), censuses_, least_held_rise));
   }
 
   std::vector<Symptom> symptoms;
@@ -175,8 +176,7 @@ class ProcessJudge {
       const auto is_known = [&](std::uint32_t origin) {
         return explained_origins_.contains(origin);
       };
-      if (portion.sighting.kind != Sight::held_memory ||
-          explained_holders_.contains(portion.holder) ||
+      if (portion.sighting.kind != Sight::held_memory || judged_holders_.contains(portion.holder) ||
           2 * std::ranges::count_if(portion.whole_origins, is_known) >
               std::ssize(portion.whole_origins))
         continue;
@@ -185,14 +185,26 @@ class ProcessJudge {
       std::optional<Rise> rise =
           rise_of(levels, censuses_, least_held_rise, portion.sighting.count <= few_blocks);
       // Where a line's blocks have several holders, their ages tell whose part grows.
-      if (!rise && rise_of(series_of(portion.shared_origins), censuses_, least_held_rise))
+      if (!rise && rise_of(series_of(portion.shared_origins), censuses_, least_held_rise)) {
         rise = rise_of(levels = births_of(portion, snapshot), censuses_, least_held_rise / 2);
+        // An early snapshot cannot tell that from a warm-up.
+        if (rise && is_early(snapshot)) {
+          has_open_growth_ = has_open_growth_ || !portion.is_bounded;
+          continue;
+        }
+      }
       if (!rise) continue;
       explained_origins_.insert(portion.whole_origins.begin(), portion.whole_origins.end());
-      explained_holders_.insert(portion.holder);
+      judged_holders_.insert(portion.holder);
       explained_ += rate_of(rise->height, rise->milliseconds);
       if (!portion.is_bounded) add_holder(portion, *rise, std::move(levels));
     }
+    for (const Portion& portion : snapshot.portions) judged_holders_.insert(portion.holder);
+  }
+
+  /// On busy cores one may take so long that the next is never begun.
+  bool is_early(const ProgramSnapshot& snapshot) const {
+    return 2 * census_after(snapshot.censuses).activity < census_after(censuses_.size()).activity;
   }
 
   void add_holder(const Portion& portion, const Rise& rise, Series levels) {
@@ -266,7 +278,9 @@ class ProcessJudge {
   const std::vector<Census>& censuses_;
   std::map<std::uint32_t, std::vector<std::pair<std::size_t, std::int64_t>>> changes_;
   std::set<std::uint32_t> explained_origins_;
-  std::set<std::string> explained_holders_;
+  /// The latest snapshot that has a holder decides about it.
+  std::set<std::string> judged_holders_;
+  bool has_open_growth_ = false;
   /// The bytes per second of all that is lost or held, in bounded containers too.
   double explained_ = 0;
 };

@@ -176,7 +176,7 @@ bool Watcher::wants_last_snapshot() const {
   if (process_.is_fork && !process_.has_shown_growth) return false;
   return cost_of_snapshot() < unnoticed_beats ||
          levels_.has_new_rise(static_cast<std::int64_t>(periods_in_first_half())) ||
-         (process_.has_shown_growth && 3 * process_.last_scan < process_.activity);
+         (process_.has_shown_growth && 2 * process_.last_scan < process_.activity);
 }
 
 void Watcher::start_snapshot(bool is_last) {
