@@ -4,6 +4,7 @@
 
 #include "harness/meters/snapshot/address_table.hpp"
 #include "harness/meters/snapshot/components.hpp"
+#include "harness/meters/snapshot/recent_numbers.hpp"
 #include "harness/meters/snapshot/tracked_heap.hpp"
 #include "harness/meters/snapshot/x86_64.hpp"
 
@@ -15,6 +16,26 @@ std::set<std::set<std::uint32_t>> sources_of(const Graph& graph) {
   for (const auto& members : source_components(graph))
     sources.emplace(members.begin(), members.end());
   return sources;
+}
+
+TEST(RecentNumbers, KeepTwoKeysThatTakeTurns) {
+  RecentNumbers<1> recent{};
+  int searches = 0;
+  const auto expect_number_of = [&](std::uint32_t key) {
+    const auto search = [&] {
+      ++searches;
+      return key + 7;
+    };
+    EXPECT_EQ(recent.get(key, search), key + 7);
+  };
+  for (std::uint32_t key = 1; key < 100; key += 2) {
+    searches = 0;
+    for (int round = 0; round < 5; ++round) {
+      expect_number_of(key);
+      expect_number_of(key + 1);
+    }
+    EXPECT_EQ(searches, 2) << key;
+  }
 }
 
 TEST(SourceComponents, AreWhatNothingElsePointsTo) {

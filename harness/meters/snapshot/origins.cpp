@@ -41,9 +41,10 @@ struct KnownFrame {
 
 constinit std::array<std::atomic<Address>, 1U << 15> known_frames;
 
+/// The newer and the older one.
 std::array<std::atomic<Address>*, 2> places_for(Address code_address) {
-  const std::size_t place = code_address * 0x9e3779b97f4a7c15 >> 49U;
-  return {&known_frames[place], &known_frames[place ^ 1U]};
+  const std::size_t place = 2 * (code_address * 0x9e3779b97f4a7c15 >> 50U);
+  return {&known_frames[place], &known_frames[place + 1]};
 }
 
 KnownFrame frame_in(const std::atomic<Address>* place) {
