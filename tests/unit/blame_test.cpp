@@ -35,6 +35,18 @@ TEST(Blame, AnExperimentThatACollectionHasSpoiltIsMadeAgain) {
   EXPECT_EQ(keys_of(run), Strings{"error deferred-release take"});
 }
 
+TEST(Blame, ASnapshotThatWasNotTakenClearsNobody) {
+  Bench bench;
+  bench.target.has_snapshots = true;
+  int bare_snapshots = 0;
+  const auto run = bench.run([&](Scene& scene) {
+    const bool is_bare = scene.is_snapshot && !scene.has(Verb::view) && scene.is_on("bytes");
+    is_bare && ++bare_snapshots == 1 ? scene.records(EventKind::unchecked)
+                                     : scene.shows(Sight::surplus);
+  });
+  EXPECT_EQ(keys_of(run), Strings{"error owner-leak take"});
+}
+
 TEST(Blame, AStepThatBreaksARuleLeavesNoDoubt) {
   ScriptedExecutor executor([](Scene& scene) {
     if (scene.has(Verb::export_tensor)) scene.breaks(Clause::versioned_unasked, 2);

@@ -63,7 +63,9 @@ class Laboratory {
     if (result.status == Status::skipped && result.violations.empty()) return;
     Outcome& outcome = outcomes_[key_of(task)];
     outcome.runs = std::max(outcome.runs, 1);
-    outcome.snapshot = std::max(outcome.snapshot, task.snapshot);
+    // A snapshot that was never taken clears no function.
+    if (contains(result.facts, Fact::snapshot))
+      outcome.snapshot = std::max(outcome.snapshot, task.snapshot);
     outcome.loop = std::max(outcome.loop, task.loop);
     for (const Violation& violation : result.violations) add_once(outcome.broken, violation.rule);
   }
