@@ -56,7 +56,8 @@ def test_each_finding_has_its_fault_and_each_fault_a_finding(environment, name):
 @for_each(name for name in LIBRARIES if faults_of(name))
 def test_each_fault_shows_without_the_harness(environment, name):
     for fault in faults_of(name):
-        assert reproduce(environment, fault["script"]) == fault.get("dies_of", True), fault["what"]
+        endings = fault["dies_of"].split(" or ") if "dies_of" in fault else [True]
+        assert reproduce(environment, fault["script"]) in endings, fault["what"]
 
 
 @pytest.mark.slow
