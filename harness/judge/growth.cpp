@@ -210,7 +210,7 @@ bool goes_on(const Loop& loop, const Effort& effort) {
   return windows < short_windows && (spent < 1 || turns < fewest_turns);
 }
 
-bool is_too_short_to_tell(const Loop& loop, const Tensor& tensor) {
+bool is_too_short_to_tell(const Loop& loop, const Tensor& tensor, bool is_of_pair) {
   const Growth growth = growth_of(loop);
   if (growth.detail.kind != Clause::heap_grows || growth.gauge == &Sample::counter) return false;
   const Sample& first = loop.samples.front();
@@ -219,6 +219,9 @@ bool is_too_short_to_tell(const Loop& loop, const Tensor& tensor) {
   const std::int64_t bytes = last.heap_bytes - first.heap_bytes;
   // Blocks that are freed and made again get a few bytes more or fewer.
   if (growth.gauge == &Sample::heap_bytes && turns < 1000 && bytes < 16 * page) return true;
+  // A pair is slower than its sides, and so may not fill a cache that they fill in their own loops.
+  constexpr std::int64_t largest_entry = 1024;
+  if (is_of_pair && turns < turns_of_a_large_cache && bytes < turns * largest_entry) return true;
   // Only a large tensor wakes a thread pool, whose queues fill over thousands of calls.
   constexpr std::int64_t large = 1 << 20;
   const std::int64_t tensor_bytes =

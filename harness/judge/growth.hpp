@@ -42,7 +42,7 @@ bool goes_on(const Loop& loop, const Effort& effort);
 std::int64_t usual_windows(LoopLength length);
 
 /// Whether a confirming loop of slow calls has seen too little to call its heap's rise a leak.
-bool is_too_short_to_tell(const Loop& loop, const Tensor& tensor);
+bool is_too_short_to_tell(const Loop& loop, const Tensor& tensor, bool is_of_pair = false);
 
 /// Whether its heap rose by a block now and then. So does the pool behind another thread's queue,
 /// whenever that is longer than ever before, but ever more rarely.

@@ -208,7 +208,8 @@ class Reader {
   void judge_loop() {
     if (loop_.samples.empty() || trial_.grew_when_idle) return;
     if (loop_.length == LoopLength::confirming && !is_length_given_ &&
-        is_too_short_to_tell(loop_, case_.tensor ? *case_.tensor : Tensor{}))
+        is_too_short_to_tell(loop_, case_.tensor ? *case_.tensor : Tensor{},
+                             is_pair(case_.target->name)))
       return add_once(result_.unchecked, {Why::growth_open});
     Growth growth = growth_of(loop_);
     const bool lends_at_every_turn = !has_verb(*case_.lifecycle, Verb::repeat);

@@ -192,6 +192,9 @@ TEST_F(Growths, AFewSlowTurnsConfirmOnlyAPlainLoss) {
   EXPECT_FALSE(
       is_too_short_to_tell(loop_losing(1, large), {.dtype = {kDLInt, 8}, .shape = {large}}));
   EXPECT_TRUE(is_too_short_to_tell(loop_losing(0, 74), parse_tensor("int8[16]")));
+  constexpr bool of_pair = true;
+  EXPECT_TRUE(is_too_short_to_tell(loop_losing(3, 250), parse_tensor("int8[16]"), of_pair));
+  EXPECT_FALSE(is_too_short_to_tell(loop_losing(3, 2500), parse_tensor("int8[16]"), of_pair));
   EXPECT_TRUE(is_too_short_to_tell(loop_losing(2, 1400), {.dtype = {kDLInt, 8}, .shape = {large}}));
 }
 
