@@ -23,7 +23,7 @@ Portion holder(const std::string& name, std::uint32_t end, bool is_bounded = fal
 /// The memory of the shared line rises to the end.
 Run decided(std::vector<ProgramSnapshot> snapshots) {
   ProcessObservation process{.name = "main", .snapshots = std::move(snapshots)};
-  for (std::int64_t time = 1; time <= periods; ++time) {
+  for (std::int64_t time = 1; time <= std::int64_t{periods}; ++time) {
     process.censuses.push_back({.milliseconds = time,
                                 .activity = time,
                                 .origins = {{shared_line, 2 * time * bytes_per_period}}});
