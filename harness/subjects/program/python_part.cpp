@@ -10,6 +10,7 @@
 #include "harness/hosts/python/snapshot/lines.hpp"
 #include "harness/hosts/python/snapshot/native_functions.hpp"
 #include "harness/hosts/python/snapshot/snapshot.hpp"
+#include "harness/hosts/python/snapshot/wrapping_functions.hpp"
 #include "harness/meters/snapshot/memory_map.hpp"
 
 namespace lifetime::snapshot {
@@ -26,19 +27,11 @@ constinit PythonPart python_part;
 bool wrap_extension(PyObject* given) {
   return check_extension(bytes_at(given, 0), bytes_at(given, 1), object_at(given, 2));
 }
-bool wrap_given_type(PyObject* given) { return wrap_type(object_at(given, 0), bytes_at(given, 1)); }
-void wrap_given_callable(PyObject* given) {
-  wrap_callable(object_at(given, 0), bytes_at(given, 1));
-}
 void ignore_extension(PyObject*) {}
 
-constinit std::array wrapping_functions{
-    function_named<wrap_extension>("check_extension"),
-    function_named<wrap_given_type>("check_type"),
-    function_named<wrap_given_callable>("check_callable"),
-    function_named<ignore_extension>("note_other_extension"),
-    PyMethodDef{},
-};
+constinit std::array watch_functions{function_named<wrap_extension>("check_extension"),
+                                     function_named<ignore_extension>("note_other_extension"),
+                                     PyMethodDef{}};
 
 bool is_of_standard_library(PyObject* module) {
   PyObject* file = PyObject_GetAttrString(module, "__file__");
@@ -52,7 +45,9 @@ bool is_of_standard_library(PyObject* module) {
 PyObject* load_python_part() {
   constexpr int file_input = 257;
   PyObject* meters = PyModule_New("lifetime_check_meters");
-  if (!meters || PyModule_AddFunctions(meters, wrapping_functions.data()) != 0) return nullptr;
+  if (!meters || !add_wrapping_functions(meters) ||
+      PyModule_AddFunctions(meters, watch_functions.data()) != 0)
+    return nullptr;
   python_part.names = Py_BuildValue("{sOsNsy}", "__builtins__", PyEval_GetBuiltins(), "METERS",
                                     meters, "FILE", python_part.file);
   return python_part.names

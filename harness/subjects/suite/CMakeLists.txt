@@ -8,7 +8,8 @@ set(meters components detour foreign_slots fork malloc_hooks memory memory_map o
   origins own_memory quarantine reachability redirection resources tracked_heap unread_globals x86_64)
 list(TRANSFORM meters REPLACE ".+" "../../meters/snapshot/\\0.cpp")
 set(python allocator api_results border call_watch count_log cpython entry_points frames
-  free_threading holders imports lines losses miscounts native_counts object_graph planted_faults scan sightings snapshot)
+  free_threading holders imports lines losses miscounts native_counts object_graph planted_faults scan sightings snapshot
+  wrapping_functions)
 list(TRANSFORM python REPLACE ".+" "../../hosts/python/snapshot/\\0.cpp")
 set(twins call_sites confinement count_watch difference faults fork_server inheritance objects page_guard
   processor python_call recipes repetition schedule small_ints supervision twin twin_heap walls)

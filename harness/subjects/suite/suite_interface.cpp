@@ -5,6 +5,7 @@
 #include "harness/hosts/python/snapshot/entry_points.hpp"
 #include "harness/hosts/python/snapshot/imports.hpp"
 #include "harness/hosts/python/snapshot/native_functions.hpp"
+#include "harness/hosts/python/snapshot/wrapping_functions.hpp"
 #include "harness/subjects/suite/process_end.hpp"
 #include "harness/twins/schedule.hpp"
 
@@ -32,8 +33,6 @@ void check_foreign_calls(PyObject* given) {
   wrap_foreign_calls(object_at(given, 0), bytes_at(given, 1));
 }
 
-bool check_type(PyObject* given) { return wrap_type(object_at(given, 0), bytes_at(given, 1)); }
-void check_callable(PyObject* given) { wrap_callable(object_at(given, 0), bytes_at(given, 1)); }
 void note_other_extension(PyObject*) { started_suite().note_other_extension(); }
 
 void note_checked_dependencies(PyObject*) { started_suite().note_checked_dependencies(); }
@@ -61,8 +60,6 @@ constinit std::array suite_functions{
     function_named<start>("start"),
     function_named<stop>("stop"),
     function_named<check>("check_extension"),
-    function_named<check_type>("check_type"),
-    function_named<check_callable>("check_callable"),
     function_named<check_foreign_calls>("check_foreign_calls"),
     function_named<note_other_extension>("note_other_extension"),
     function_named<note_checked_dependencies>("note_checked_dependencies"),
@@ -83,5 +80,6 @@ constinit std::array suite_functions{
 
 /// Calls through ctypes would be native calls of their own.
 extern "C" [[gnu::visibility("default")]] int lifetime_check_add_functions(PyObject* module) {
+  if (!lifetime::snapshot::add_wrapping_functions(module)) return -1;
   return PyModule_AddFunctions(module, lifetime::snapshot::suite_functions.data());
 }

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import types
 from collections.abc import Callable, Iterator
@@ -15,26 +14,6 @@ from lifetime_check._snapshot.modules import (
     extension_in,
     is_in_standard_library,
     loaded_modules,
-)
-
-_WRAPPERS = ("staticmethod", "classmethod", "instancemethod", "property")
-# Most members are of these types. Their code is Python's, or is in a table of their class.
-_PLAIN_KINDS = frozenset(
-    map(
-        id,
-        (
-            types.FunctionType,
-            types.MethodDescriptorType,
-            types.WrapperDescriptorType,
-            types.GetSetDescriptorType,
-            types.MemberDescriptorType,
-            type(None),
-            str,
-            int,
-            tuple,
-            dict,
-        ),
-    )
 )
 
 
@@ -64,12 +43,6 @@ def _name_of(kind: type) -> str:
     return f"{module}.{name}" if type(module) is str else name
 
 
-def _is_wrapper(kind: type) -> bool:
-    bases = _field(kind, "__mro__")
-    assert isinstance(bases, tuple)
-    return any(_field(base, "__name__") in _WRAPPERS for base in bases)
-
-
 class Extensions:
     def __init__(self, meters: Meters, wants: Callable[[str, Path], bool]) -> None:
         self._meters = meters
@@ -77,8 +50,6 @@ class Extensions:
         self._seen_files: set[Path] = set()
         self._seen_modules: set[int] = set()
         self._exported_types: set[int] = set()
-        # By the id of a type, and so only for one import.
-        self._is_wrapper: dict[int, bool] = {}
         self.checked: list[Extension] = []
         for module in loaded_modules():
             self._consider(module)
@@ -107,32 +78,23 @@ class Extensions:
 
     def _wrap_module(self, module: object, name: str, file: Path) -> None:
         self._seen_modules.add(id(module))
+        # One by one, since a function that a submodule has too is named after its first place.
         for key, member in attributes_of(module).items():
             if issubclass(type(member), type):
                 self._exported_types.add(id(member))
             elif not issubclass(type(member), types.ModuleType):
-                self._wrap_member(member, f"{name}.{key}")
+                self._meters.check_members({key: member}, encoded(name))
             elif id(member) not in self._seen_modules:
                 # A binding tool makes submodules that have no file of their own.
                 attributes = attributes_of(member)
                 if attributes.get("__file__", str(file)) == str(file):
                     self._wrap_module(member, str(attributes.get("__name__")), file)
 
-    def _wrap_member(self, member: object, name: str) -> None:
-        kind = type(member)
-        if id(kind) not in self._is_wrapper:
-            self._is_wrapper[id(kind)] = _is_wrapper(kind)
-        for function in gc.get_referents(member) if self._is_wrapper[id(kind)] else [member]:
-            self._meters.check_callable(function, encoded(name))
-
     def _wrap_types(self) -> None:
         for kind in _all_types() if self.checked else ():
-            name = _name_of(kind)
             # Its slots may all be of another library that the same tool has bound.
-            if self._meters.check_type(kind, encoded(name)) or id(kind) in self._exported_types:
-                members = _field(kind, "__dict__")
+            if self._meters.has_checked_code(kind) or id(kind) in self._exported_types:
+                name, members = encoded(_name_of(kind)), _field(kind, "__dict__")
                 assert isinstance(members, types.MappingProxyType)
-                for key, member in list(members.items()):
-                    if id(type(member)) not in _PLAIN_KINDS:
-                        self._wrap_member(member, f"{name}.{key}")
-        self._is_wrapper.clear()
+                self._meters.check_type(kind, name)
+                self._meters.check_members(members.copy(), name)

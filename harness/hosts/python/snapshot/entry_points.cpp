@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <mutex>
 #include <span>
 #include <unordered_map>
@@ -151,6 +152,61 @@ bool is_builtin_function(Address object) {
   return is_subtype(type_of(object), address_of(&PyCFunction_Type));
 }
 
+/// Calls `visit` with each slot, method and getter: its pointer, name, signature and selector.
+template <class Visit>
+void for_each_entry_point(Address type, Visit visit) {
+  const auto visit_slots = [&](Address table, std::span<const Slot> slots) {
+    for (const Slot& slot : table == 0 ? std::span<const Slot>{} : slots)
+      visit(at<Address>(table + slot.offset), slot.name, slot.signature, 0);
+  };
+  visit_slots(type + cpython.extra_header, type_slots);
+  visit_slots(field_of(type, TypeField::as_mapping), mapping_slots);
+  visit_slots(field_of(type, TypeField::as_number), number_slots);
+  visit_slots(field_of(type, TypeField::as_sequence), sequence_slots);
+  visit_slots(field_of(type, TypeField::as_async), async_slots);
+  visit_slots(field_of(type, TypeField::as_buffer), buffer_slots);
+  for (const auto* method = std::bit_cast<const PyMethodDef*>(field_of(type, TypeField::methods));
+       method && method->name; ++method) {
+    visit(code_of(*method), method->name, signature_of(*method), 0);
+  }
+  for (auto* member = std::bit_cast<GetSetDef*>(field_of(type, TypeField::getset));
+       member && member->name; ++member) {
+    visit(member->get, member->name, Signature{.selector = 1}, member->closure);
+    visit(member->set, member->name,
+          Signature{.objects = 0b11, .returns_object = false, .selector = 2, .chosen = 0b10},
+          member->closure);
+  }
+}
+
+/// Whether it only holds the functions that it stands for.
+bool is_wrapper(Address object) {
+  constexpr auto names = std::to_array<std::string_view>(
+      {"staticmethod", "classmethod", "instancemethod", "property"});
+  for (Address type = type_of(object); type != 0; type = field_of(type, TypeField::base)) {
+    if (std::ranges::find(names, std::string_view(name_of_type(type))) != names.end())
+      return can_traverse(object);
+  }
+  return false;
+}
+
+template <class Name>
+void wrap_callable(Address object, Name name) {
+  const Address type = type_of(object);
+  if (is_builtin_function(object)) {
+    const auto& method = at<PyMethodDef>(definition_of(object));
+    if (is_checked_code(address_of(method.function)))
+      wrap(code_of(method), signature_of(method), name(), receiver_of(object));
+    return;
+  }
+  if (has_flag(type, type_subclass)) return;
+  if (Address& call = field_of(type, TypeField::call); is_checked_code(call))
+    wrap(call, tuple_call, name(), object);
+  if (!has_flag(type, has_vectorcall)) return;
+  auto& call = at<Address>(object + field_of(type, TypeField::vectorcall_offset));
+  if (is_checked_code(call))
+    wrap(call, {.vector = 1, .has_keywords = true, .is_dispatcher = true}, name(), object);
+}
+
 }  // namespace
 
 bool check_extension(const std::string& file, const std::string& name, Address module) {
@@ -181,53 +237,32 @@ std::string module_name_at(Address code) {
   return "";
 }
 
-bool wrap_type(Address type, const std::string& name) {
-  bool has_checked_code = false;
-  const auto add = [&](Address& code, const char* member, const Signature& signature,
-                       Address selected_by = 0) {
-    if (!is_checked_code(code)) return;
-    has_checked_code = true;
-    wrap(code, signature, name + "." + member, selected_by,
-         signature.is_dealloc && has_flag(type, heap_type));
-  };
-  const auto add_slots = [&](Address table, std::span<const Slot> slots) {
-    for (const Slot& slot : table == 0 ? std::span<const Slot>{} : slots)
-      add(at<Address>(table + slot.offset), slot.name, slot.signature);
-  };
-  add_slots(type + cpython.extra_header, type_slots);
-  add_slots(field_of(type, TypeField::as_mapping), mapping_slots);
-  add_slots(field_of(type, TypeField::as_number), number_slots);
-  add_slots(field_of(type, TypeField::as_sequence), sequence_slots);
-  add_slots(field_of(type, TypeField::as_async), async_slots);
-  add_slots(field_of(type, TypeField::as_buffer), buffer_slots);
-  for (const auto* method = std::bit_cast<const PyMethodDef*>(field_of(type, TypeField::methods));
-       method && method->name; ++method) {
-    add(code_of(*method), method->name, signature_of(*method));
-  }
-  for (auto* member = std::bit_cast<GetSetDef*>(field_of(type, TypeField::getset));
-       member && member->name; ++member) {
-    add(member->get, member->name, {.selector = 1}, member->closure);
-    add(member->set, member->name,
-        {.objects = 0b11, .returns_object = false, .selector = 2, .chosen = 0b10}, member->closure);
-  }
-  return has_checked_code;
+bool has_checked_code(Address type) {
+  bool has_any = false;
+  for_each_entry_point(type, [&](Address code, const char*, const Signature&, Address) {
+    has_any = has_any || is_checked_code(code);
+  });
+  return has_any;
 }
 
-void wrap_callable(Address object, const std::string& name) {
-  const Address type = type_of(object);
-  if (is_builtin_function(object)) {
-    const auto& method = at<PyMethodDef>(definition_of(object));
-    if (is_checked_code(address_of(method.function)))
-      wrap(code_of(method), signature_of(method), name, receiver_of(object));
-    return;
-  }
-  if (has_flag(type, type_subclass)) return;
-  if (Address& call = field_of(type, TypeField::call); is_checked_code(call))
-    wrap(call, tuple_call, name, object);
-  if (!has_flag(type, has_vectorcall)) return;
-  auto& call = at<Address>(object + field_of(type, TypeField::vectorcall_offset));
-  if (is_checked_code(call))
-    wrap(call, {.vector = 1, .has_keywords = true, .is_dispatcher = true}, name, object);
+void wrap_type(Address type, const std::string& name) {
+  for_each_entry_point(
+      type, [&](Address& code, const char* member, const Signature& signature, Address selector) {
+        if (is_checked_code(code))
+          wrap(code, signature, name + "." + member, selector,
+               signature.is_dealloc && has_flag(type, heap_type));
+      });
+}
+
+void wrap_members(Address dictionary, const std::string& owner) {
+  for_each_named(as_object(dictionary), [&](Address key, Address member) {
+    const auto name = [&] { return owner + "." + letters_of(key); };
+    if (!is_wrapper(member)) return wrap_callable(member, name);
+    traverse(member, [&](Address function) {
+      wrap_callable(function, name);
+      return true;
+    });
+  });
 }
 
 void wrap_foreign_calls(Address type, const std::string& name) {

@@ -17,11 +17,14 @@ std::string module_name_at(Address code);
 /// The checked module whose state begins at this address, or 0.
 Address module_with_state(Address state);
 
-/// Wraps its slots, methods and getters that are checked code, and says if it has any.
-bool wrap_type(Address type, const std::string& name);
+/// Among its slots, methods and getters.
+bool has_checked_code(Address type);
 
-/// The same for a member of a module or a class, whatever it is.
-void wrap_callable(Address object, const std::string& name);
+/// Wraps those of them that are checked code.
+void wrap_type(Address type, const std::string& name);
+
+/// The same for the members of a module or a class, whatever they are.
+void wrap_members(Address dictionary, const std::string& owner);
 
 /// Wraps the calling of its instances, which are pointers to any native function.
 void wrap_foreign_calls(Address type, const std::string& name);
