@@ -3,6 +3,8 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <mutex>
+#include <set>
 
 #include "harness/meters/loaded_module.hpp"
 #include "harness/meters/snapshot/memory_map.hpp"
@@ -44,12 +46,23 @@ Address room_near(Address function) {
   return 0;
 }
 
+struct WritableCode {
+  int batches = 0;
+  std::set<Address> pages;
+};
+
 /// It stays executable meanwhile, for threads that are running in the same page.
 bool write_code(Address place, const MachineCode& code) {
-  const Range range{place, place + code.size()};
-  if (!protect(range, PROT_READ | PROT_WRITE | PROT_EXEC)) return false;
+  const DetourBatch batch;
+  const std::scoped_lock locked(records_lock);
+  std::set<Address>& pages = lasting<WritableCode>().pages;
+  for (Address page = page_floor(place); page < place + code.size(); page += page_size) {
+    if (pages.contains(page)) continue;
+    if (!protect({page, page + page_size}, PROT_READ | PROT_WRITE | PROT_EXEC)) return false;
+    pages.insert(page);
+  }
   std::ranges::copy(code, &at<std::uint8_t>(place));
-  return protect(range, PROT_READ | PROT_EXEC);
+  return true;
 }
 
 /// From the tables for unwinding; 0 if they do not have it.
@@ -63,6 +76,23 @@ std::size_t function_size(Address function) {
 }
 
 }  // namespace
+
+DetourBatch::DetourBatch() {
+  const std::scoped_lock locked(records_lock);
+  ++lasting<WritableCode>().batches;
+}
+
+DetourBatch::~DetourBatch() {
+  const std::scoped_lock locked(records_lock);
+  auto& [batches, pages] = lasting<WritableCode>();
+  if (--batches > 0) return;
+  for (auto next = pages.begin(); next != pages.end();) {
+    Range run{*next, *next};
+    for (; next != pages.end() && *next == run.end; ++next) run.end += page_size;
+    protect(run, PROT_READ | PROT_EXEC);
+  }
+  pages.clear();
+}
 
 bool divert_pointer(Address& pointer, Address wrapper, Address context) {
   const Address stub = room_near(pointer);

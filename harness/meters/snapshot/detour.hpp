@@ -14,4 +14,14 @@ bool detour(Address function, Range inside, Address wrapper, Address context, Ad
 /// For a function that has no room for a jump: changes one pointer to it instead.
 bool divert_pointer(Address& pointer, Address wrapper, Address context);
 
+/// While one exists, code that was written to stays writable. Neighbours then share the system
+/// calls, which are most of a detour's cost.
+class DetourBatch {
+ public:
+  DetourBatch();
+  DetourBatch(const DetourBatch&) = delete;
+  DetourBatch& operator=(const DetourBatch&) = delete;
+  ~DetourBatch();
+};
+
 }  // namespace lifetime::snapshot

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "harness/hosts/python/snapshot/cpython.hpp"
+#include "harness/meters/snapshot/detour.hpp"
 
 namespace lifetime::snapshot {
 namespace {
@@ -27,6 +28,7 @@ PyObject* execute_excused(PyObject* self, PyObject* module, ssize_t unused) {
   ++this_thread.excused;
   PyObject* result = execute_module(self, module, unused);
   if (result && is_observing) {
+    const DetourBatch batch;
     PyObject* answer = PyObject_CallFunctionObjArgs(import_callback, module, nullptr);
     // Such as KeyboardInterrupt.
     if (!answer) Py_DecRef(std::exchange(result, nullptr));
