@@ -1,10 +1,12 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "harness/meters/snapshot/address_table.hpp"
 #include "harness/meters/snapshot/components.hpp"
 #include "harness/meters/snapshot/recent_numbers.hpp"
+#include "harness/meters/snapshot/recent_walks.hpp"
 #include "harness/meters/snapshot/tracked_heap.hpp"
 #include "harness/meters/snapshot/x86_64.hpp"
 
@@ -35,6 +37,75 @@ TEST(RecentNumbers, KeepTwoKeysThatTakeTurns) {
       expect_number_of(key + 1);
     }
     EXPECT_EQ(searches, 2) << key;
+  }
+}
+
+/// Walks over a stack whose frames have two words, of which the first is the return address.
+class WalkedStack : public testing::Test {
+ protected:
+  /// Its number is the sum of the context and the return addresses.
+  std::uint32_t number_of(const std::vector<Address>& calls, std::uint64_t context = 0,
+                          std::size_t readable_frames = 20) {
+    for (std::size_t i = 0; i < calls.size(); ++i) words_.at(2 * i) = calls[i];
+    const Address first = address_of(&words_[1]);
+    Trail trail(first, context);
+    const std::uint32_t foreseen =
+        recent_.foresee(trail, first + 16 * (readable_frames - 1), last_);
+    if (foreseen != recent_.unknown) return foreseen;
+    ++walks;
+    for (std::size_t i = 1; i < calls.size(); ++i) trail.add(first + 16 * i);
+    return recent_.get(trail, last_, [&] {
+      ++searches;
+      return std::accumulate(calls.begin(), calls.end(), context);
+    });
+  }
+
+  int walks = 0;
+  int searches = 0;
+
+ private:
+  std::array<Address, 40> words_{};
+  RecentWalks<4> recent_{};
+  std::uint16_t last_ = 0;
+};
+
+TEST_F(WalkedStack, IsNotWalkedAgainInNestedLoops) {
+  for (int round = 0; round < 10; ++round) {
+    if (round == 2) walks = 0;
+    EXPECT_EQ(number_of({1, 20, 300}), 321);
+    for (int item = 0; item < 3; ++item) EXPECT_EQ(number_of({2, 20}), 22);
+    EXPECT_EQ(number_of({1, 20, 400}), 421);
+  }
+  EXPECT_EQ(walks, 0);
+  EXPECT_EQ(searches, 3);
+}
+
+TEST_F(WalkedStack, IsNotMistakenForOneThatDiffersInAnyFrameOrInItsContext) {
+  for (const std::size_t depth : {std::size_t{3}, Trail::most_offsets + 1, std::size_t{15}}) {
+    for (std::size_t changed = 0; changed < depth; ++changed) {
+      std::vector<Address> calls(depth, 100 + depth);
+      const Address sum = depth * calls.front();
+      for (int round = 0; round < 3; ++round) EXPECT_EQ(number_of(calls), sum);
+      EXPECT_EQ(number_of(calls, 5), sum + 5);
+      for (int round = 0; round < 3; ++round) EXPECT_EQ(number_of(calls), sum);
+      calls[changed] += 7;
+      EXPECT_EQ(number_of(calls), sum + 7);
+    }
+  }
+}
+
+TEST_F(WalkedStack, IsNotReadBeyondItsTop) {
+  for (int round = 0; round < 3; ++round) number_of({1, 20, 300});
+  walks = 0;
+  number_of({1, 20, 300}, 0, 3);
+  EXPECT_EQ(walks, 0);
+  number_of({1, 20, 300}, 0, 2);
+  EXPECT_EQ(walks, 1);
+}
+
+TEST_F(WalkedStack, KeepsItsNumberWhenOthersHaveTakenItsPlace) {
+  for (int round = 0; round < 3; ++round) {
+    for (Address call = 1; call < 100; ++call) EXPECT_EQ(number_of({call, 1000}), call + 1000);
   }
 }
 

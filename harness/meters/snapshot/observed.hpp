@@ -64,6 +64,8 @@ struct ThreadState {
   bool is_shrinking = false;
   /// Blocks come from slots that were never used, to which no stale word can point.
   bool wants_new_slots = false;
+  /// Where `RecentWalks` has that of its last allocation.
+  std::uint16_t last_walk = 0;
   /// The stack can be read up to here.
   Address stack_top = 0;
 };

@@ -13,7 +13,7 @@
 
 #include "harness/meters/snapshot/fault_guard.hpp"
 #include "harness/meters/snapshot/memory_map.hpp"
-#include "harness/meters/snapshot/recent_numbers.hpp"
+#include "harness/meters/snapshot/recent_walks.hpp"
 
 namespace lifetime::snapshot {
 namespace {
@@ -60,17 +60,15 @@ void remember(KnownFrame frame) {
 /// Puts an origin together, frame by frame.
 class Walk {
  public:
-  Walk(int checked_frames, std::uint32_t line) : checked_left_(checked_frames) {
+  explicit Walk(int checked_frames) : checked_left_(checked_frames) {
     origin_.call = this_thread.call;
-    origin_.line = line;
   }
 
   /// Whether it wants another.
   bool add(Address code_address, Code code) {
     // A library that is being loaded may keep what it likes, as an extension may at its import.
     if (code == Code::loader) {
-      origin_ = {};
-      has_checked_ = false;
+      is_excused_ = true;
       return false;
     }
     if (follows_all_code) return add_of_program(code_address, code);
@@ -92,8 +90,9 @@ class Walk {
     return ++steps_ < most_steps;
   }
 
-  const Origin* result() const {
-    return origin_.call != 0 || origin_.line != 0 || has_checked_ ? &origin_ : nullptr;
+  const Origin* result(std::uint32_t line) {
+    origin_.line = line;
+    return !is_excused_ && (origin_.call != 0 || line != 0 || has_checked_) ? &origin_ : nullptr;
   }
 
  private:
@@ -112,6 +111,7 @@ class Walk {
   int checked_left_;
   int steps_ = 0;
   std::size_t depth_ = 0;
+  bool is_excused_ = false;
   bool has_checked_ = false;
   /// Another checked library, deeper in the call, must leave room for the frames of its own.
   bool has_own_ = false;
@@ -119,18 +119,24 @@ class Walk {
 
 Address end_of_walk() { return this_thread.call != 0 ? this_thread.call_frame : UINTPTR_MAX; }
 
-/// False at a frame that is not known, or whose size has changed, as with `alloca`.
-bool walk_known_frames(Address frame, Walk& walk) {
+/// How far the stack can be read from this frame on.
+Address readable_top(Address frame) {
   const Address top = this_thread.call != 0 ? this_thread.call_frame : this_thread.stack_top;
-  for (const Address start = frame; frame < end_of_walk();) {
-    if (frame != start && top - frame > farthest) return false;
-    const Address code_address = at<Address>(frame - 8);
+  return top - frame > farthest ? frame : top;
+}
+
+/// False at a frame that is not known, or whose size has changed, as with `alloca`.
+bool walk_known_frames(Trail& trail, Walk& walk) {
+  Address frame = trail.first_frame();
+  for (const Address top = readable_top(frame); frame < end_of_walk(); trail.add(frame)) {
+    const Address code_address = Trail::return_address(frame);
     const auto [first, second] = places_for(code_address);
     KnownFrame known = frame_in(first);
     if (known.code_address != code_address) known = frame_in(second);
     if (known.code_address != code_address || code_address == 0) return false;
     if (!walk.add(code_address, known.code) || known.size == 0) return true;
     frame += known.size * Address{8};
+    if (frame > top) return false;
   }
   return frame == end_of_walk();
 }
@@ -184,8 +190,7 @@ constinit std::array<Origin, most_origins> origin_list;
 constinit std::array<std::atomic<std::uint32_t>, 2 * most_origins> origin_index;
 constinit std::uint32_t origin_count = 0;
 
-/// It is small enough to stay in the processor's cache, as the two above are not.
-constinit RecentNumbers<13> recent_origins;
+constinit RecentWalks<14> recent_walks;
 
 std::uint64_t hash_of(const Origin& origin) {
   std::uint64_t hash = (std::uint64_t{origin.call} << 32U) + std::uint64_t{2} * origin.line +
@@ -214,12 +219,27 @@ std::uint64_t hash_of(const Origin& origin) {
   }
 }
 
-constinit std::array<std::uint32_t, most_lines> origins_of_lines{};
+std::uint32_t number_of_result(Walk& walk) {
+  const Origin* origin = walk.result(running_line ? running_line() : 0);
+  if (!origin) return 0;
+  if (const std::uint32_t number = number_for(*origin, most_origins / 4 * 3)) return number;
+  // The rest of the list is kept for origins of one frame, so that no block is left without one.
+  return number_for({origin->call, {origin->frames[0]}, origin->line, origin->is_direct},
+                    most_origins);
+}
 
-std::uint32_t origin_of_line(std::uint32_t line) {
-  std::uint32_t& number = origins_of_lines[line];
-  if (number == 0 && line != 0) number = number_for({.line = line}, most_origins);
-  return number;
+[[gnu::noinline]] std::uint32_t walk_from(Address frame, std::uint64_t context,
+                                          int checked_frames) {
+  Trail trail(frame, context);
+  Walk walk(checked_frames);
+  if (!walk_known_frames(trail, walk)) {
+    unwind(frame, walk = Walk(checked_frames));
+    // Any line will do, since the context has it.
+    const Origin* origin = walk.result(1);
+    if (!origin) return 0;
+    (trail = Trail(frame, context)).add_result(hash_of(*origin));
+  }
+  return recent_walks.get(trail, this_thread.last_walk, [&] { return number_of_result(walk); });
 }
 
 }  // namespace
@@ -249,22 +269,19 @@ bool is_checked_code(Address address) {
 
 std::uint32_t origin_above(Address frame, int checked_frames) {
   ++this_thread.heap_turns;
-  const bool is_hosts = this_thread.call == 0 && host_module.holds(at<Address>(frame - 8));
-  if ((is_hosts && !running_line) || period_here() == nobodys) return 0;
-  const std::uint32_t line = running_line ? running_line() : 0;
+  if (period_here() == nobodys ||
+      (!running_line_hash && this_thread.call == 0 && is_host_code(Trail::return_address(frame))))
+    return 0;
+  const std::uint64_t line = running_line_hash ? running_line_hash() : 0;
   if (line == excused_line) return 0;
-  if (is_hosts) return origin_of_line(line);
-  Walk walk(checked_frames, line);
-  if (!walk_known_frames(frame, walk)) unwind(frame, walk = Walk(checked_frames, line));
-  const Origin* origin = walk.result();
-  if (!origin) return 0;
-  if (origin->call == 0) has_unbordered_activity.store(true, std::memory_order_relaxed);
-  return recent_origins.get(hash_of(*origin), [origin] {
-    if (const std::uint32_t number = number_for(*origin, most_origins / 4 * 3)) return number;
-    // The rest of the list is kept for origins of one frame, so that no block is left without one.
-    return number_for({origin->call, {origin->frames[0]}, origin->line, origin->is_direct},
-                      most_origins);
-  });
+  const std::uint64_t context = Trail::mixed(
+      line, (std::uint64_t{this_thread.call} << 32U) + (checked_count << 8U) + checked_frames);
+  std::uint32_t number =
+      recent_walks.foresee({frame, context}, readable_top(frame), this_thread.last_walk);
+  if (number == recent_walks.unknown) number = walk_from(frame, context, checked_frames);
+  if (number != 0 && this_thread.call == 0 && !has_unbordered_activity)
+    has_unbordered_activity = true;
+  return number;
 }
 
 Origin& origin_numbered(std::uint32_t number) { return origin_list[number]; }

@@ -43,10 +43,12 @@ inline constinit int usual_checked_frames = 4;
 
 /// For a whole program: every library counts as checked, and the host's own blocks have origins.
 inline constinit bool follows_all_code = false;
-/// It gives a number below `most_lines`, 0 for no line, or `excused_line`.
+/// It gives a number below `most_lines`, or 0 for no line.
 inline constinit std::uint32_t (*running_line)() = nullptr;
 inline constexpr std::uint32_t most_lines = 1U << 16U;
-inline constexpr std::uint32_t excused_line = most_lines;
+/// It is quicker, and gives a hash that tells those lines apart, or `excused_line`.
+inline constinit std::uint64_t (*running_line_hash)() = nullptr;
+inline constexpr std::uint64_t excused_line = 1;
 
 /// The origin of the call whose return address lies just below `frame`, such as a hook's
 /// `__builtin_dwarf_cfa()`. It has at most so many frames of checked code.

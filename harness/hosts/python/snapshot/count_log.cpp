@@ -92,7 +92,7 @@ bool Identity::is_alive() const {
 void note_move(Identity object, const Move& move) {
   constexpr std::size_t most_searched = 16;
   if (move.period == nobodys || is_immortal(object.address)) return;
-  const std::uint32_t line = running_line ? running_line() % excused_line : 0;
+  const std::uint32_t line = running_line ? running_line() : 0;
   const std::scoped_lock locked(records_lock);
   auto& log = lasting<CountLog>();
   if (log.moves.size() >= log.purge_at) purge(log);

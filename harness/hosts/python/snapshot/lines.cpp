@@ -60,7 +60,13 @@ std::string named_frame(Address frame) {
   return entry->second;
 }
 
-[[gnu::noinline]] std::uint32_t line_from(Address frame) {
+struct RunningLine {
+  Address innermost = 0;
+  Address users = 0;
+  std::uint64_t hash = 0;
+};
+
+RunningLine line_from(Address frame) {
   constexpr int deepest = 48;
   Address innermost = 0;
   Address users = 0;
@@ -72,20 +78,21 @@ std::string named_frame(Address frame) {
     const Address code = code_in(frame);
     if (code == 0) continue;
     const FileKind kind = kind_of_file(code);
-    if (kind == FileKind::importer) return excused_line;
+    if (kind == FileKind::importer) return {.hash = excused_line};
     if (kind == FileKind::library) known.store(position, std::memory_order_relaxed);
     if (innermost == 0 && kind != FileKind::none) innermost = frame;
     if (kind == FileKind::users) users = frame;
   }
-  if (innermost == 0) return 0;
-  return recent_lines.get(
-      position_in(innermost) + std::rotl(users == 0 ? 0 : position_in(users), 27),
-      [&] { return find_line(innermost, users); });
+  if (innermost == 0) return {};
+  return {innermost, users,
+          position_in(innermost) + std::rotl(users == 0 ? 0 : position_in(users), 27)};
 }
+
+Address running_frame() { return innermost_frame(address_of(PyGILState_GetThisThreadState())); }
 
 struct LastLine {
   Address key = 0;
-  std::uint32_t number = 0;
+  std::uint64_t hash = 0;
 };
 [[gnu::tls_model("initial-exec")]] constinit thread_local LastLine last_line;
 
@@ -99,14 +106,20 @@ bool is_users_file(std::string_view file) {
 }
 
 std::uint32_t number_of_running_line() {
-  const Address frame = innermost_frame(address_of(PyGILState_GetThisThreadState()));
+  const RunningLine line = line_from(running_frame());
+  if (line.innermost == 0) return 0;
+  return recent_lines.get(line.hash, [&] { return find_line(line.innermost, line.users); });
+}
+
+std::uint64_t hash_of_running_line() {
+  const Address frame = running_frame();
   if (frame == 0) return 0;
   // One instruction often allocates many times.
   const Address caller = previous_frame(frame);
   const Address key = frame + std::rotl(position_in(frame), 17) +
                       std::rotl(caller == 0 ? 0 : position_in(caller), 34);
-  if (std::exchange(last_line.key, key) != key) last_line.number = line_from(frame);
-  return last_line.number;
+  if (std::exchange(last_line.key, key) != key) last_line.hash = line_from(frame).hash;
+  return last_line.hash;
 }
 
 const Strings& frames_of_line(std::uint32_t number) {

@@ -9,8 +9,9 @@
 namespace lifetime::snapshot {
 
 /// The innermost line of this thread, together with the innermost one of the user's own files. It
-/// is `excused_line` while a library is being imported.
+/// is 0 while a library is being imported, and its hash is then `excused_line`.
 std::uint32_t number_of_running_line();
+std::uint64_t hash_of_running_line();
 
 /// As the frames of a stack.
 const Strings& frames_of_line(std::uint32_t number);
