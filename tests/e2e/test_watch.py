@@ -197,3 +197,24 @@ def test_a_program_may_end_while_a_snapshot_is_taken(write, tmp_path):
     result = watch(tmp_path, sys.executable, write("ending.py", source))
     assert result.status == 0, result.err
     assert result.err.count("passed: ") == 1
+
+
+@pytest.mark.parametrize("keeping", [0, 1])
+def test_of_two_calls_in_a_row_the_one_that_is_kept_is_named(keeping, write, tmp_path):
+    (tmp_path / "site-packages").mkdir()
+    library = "def make(size):\n    return inner(size)\ndef inner(size):\n    return b'x' * size\n"
+    (tmp_path / "site-packages/library.py").write_text(library)
+    calls = ["library.make(20_000)"] * 2
+    calls[keeping] = f"KEPT.append({calls[keeping]})"
+    source = f"""
+        import library, time
+        KEPT = []
+        for step in range(160):
+            {calls[0]}
+            {calls[1]}
+            time.sleep(0.003)
+    """
+    program = write("twice.py", source)
+    result = watch(tmp_path, sys.executable, program, env={"PYTHONPATH": "site-packages"})
+    line = 1 + [one.strip() for one in program.read_text().splitlines()].index(calls[keeping])
+    assert result.only()["stacks"][0]["source"].endswith(f"twice.py:{line}")

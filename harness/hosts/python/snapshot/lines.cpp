@@ -66,8 +66,9 @@ struct RunningLine {
   std::uint64_t hash = 0;
 };
 
-RunningLine line_from(Address frame) {
+RunningLine read_running_line() {
   constexpr int deepest = 48;
+  Address frame = innermost_frame(address_of(PyGILState_GetThisThreadState()));
   Address innermost = 0;
   Address users = 0;
   for (int depth = 0; frame != 0 && users == 0 && depth < deepest;
@@ -88,14 +89,6 @@ RunningLine line_from(Address frame) {
           position_in(innermost) + std::rotl(users == 0 ? 0 : position_in(users), 27)};
 }
 
-Address running_frame() { return innermost_frame(address_of(PyGILState_GetThisThreadState())); }
-
-struct LastLine {
-  Address key = 0;
-  std::uint64_t hash = 0;
-};
-[[gnu::tls_model("initial-exec")]] constinit thread_local LastLine last_line;
-
 }  // namespace
 
 bool is_users_file(std::string_view file) {
@@ -106,21 +99,12 @@ bool is_users_file(std::string_view file) {
 }
 
 std::uint32_t number_of_running_line() {
-  const RunningLine line = line_from(running_frame());
+  const RunningLine line = read_running_line();
   if (line.innermost == 0) return 0;
   return recent_lines.get(line.hash, [&] { return find_line(line.innermost, line.users); });
 }
 
-std::uint64_t hash_of_running_line() {
-  const Address frame = running_frame();
-  if (frame == 0) return 0;
-  // One instruction often allocates many times.
-  const Address caller = previous_frame(frame);
-  const Address key = frame + std::rotl(position_in(frame), 17) +
-                      std::rotl(caller == 0 ? 0 : position_in(caller), 34);
-  if (std::exchange(last_line.key, key) != key) last_line.hash = line_from(frame).hash;
-  return last_line.hash;
-}
+[[gnu::flatten]] std::uint64_t hash_of_running_line() { return read_running_line().hash; }
 
 const Strings& frames_of_line(std::uint32_t number) {
   return *lasting<Lines>().by_number.at(number);
