@@ -232,8 +232,12 @@ void Watcher::end() {
   // Another thread may be ending a period, and would begin the next.
   const bool is_still = hold_still();
   current_period = nobodys;
-  if (!process_.quiet_end.empty())
-    !is_still || wants_last_snapshot() ? start_snapshot(true) : write(process_.quiet_end);
+  const bool has_worked = !process_.is_fork || !process_.period_ends.empty();
+  if (has_worked && (!is_still || wants_last_snapshot())) {
+    start_snapshot(true);
+  } else if (has_worked) {
+    write(process_.quiet_end);
+  }
   go_on();
 }
 
