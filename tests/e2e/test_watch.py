@@ -218,3 +218,19 @@ def test_of_two_calls_in_a_row_the_one_that_is_kept_is_named(keeping, write, tmp
     result = watch(tmp_path, sys.executable, program, env={"PYTHONPATH": "site-packages"})
     line = 1 + [one.strip() for one in program.read_text().splitlines()].index(calls[keeping])
     assert result.only()["stacks"][0]["source"].endswith(f"twice.py:{line}")
+
+
+def test_code_is_not_taken_for_earlier_code_at_its_address(write, tmp_path):
+    job = "for step in range(STEPS):\n    KEPT.append(b'x' * SIZE)\n    time.sleep(0.003)\n"
+    for name in ("job1.py", "job2.py"):
+        (tmp_path / name).write_text(job)
+    source = """
+        import time
+        KEPT, SIZE = [], 20_000
+        for number, STEPS in [(1, 2)] * 5 + [(2, 160)]:
+            with open(f"job{number}.py") as file:
+                exec(compile(file.read(), file.name, "exec"))
+            del file
+    """
+    result = watch(tmp_path, sys.executable, write("jobs.py", source))
+    assert result.only()["stacks"][0]["location"] == "module (job2.py:2)"

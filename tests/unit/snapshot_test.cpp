@@ -40,6 +40,17 @@ TEST(RecentNumbers, KeepTwoKeysThatTakeTurns) {
   }
 }
 
+TEST(RecentNumbers, TakeANewNumberForAKeyWithoutLosingAnother) {
+  RecentNumbers<1> recent{};
+  EXPECT_EQ(recent.find(0), recent.unknown);
+  recent.put(1, 10);
+  recent.put(2, 0);
+  recent.put(2, 21);
+  EXPECT_EQ(recent.find(1), 10U);
+  EXPECT_EQ(recent.find(2), 21U);
+  EXPECT_EQ(recent.find(3), recent.unknown);
+}
+
 /// Walks over a stack whose frames have two words, of which the first is the return address.
 class WalkedStack : public testing::Test {
  protected:

@@ -26,6 +26,11 @@ Address address_of(Value* pointer) {
   return std::bit_cast<Address>(pointer);
 }
 
+/// Only the high bits of the result depend on all of the word.
+inline std::uint64_t hash_with(std::uint64_t hash, std::uint64_t word) {
+  return (std::rotl(hash, 31) + word) * 0x9e3779b97f4a7c15;
+}
+
 struct Range {
   Address start = 0;
   Address end = 0;

@@ -13,13 +13,13 @@
 
 #include "harness/meters/snapshot/fault_guard.hpp"
 #include "harness/meters/snapshot/memory_map.hpp"
+#include "harness/meters/snapshot/recent_numbers.hpp"
 #include "harness/meters/snapshot/recent_walks.hpp"
 
 namespace lifetime::snapshot {
 namespace {
 
-// NOLINTNEXTLINE(performance-enum-size): as a field, it lies across two bytes.
-enum class Code : Address { other, host, evaluator, checked, loader };
+enum class Code : std::uint8_t { other, host, evaluator, checked, loader };
 
 constexpr int most_steps = 96;
 constexpr Address farthest = Address{1} << 20;
@@ -31,30 +31,31 @@ constinit std::array<Range, 1024> checked_modules;
 constinit std::atomic<std::size_t> checked_count = 0;
 constinit std::atomic<bool> has_unbordered_activity = false;
 
-/// One word, so that threads share them without a lock.
 struct KnownFrame {
-  Address code_address : 47;
-  Code code : 3;
+  static constexpr unsigned size_bits = 14;
+
+  Address code_address = 0;
+  Code code = Code::other;
   /// In words; 0 for the last frame that can be followed.
-  Address size : 14;
+  std::uint32_t size = 0;
 };
 
-constinit std::array<std::atomic<Address>, 1U << 15> known_frames;
+constinit RecentNumbers<15> known_frames;
 
-/// The newer and the older one.
-std::array<std::atomic<Address>*, 2> places_for(Address code_address) {
-  const std::size_t place = 2 * (code_address * 0x9e3779b97f4a7c15 >> 50U);
-  return {&known_frames[place], &known_frames[place + 1]};
+/// A frame is learnt again when its library has become a checked one.
+std::uint64_t key_of_frame(Address code_address) { return hash_with(code_address, checked_count); }
+
+void remember(const KnownFrame& frame) {
+  known_frames.put(key_of_frame(frame.code_address),
+                   static_cast<std::uint32_t>(frame.code) << KnownFrame::size_bits | frame.size);
 }
 
-KnownFrame frame_in(const std::atomic<Address>* place) {
-  return std::bit_cast<KnownFrame>(place->load(std::memory_order_relaxed));
-}
-
-void remember(KnownFrame frame) {
-  const auto [first, second] = places_for(frame.code_address);
-  if (frame_in(first).code_address != frame.code_address) *second = first->load();
-  *first = std::bit_cast<Address>(frame);
+/// Without a code address if it is not known.
+KnownFrame known_frame(Address code_address) {
+  const std::uint32_t number = known_frames.find(key_of_frame(code_address));
+  if (number == known_frames.unknown) return {};
+  return {code_address, static_cast<Code>(number >> KnownFrame::size_bits),
+          number % (1U << KnownFrame::size_bits)};
 }
 
 /// Puts an origin together, frame by frame.
@@ -129,12 +130,9 @@ Address readable_top(Address frame) {
 bool walk_known_frames(Trail& trail, Walk& walk) {
   Address frame = trail.first_frame();
   for (const Address top = readable_top(frame); frame < end_of_walk(); trail.add(frame)) {
-    const Address code_address = Trail::return_address(frame);
-    const auto [first, second] = places_for(code_address);
-    KnownFrame known = frame_in(first);
-    if (known.code_address != code_address) known = frame_in(second);
-    if (known.code_address != code_address || code_address == 0) return false;
-    if (!walk.add(code_address, known.code) || known.size == 0) return true;
+    const KnownFrame known = known_frame(Trail::return_address(frame));
+    if (known.code_address == 0) return false;
+    if (!walk.add(known.code_address, known.code) || known.size == 0) return true;
     frame += known.size * Address{8};
     if (frame > top) return false;
   }
@@ -163,7 +161,7 @@ _Unwind_Reason_Code learn_frame(_Unwind_Context* context, void* argument) {
   if (frame < state.start) return _URC_NO_REASON;
   if (state.last_frame != 0) {
     const Address words = (frame - state.last_frame) / 8;
-    state.last.size = code_address != 0 && words < (1U << 14) ? words : 0;
+    state.last.size = code_address != 0 && words < (1U << KnownFrame::size_bits) ? words : 0;
     remember(state.last);
     state.last_frame = 0;
   }
@@ -195,13 +193,13 @@ constinit RecentWalks<14> recent_walks;
 std::uint64_t hash_of(const Origin& origin) {
   std::uint64_t hash = (std::uint64_t{origin.call} << 32U) + std::uint64_t{2} * origin.line +
                        (origin.is_through_callback ? 1 : 0);
-  for (const Address frame : origin.frames) hash = std::rotl(hash * 0x9e3779b97f4a7c15, 31) + frame;
+  for (const Address frame : origin.frames) hash = hash_with(hash, frame);
   return hash;
 }
 
 /// 0 if the list has no room for it.
 [[gnu::noinline]] std::uint32_t number_for(const Origin& origin, std::uint32_t room) {
-  for (std::size_t place = hash_of(origin) * 0x9e3779b97f4a7c15 >> 46U;; ++place) {
+  for (std::size_t place = hash_of(origin) >> 46U;; ++place) {
     std::atomic<std::uint32_t>& entry = origin_index[place % origin_index.size()];
     if (entry.load(std::memory_order_acquire) == 0) {
       const std::scoped_lock locked(heap_lock);
@@ -254,9 +252,6 @@ void add_checked_code(Range module) {
   if (is_checked_code(module.start) || checked_count == checked_modules.size()) return;
   checked_modules[checked_count] = module;
   ++checked_count;
-  for (std::atomic<Address>& place : known_frames) {
-    if (module.holds(frame_in(&place).code_address)) place = 0;
-  }
 }
 
 bool is_host_code(Address address) { return host_module.holds(address); }
@@ -274,7 +269,7 @@ std::uint32_t origin_above(Address frame, int checked_frames) {
     return 0;
   const std::uint64_t line = running_line_hash ? running_line_hash() : 0;
   if (line == excused_line) return 0;
-  const std::uint64_t context = Trail::mixed(
+  const std::uint64_t context = hash_with(
       line, (std::uint64_t{this_thread.call} << 32U) + (checked_count << 8U) + checked_frames);
   std::uint32_t number =
       recent_walks.foresee({frame, context}, readable_top(frame), this_thread.last_walk);

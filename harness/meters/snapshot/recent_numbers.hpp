@@ -10,23 +10,40 @@ namespace lifetime::snapshot {
 template <unsigned Bits>
 class RecentNumbers {
  public:
-  template <class Find>
-  [[gnu::always_inline]] std::uint32_t get(std::uint64_t key, Find find) {
-    constexpr std::uint64_t number_mask = (1U << 17U) - 1;
-    const std::uint64_t hash = (key ^ key >> 29U) * 0x9e3779b97f4a7c15;
-    // With one place for each hash, two busy keys would push each other out for good.
-    auto& [newer, older] = entries_[hash >> (64 - Bits) >> 1U];
+  static constexpr std::uint32_t unknown = UINT32_MAX;
+
+  [[gnu::always_inline]] std::uint32_t find(std::uint64_t key) const {
+    for (const std::atomic<std::uint64_t>& entry : entries_[place_of(key)]) {
+      const std::uint64_t word = entry.load(std::memory_order_relaxed);
+      if ((word ^ hash_of(key)) <= number_mask && word != 0) return word & number_mask;
+    }
+    return unknown;
+  }
+
+  void put(std::uint64_t key, std::uint32_t number) {
+    auto& [newer, older] = entries_[place_of(key)];
     const std::uint64_t first = newer.load(std::memory_order_relaxed);
-    if ((first ^ hash) <= number_mask) return first & number_mask;
-    const std::uint64_t second = older.load(std::memory_order_relaxed);
-    if ((second ^ hash) <= number_mask) return second & number_mask;
-    const std::uint32_t number = find();
-    older.store(first, std::memory_order_relaxed);
-    newer.store((hash & ~number_mask) | number, std::memory_order_relaxed);
+    if ((first ^ hash_of(key)) > number_mask) older.store(first, std::memory_order_relaxed);
+    newer.store((hash_of(key) & ~number_mask) | number, std::memory_order_relaxed);
+  }
+
+  template <class Search>
+  [[gnu::always_inline]] std::uint32_t get(std::uint64_t key, Search search) {
+    if (const std::uint32_t known = find(key); known != unknown) return known;
+    const std::uint32_t number = search();
+    put(key, number);
     return number;
   }
 
  private:
+  static constexpr std::uint64_t number_mask = (1U << 17U) - 1;
+
+  static std::uint64_t hash_of(std::uint64_t key) {
+    return (key ^ key >> 29U) * 0x9e3779b97f4a7c15;
+  }
+  static std::size_t place_of(std::uint64_t key) { return hash_of(key) >> (64 - Bits) >> 1U; }
+
+  /// With one entry for each hash, two busy keys would push each other out for good.
   std::array<std::array<std::atomic<std::uint64_t>, 2>, 1U << (Bits - 1)> entries_;
 };
 

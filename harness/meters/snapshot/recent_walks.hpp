@@ -17,25 +17,22 @@ class Trail {
 
   /// `context` is all else that the walk's result depends on.
   Trail(Address first_frame, std::uint64_t context)
-      : first_frame_(first_frame), hash_(mixed(context, return_address(first_frame))) {}
+      : first_frame_(first_frame), hash_(hash_with(context, return_address(first_frame))) {}
 
   void add(Address frame) {
-    hash_ = mixed(hash_, return_address(frame));
+    hash_ = hash_with(hash_, return_address(frame));
     const Address words = (frame - first_frame_) / 8;
     if (count_ < most_offsets && words <= UINT16_MAX) offsets_[count_++] = words;
   }
 
   /// For a walk that has not gone from one return address to the next.
-  void add_result(std::uint64_t result) { hash_ = mixed(hash_, result); }
+  void add_result(std::uint64_t result) { hash_ = hash_with(hash_, result); }
 
   Address first_frame() const { return first_frame_; }
   std::uint64_t hash() const { return hash_; }
   const Offsets& offsets() const { return offsets_; }
 
   static Address return_address(Address frame) { return at<Address>(frame - 8); }
-  static std::uint64_t mixed(std::uint64_t hash, std::uint64_t word) {
-    return (std::rotl(hash, 31) + word) * 0x9e3779b97f4a7c15;
-  }
 
  private:
   Address first_frame_;
@@ -65,7 +62,7 @@ class RecentWalks {
       for (const std::atomic<std::uint16_t>& offset : entry.offsets) {
         const Address frame = trail.first_frame() + Address{8} * read(offset);
         if (frame == trail.first_frame() || frame > top) break;
-        hash = Trail::mixed(hash, Trail::return_address(frame));
+        hash = hash_with(hash, Trail::return_address(frame));
       }
       if (const std::uint32_t number = entry.number_for(hash); number != unknown) {
         last = place;

@@ -102,10 +102,7 @@ int start_python_part(void*) {
     watches_shared_objects = false;
     start_meters_of_objects();
     if (!sees_objects()) python_part.watcher->note_unchecked(Why::unknown_python_allocator);
-    if (learn_frames()) {
-      running_line = number_of_running_line;
-      running_line_hash = hash_of_running_line;
-    }
+    if (learn_frames()) start_reading_lines();
     add_callbacks();
   } else {
     cpython = {};

@@ -11,14 +11,28 @@
 namespace lifetime::snapshot {
 namespace {
 
-// NOLINTNEXTLINE(performance-enum-size): it shares a word with a hash.
-enum class FileKind : std::uint32_t { library, users, importer, none };
+enum class FileKind : std::uint8_t { none, library, users, importer };
 
 constinit RecentNumbers<12> recent_files;
 constinit RecentNumbers<14> recent_lines;
-/// By a frame's address, its position when it was last found to be a library's. Most of a stack is
-/// as it was at the last allocation.
-constinit std::array<std::atomic<Address>, 2048> library_positions;
+/// The kind of a code object's file is in the two lowest bits of its key.
+constinit std::array<std::atomic<Address>, 2048> recent_codes;
+
+/// The code of a module is freed when it has run, and other code gets its address. So the keys
+/// above have a count of freed code objects: of all, or of those with a like address.
+constinit std::atomic<std::uint32_t> freed_codes = 0;
+constinit std::array<std::atomic<std::uint16_t>, 256> freed_codes_by_address;
+constinit void (*original_code_dealloc)(Address) = nullptr;
+
+std::atomic<std::uint16_t>& freed_codes_like(Address code) {
+  return freed_codes_by_address[hash_with(0, code) >> 56U];
+}
+
+void dealloc_code(Address code) {
+  ++freed_codes_like(code);
+  ++freed_codes;
+  original_code_dealloc(code);
+}
 
 struct Lines {
   std::map<Strings, std::uint32_t> numbers{{{}, 0}};
@@ -34,11 +48,23 @@ struct Lines {
   return static_cast<std::uint32_t>(kind);
 }
 
-FileKind kind_of_file(Address code) {
-  const Address name = file_name_of(code);
-  // With its length, since another string may come to have its address.
-  return FileKind{recent_files.get(name + (field_of(name, 16) << 48U),
-                                   [&] { return find_kind_of_file(name); })};
+[[gnu::noinline]] FileKind kind_of_file_in(Address frame, Address salt) {
+  if (code_in(frame) == 0) return FileKind::none;
+  const Address name = file_name_of(code_in(frame));
+  return static_cast<FileKind>(
+      recent_files.get(name + salt, [name] { return find_kind_of_file(name); }));
+}
+
+/// It is asked of each frame at each allocation, and mostly reads no object.
+[[gnu::always_inline]] inline FileKind kind_of_frame(Address frame, Address code, Address salt) {
+  constexpr Address kinds = 4;
+  std::atomic<Address>& recent = recent_codes[hash_with(0, code) >> 53U];
+  const Address known = recent.load(std::memory_order_relaxed) ^ (code + salt);
+  if (known < kinds) [[likely]]
+    return static_cast<FileKind>(known);
+  const FileKind kind = kind_of_file_in(frame, salt);
+  recent.store(code + salt + static_cast<Address>(kind), std::memory_order_relaxed);
+  return kind;
 }
 
 std::string named_frame(Address frame) {
@@ -66,28 +92,34 @@ struct RunningLine {
   std::uint64_t hash = 0;
 };
 
-RunningLine read_running_line() {
+[[gnu::always_inline]] inline RunningLine read_running_line() {
   constexpr int deepest = 48;
+  const Address salt = Address{freed_codes.load(std::memory_order_relaxed)} << 47U;
   Address frame = innermost_frame(address_of(PyGILState_GetThisThreadState()));
-  Address innermost = 0;
-  Address users = 0;
-  for (int depth = 0; frame != 0 && users == 0 && depth < deepest;
-       frame = previous_frame(frame), ++depth) {
-    std::atomic<Address>& known = library_positions[frame * 0x9e3779b97f4a7c15 >> 53U];
-    const Address position = position_in(frame);
-    if (innermost != 0 && known.load(std::memory_order_relaxed) == position) continue;
-    const Address code = code_in(frame);
-    if (code == 0) continue;
-    const FileKind kind = kind_of_file(code);
+  const Address code_offset = frame_layout.code;
+  const Address previous_offset = frame_layout.previous;
+  RunningLine line;
+  for (int depth = 0; frame != 0 && depth < deepest;
+       frame = at<Address>(frame + previous_offset), ++depth) {
+    const Address code = at<Address>(frame + code_offset) & ~Address{7};
+    const FileKind kind = kind_of_frame(frame, code, salt);
+    if (kind <= (line.innermost == 0 ? FileKind::none : FileKind::library)) [[likely]]
+      continue;
     if (kind == FileKind::importer) return {.hash = excused_line};
-    if (kind == FileKind::library) known.store(position, std::memory_order_relaxed);
-    if (innermost == 0 && kind != FileKind::none) innermost = frame;
-    if (kind == FileKind::users) users = frame;
+    line.hash = hash_with(line.hash + freed_codes_like(code), position_in(frame));
+    if (line.innermost == 0) line.innermost = frame;
+    if (kind == FileKind::users) return {line.innermost, frame, line.hash};
   }
-  if (innermost == 0) return {};
-  return {innermost, users,
-          position_in(innermost) + std::rotl(users == 0 ? 0 : position_in(users), 27)};
+  return line;
 }
+
+std::uint32_t number_of_running_line() {
+  const RunningLine line = read_running_line();
+  if (line.innermost == 0) return 0;
+  return recent_lines.get(line.hash, [&] { return find_line(line.innermost, line.users); });
+}
+
+std::uint64_t hash_of_running_line() { return read_running_line().hash; }
 
 }  // namespace
 
@@ -98,13 +130,12 @@ bool is_users_file(std::string_view file) {
          file.find("/lib64/python3") == std::string_view::npos;
 }
 
-std::uint32_t number_of_running_line() {
-  const RunningLine line = read_running_line();
-  if (line.innermost == 0) return 0;
-  return recent_lines.get(line.hash, [&] { return find_line(line.innermost, line.users); });
+void start_reading_lines() {
+  original_code_dealloc = std::bit_cast<void (*)(Address)>(
+      std::exchange(field_of(cpython.code_type, TypeField::dealloc), address_of(dealloc_code)));
+  running_line = number_of_running_line;
+  running_line_hash = hash_of_running_line;
 }
-
-[[gnu::flatten]] std::uint64_t hash_of_running_line() { return read_running_line().hash; }
 
 const Strings& frames_of_line(std::uint32_t number) {
   return *lasting<Lines>().by_number.at(number);

@@ -8,10 +8,9 @@
 
 namespace lifetime::snapshot {
 
-/// The innermost line of this thread, together with the innermost one of the user's own files. It
-/// is 0 while a library is being imported, and its hash is then `excused_line`.
-std::uint32_t number_of_running_line();
-std::uint64_t hash_of_running_line();
+/// Sets `running_line`. That of a thread is its innermost one, together with the innermost one of
+/// the user's own files. It is excused while a library is being imported.
+void start_reading_lines();
 
 /// As the frames of a stack.
 const Strings& frames_of_line(std::uint32_t number);
