@@ -142,7 +142,7 @@ Json run_data(const SavedRun& saved) {
   Json data{{"title", run_title(saved)},
             {"verdict", outcome.verdict},
             {"passed", outcome.status == ExitStatus::passed},
-            {"tally", text("{} in {:.1f} s; lifetime-check {}", tally_text(tally_of(run), run),
+            {"tally", text("{}; took {:.1f} s; lifetime-check {}", tally_text(tally_of(run), run),
                            run.seconds, run.tool_version)},
             {"obstacles", outcome.obstacles},
             {"accept", run.update_command}};

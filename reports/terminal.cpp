@@ -179,7 +179,7 @@ void print_run(Console& console, const Run& run, bool is_verbose) {
   }
   if (run.exploration) console.line(exploration_text(*run.exploration));
   if (tally_of(run).cases == 0 && run.shard.count == 1) return;
-  console.line(tally_text(tally_of(run), run) + text(" in {:.1f} s", run.seconds));
+  console.line(tally_text(tally_of(run), run) + text("; took {:.1f} s", run.seconds));
 }
 
 void print_comparison(Console& console, const Comparison& comparison) {
