@@ -13,7 +13,7 @@ from pathlib import Path
 
 from running import PROGRAM, ROOT, Measured, measure, python_of
 
-ROUNDS = 3
+ROUNDS = 5
 REAL = ROOT / "tests/frameworks/programs"
 SERVER = ROOT / "tests/planted/programs/serving.py"
 PROGRAMS = {
