@@ -4,6 +4,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "harness/meters/snapshot/observed.hpp"
+
 namespace lifetime::snapshot {
 
 /// Numbers below 2^17, by a hash. Each entry is one word, so that threads share it without a lock.
@@ -38,9 +40,7 @@ class RecentNumbers {
  private:
   static constexpr std::uint64_t number_mask = (1U << 17U) - 1;
 
-  static std::uint64_t hash_of(std::uint64_t key) {
-    return (key ^ key >> 29U) * 0x9e3779b97f4a7c15;
-  }
+  static std::uint64_t hash_of(std::uint64_t key) { return hash_with(0, key ^ key >> 29U); }
   static std::size_t place_of(std::uint64_t key) { return hash_of(key) >> (64 - Bits) >> 1U; }
 
   /// With one entry for each hash, two busy keys would push each other out for good.

@@ -11,12 +11,12 @@
 namespace lifetime::snapshot {
 namespace {
 
+/// A frame of a later kind matters more to a line.
 enum class FileKind : std::uint8_t { none, library, users, importer };
 
 constinit RecentNumbers<12> recent_files;
 constinit RecentNumbers<14> recent_lines;
-/// The kind of a code object's file is in the two lowest bits of its key.
-constinit std::array<std::atomic<Address>, 2048> recent_codes;
+constinit RecentNumbers<12> recent_codes;
 
 /// The code of a module is freed when it has run, and other code gets its address. So the keys
 /// above have a count of freed code objects: of all, or of those with a like address.
@@ -48,23 +48,16 @@ struct Lines {
   return static_cast<std::uint32_t>(kind);
 }
 
-[[gnu::noinline]] FileKind kind_of_file_in(Address frame, Address salt) {
-  if (code_in(frame) == 0) return FileKind::none;
+[[gnu::noinline]] std::uint32_t find_kind_of_code(Address frame, Address salt) {
+  if (code_in(frame) == 0) return static_cast<std::uint32_t>(FileKind::none);
   const Address name = file_name_of(code_in(frame));
-  return static_cast<FileKind>(
-      recent_files.get(name + salt, [name] { return find_kind_of_file(name); }));
+  return recent_files.get(name + salt, [name] { return find_kind_of_file(name); });
 }
 
 /// It is asked of each frame at each allocation, and mostly reads no object.
 [[gnu::always_inline]] inline FileKind kind_of_frame(Address frame, Address code, Address salt) {
-  constexpr Address kinds = 4;
-  std::atomic<Address>& recent = recent_codes[hash_with(0, code) >> 53U];
-  const Address known = recent.load(std::memory_order_relaxed) ^ (code + salt);
-  if (known < kinds) [[likely]]
-    return static_cast<FileKind>(known);
-  const FileKind kind = kind_of_file_in(frame, salt);
-  recent.store(code + salt + static_cast<Address>(kind), std::memory_order_relaxed);
-  return kind;
+  return static_cast<FileKind>(
+      recent_codes.get(code + salt, [=] { return find_kind_of_code(frame, salt); }));
 }
 
 std::string named_frame(Address frame) {

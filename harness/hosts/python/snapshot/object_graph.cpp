@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t most_pending = 48;
 
 std::uint16_t mark_of_place(Address place) {
-  return static_cast<std::uint16_t>(place * 0x9e3779b97f4a7c15 >> 48U);
+  return static_cast<std::uint16_t>(hash_with(0, place) >> 48U);
 }
 
 /// Its instances have fields that only an extension knows.
